@@ -1,0 +1,79 @@
+"""The two records that kernels work on: one game, and the rules in force."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .deck import CARDS, CHOICES, PLAYERS, RANKS, UNDEALT
+
+Game: TypeAlias = Any  # one GAME record
+Terms: TypeAlias = Any  # one TERMS record
+Array: TypeAlias = Any
+
+NOBODY = -1
+DRAWING, DISCARDING, OVER = range(3)  # a game's phase
+KINDS = ("", "chinchon", "joker_chinchon", "clean", "standard", "stalemate")
+NO_ROUND, CHINCHON, JOKER_CHINCHON, CLEAN, STANDARD, STALEMATE = range(len(KINDS))
+
+GAME = np.dtype(
+    [
+        # The round. Sets of cards are bits, by seat.
+        ("hands", "i8", PLAYERS),
+        ("known", "i8", PLAYERS),  # cards in that hand that the other seat knows of
+        ("discards", "i8", PLAYERS),
+        ("passes", "i8", PLAYERS),
+        ("pile_cards", "i8"),
+        ("deadwood", "i2", PLAYERS),  # of eight cards: after the best discard
+        # The mover's deadwood after each discard, lowest card first. While drawing, the up-card counts as held.
+        ("without", "i2", CHOICES),
+        ("best_without", "i2"),
+        ("turn", "i2"),
+        ("phase", "i1"),
+        ("mover", "i1"),
+        ("first", "i1"),
+        ("stock_size", "i1"),
+        ("pile_size", "i1"),
+        ("last_action", "i1"),  # in this round, or NO_CARD
+        ("last_taken", "i1"),
+        ("stock", "i1", UNDEALT),  # bottom card first
+        ("pile", "i1", UNDEALT),
+        # The match.
+        ("winner", "i1"),
+        ("truncated", "?"),
+        ("round", "i2"),  # rounds finished
+        ("reshuffles", "i2"),  # in this round
+        ("scores", "i4", PLAYERS),
+        ("seed", "u8"),
+        ("match", "i8"),
+        ("next_match", "i8"),
+        # The last round's showdown.
+        ("shown", "i8", PLAYERS),
+        ("points", "i2", PLAYERS),
+        ("laid_off", "i2"),
+        ("turns", "i2"),
+        ("kind", "i1"),
+        ("closer", "i1"),
+    ],
+    align=True,
+)
+
+TERMS = np.dtype(
+    [
+        ("jokers", "i8"),
+        ("close_threshold", "i8"),
+        ("clean_points", "i8"),
+        ("joker_chinchon_points", "i8"),
+        ("score_limit", "i8"),
+        ("max_turns", "i8"),
+        ("max_rounds", "i8"),
+        ("min_score", "i8"),
+        ("max_score", "i8"),
+        ("layoffs", "?"),
+        ("first_turn_close", "?"),
+        ("one_round", "?"),  # episode="round"
+        ("pay_points", "?"),  # reward="points"
+        ("card_points", "i8", CARDS),
+        ("suit_points", "i2", 1 << RANKS),  # of any cards of one suit
+    ],
+    align=True,
+)
