@@ -1,5 +1,40 @@
+"""Two-player Chinchón: the rules, the meld solver, a batched core, and the PettingZoo and Gymnasium environments."""
+
+import gymnasium
+import pettingzoo
+
+from ._aec import env
 from ._cards import format_hand, parse_hand
 from ._games import Games, IllegalAction, Outcome
 from ._hands import Arrangement, Settlement, arrange, deadwood, settle
-from ._layout import Layout, layout
+from ._layout import ENV_ID, Layout, layout
+from ._match_record import MatchRecord
+from ._records import read_records
 from ._rules import Rules
+
+__all__ = [
+    "Arrangement",
+    "Games",
+    "IllegalAction",
+    "Layout",
+    "MatchRecord",
+    "Outcome",
+    "Rules",
+    "Settlement",
+    "arrange",
+    "deadwood",
+    "env",
+    "format_hand",
+    "layout",
+    "parse_hand",
+    "read_records",
+    "settle",
+]
+
+pettingzoo.register("aec", ENV_ID, entry_point="chinchon_env:env")
+# The one link from this package to the next: only the agents know what an opponent's name means.
+gymnasium.register(
+    "Chinchon-v0",
+    entry_point="chinchon_agents._environments:ChinchonEnv",
+    vector_entry_point="chinchon_agents._environments:ChinchonVectorEnv",
+)

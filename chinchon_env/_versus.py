@@ -1,7 +1,7 @@
 """A learner against an opponent, in a batch: what the Gymnasium, vector and SB3 adapters share."""
 
 import warnings
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from ._checks import brief, derive_seed, integers, one_of
 from ._games import Games, IllegalAction, Masks, Observations, Rows
 from ._kernels import batch
 from ._kernels.state import NOBODY
+from ._rules import Rules
 
 MAX_REDEALS = 1_000
 
@@ -60,8 +61,18 @@ def not_reset() -> RuntimeError:
 class Versus:
     """Games in which the learner, whose seat is drawn by lot, is always to move or finished."""
 
-    def __init__(self, n: int, opponent: Agent, *, on_illegal: str = "forfeit", **options: Any) -> None:
-        self.games = Games(n, **options)
+    def __init__(
+        self,
+        n: int,
+        opponent: Agent,
+        *,
+        rules: Rules | None = None,
+        episode: str = "match",
+        reward: str = "win",
+        on_illegal: str = "forfeit",
+        threads: int = 1,
+    ) -> None:
+        self.games = Games(n, threads=threads, rules=rules, episode=episode, reward=reward)
         self.everywhere = self.games._all
         self.seats = np.zeros(len(self.games), np.int64)
         self.started = False
@@ -76,14 +87,14 @@ class Versus:
     def reset(self, rows: Rows) -> None:
         """Start episodes. One that the opponent ends before the learner has moved is dealt again."""
         for _ in range(MAX_REDEALS):
+            if not len(rows):
+                self.started = True
+                return
             self.games._start(rows)
             seats = np.empty(len(rows), np.int64)
             batch.draw_seats(self.games._state, rows, seats)
             self.seats[rows], self._owed[rows] = seats, 0
             rows = rows[self._let_opponent_move(rows) == NOBODY]
-            if not len(rows):
-                self.started = True
-                return
         raise RuntimeError(f"the learner never got to move in {MAX_REDEALS:,} deals")
 
     def step(self, rows: Rows, actions: Rows) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:

@@ -1,0 +1,1 @@
+"""Duels and leagues on paired deals, and their statistics."""

@@ -1,0 +1,118 @@
+"""What a league found."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chinchon_env._checks import printable
+
+from .._report import Grid, Report
+from .duel_result import DuelResult, by_pair, estimate_dict
+from .statistics import Estimate, ratings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class LeagueResult(Report):
+    """Every agent against every other. Print it for the tables."""
+
+    agents: tuple[str, ...]
+    """Strongest first."""
+    ratings: dict[str, Estimate]
+    """On the Elo scale, from `anchor` at 0."""
+    anchor: str
+    """`greedy` if it played, and otherwise the agent that won most."""
+    duels: dict[tuple[str, str], DuelResult]
+    """One for each pairing, in the order in which the agents were given."""
+
+    @classmethod
+    def _of(cls, names: Sequence[str], duels: Mapping[tuple[str, str], DuelResult]) -> Self:
+        names = [name for name in names if any(name in pairing for pairing in duels)]
+        results = {(names.index(a), names.index(b)): by_pair(duel._rows["result"]) for (a, b), duel in duels.items()}
+        leads = np.zeros(len(names))
+        for pairing, pairs in results.items():
+            leads[list(pairing)] += pairs.mean() - 0.5, 0.5 - pairs.mean()
+        anchor = names.index("greedy") if "greedy" in names else int(leads.argmax())
+        ranked = sorted(zip(names, ratings(len(names), results, anchor), strict=True), key=lambda rated: -rated[1].value)
+        return cls(tuple(name for name, _ in ranked), dict(ranked), names[anchor], dict(duels))
+
+    @property
+    def win_rates(self) -> NDArray[np.float64]:
+        """The cross table: the row's win rate against the column, in the order of `agents`. NaN where none is known."""
+        table = np.full((len(self.agents),) * 2, np.nan)
+        for pairing, duel in self.duels.items():
+            row, column = map(self.agents.index, pairing)
+            table[row, column], table[column, row] = duel.win_rate, 1 - duel.win_rate
+        return table
+
+    @property
+    def rows(self) -> dict[str, NDArray[Any]]:
+        """A row for each match, as columns for `pandas.DataFrame`."""
+        parts = [
+            {"agent": np.full(duel.matches, first, object), "opponent": np.full(duel.matches, second, object)} | duel.rows
+            for (first, second), duel in self.duels.items()
+        ]
+        return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as `--json` prints it."""
+        return {
+            "agents": list(self.agents),
+            "ratings": {name: estimate_dict(rating) for name, rating in self.ratings.items()},
+            "anchor": self.anchor,
+            "win_rates": [[None if np.isnan(cell) else cell for cell in row] for row in self.win_rates.tolist()],
+            "duels": [duel.to_dict() for duel in self.duels.values()],
+        }
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
+        """Draw the cross table and the ratings, and save them if given a path."""
+        from matplotlib.figure import Figure
+
+        n, table = len(self.agents), self.win_rates
+        labels = [printable(name).replace("$", r"\$") for name in self.agents]  # a $ would start a formula
+        figure = Figure(figsize=(6.5 + 0.7 * n, 1.8 + 0.5 * n), layout="constrained")
+        cross, elo = figure.subplots(1, 2, sharey=True)
+        cross.imshow(table, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
+        for row, column in np.argwhere(~np.isnan(table)):
+            colour = "white" if abs(table[row, column] - 0.5) > 0.3 else "black"
+            cross.text(column, row, f"{table[row, column]:.1%}", ha="center", va="center", color=colour)
+        cross.set_xticks(range(n), labels, rotation=20, ha="right")
+        cross.set_yticks(range(n), labels)
+        cross.set_title("Win rate of the row against the column")
+        value, low, high = np.array(list(self.ratings.values())).T
+        elo.errorbar(value, range(n), xerr=[value - low, high - value], fmt="o", capsize=4)
+        for row, rating in enumerate(value):
+            elo.annotate(f"{rating:+.0f}", (rating, row), (0, 7), textcoords="offset points", ha="center")
+        elo.set(title="Rating, with its 95% interval", xlabel=f"Elo ({labels[self.agents.index(self.anchor)]} = 0)")
+        elo.margins(x=0.1)
+        elo.grid(axis="x", alpha=0.3)
+        if path is not None:
+            figure.savefig(path, dpi=130)
+        return figure
+
+    def __repr__(self) -> str:
+        return f"<LeagueResult {self.agents}>"
+
+    def _sections(self) -> list[str | Grid]:
+        duels = list(self.duels.values())
+        cross = [
+            [name, *("" if np.isnan(cell) else f"{cell:.1%}" for cell in row)]
+            for name, row in zip(self.agents, self.win_rates, strict=True)
+        ]
+        rated = [
+            [name, f"{value:+.0f}", "the anchor" if name == self.anchor else f"{low:+.0f} to {high:+.0f}"]
+            for name, (value, low, high) in self.ratings.items()
+        ]
+        return [
+            f"League of {sum(duel.matches for duel in duels):,} matches on paired deals, seed {duels[0].seed}",
+            Grid(["wins against", *self.agents], cross),
+            Grid(["", "Elo", "95% interval"], rated),
+        ]

@@ -1,0 +1,17 @@
+"""The Gymnasium environments as the registry makes them: with an opponent that may be given by name."""
+
+from typing import Any
+
+from chinchon_env._gymnasium import NativeVectorEnv, SingleEnv
+
+from ._loading import AgentLike, load
+
+
+class ChinchonEnv(SingleEnv):
+    def __init__(self, *, opponent: AgentLike = "greedy", **options: Any) -> None:
+        super().__init__(opponent=load(opponent, rules=options.get("rules")), **options)
+
+
+class ChinchonVectorEnv(NativeVectorEnv):
+    def __init__(self, num_envs: int = 1, *, opponent: AgentLike = "greedy", **options: Any) -> None:
+        super().__init__(num_envs, opponent=load(opponent, rules=options.get("rules")), **options)

@@ -1,0 +1,54 @@
+"""Results as tables: one description, shown in a terminal, as plain text or in a notebook."""
+
+import html
+import io
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich import box
+from rich.console import Console, Group
+from rich.table import Table
+from rich.text import Text
+
+from chinchon_env._checks import printable
+
+
+class Grid(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+class Report:
+    """Something with `_sections`: sentences and grids. Whatever they hold is shown as text, never as markup."""
+
+    def _sections(self) -> Sequence[str | Grid]:
+        raise NotImplementedError
+
+    def __rich__(self) -> Group:
+        return Group(*(_table(part) if isinstance(part, Grid) else Text(printable(part)) for part in self._sections()))
+
+    def __str__(self) -> str:
+        console = Console(file=(text := io.StringIO()), width=120, force_jupyter=False, color_system=None)
+        console.print(self)
+        return "\n".join(line.rstrip() for line in text.getvalue().rstrip().splitlines())
+
+    def _repr_html_(self) -> str:
+        return "".join(_html(part) if isinstance(part, Grid) else _tag("p", part) for part in self._sections())
+
+
+def _table(grid: Grid) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for place, title in enumerate(grid.header):
+        table.add_column(Text(printable(title)), justify="right" if place else "left", overflow="fold")
+    for row in grid.rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
+
+
+def _tag(tag: str, text: str) -> str:
+    return f"<{tag}>{html.escape(printable(text))}</{tag}>"
+
+
+def _html(grid: Grid) -> str:
+    lines = [("th", grid.header), *(("td", row) for row in grid.rows)]
+    return "<table>{}</table>".format("".join(f"<tr>{''.join(_tag(tag, cell) for cell in row)}</tr>" for tag, row in lines))
