@@ -8,7 +8,7 @@ from chinchon_env._checks import derive_seed
 from chinchon_env._games import Masks, Observations
 from chinchon_env._rules import terms_of
 
-from ._agent import Actions, checked_choices, checked_rows
+from ._agent import Actions, Scores, checked_choices, checked_rows
 from ._kernels import baselines
 
 
@@ -58,3 +58,7 @@ class Lookahead:
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
         return checked_choices(masks, self.scores(rows, masks).argmax(axis=1))
+
+    def _judge(self, row: Observations, mask: Masks) -> Scores:
+        scores = self.scores(row, mask)[0]
+        return Scores("score", np.where(scores > baselines.RULED_OUT, scores, -np.inf))

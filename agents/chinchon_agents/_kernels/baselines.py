@@ -4,6 +4,7 @@ from chinchon_env._kernels import layout
 from chinchon_env._kernels.deck import CARDS, CHOICES, HAND_SIZE, first_card, join, less
 from chinchon_env._kernels.guess import unseen_cards
 from chinchon_env._kernels.jit import entry, kernel
+from chinchon_env._kernels.layout import ACTIONS
 from chinchon_env._kernels.machine import count, scratch
 from chinchon_env._kernels.melds import deadwood_of, weigh_discards
 from chinchon_env._kernels.observe import read_plane
@@ -18,7 +19,7 @@ RULED_OUT = -1e9
 @entry
 def pick(masks: Array, chances: Array, actions: Array) -> None:
     """Turn numbers from 0 to 1 into legal actions, evenly."""
-    legal = scratch(layout.ACTIONS)
+    legal = scratch(ACTIONS)
     for i in range(len(actions)):
         found = legal[0] = 0
         for action in range(layout.ACTIONS):

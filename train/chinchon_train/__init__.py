@@ -1,0 +1,55 @@
+"""Who learns Chinchón: the Stable-Baselines3 environment, the export of policies, and three trainers.
+
+Everything but the settings needs the `[train]` extra, and is imported when first used.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ._settings import ExploitSettings, PPOSettings, SelfPlaySettings
+
+if TYPE_CHECKING:
+    from ._export import as_agent, export
+    from ._ppo import ppo
+    from ._run import RunResult
+    from ._selfplay import exploit, selfplay
+    from ._vec_env import make_vec_env
+
+__all__ = [
+    "ExploitSettings",
+    "PPOSettings",
+    "RunResult",
+    "SelfPlaySettings",
+    "as_agent",
+    "exploit",
+    "export",
+    "make_vec_env",
+    "ppo",
+    "selfplay",
+]
+
+_HOMES = {
+    "RunResult": "._run",
+    "as_agent": "._export",
+    "exploit": "._selfplay",
+    "export": "._export",
+    "make_vec_env": "._vec_env",
+    "ppo": "._ppo",
+    "selfplay": "._selfplay",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        return getattr(importlib.import_module(_HOMES[name], __name__), name)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"training needs the [train] extra, as {error.name} is missing: in a clone, run pip install '.[train]'",
+            name=error.name,
+        ) from None
+
+
+def __dir__() -> list[str]:
+    return __all__
