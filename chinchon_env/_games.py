@@ -250,7 +250,7 @@ class Games:
 
         state = self._state[whole_number("game", game, 0, len(self) - 1)]
         seat = int(state["mover"]) if seat is None else whole_number("seat", seat, 0, PLAYERS - 1)
-        return View.of_table(state, self._rules, seat, reveal, names)
+        return View._of_table(state, self._rules, seat, reveal, names)
 
     def _repr_png_(self) -> bytes:
         return self.view()._repr_png_()

@@ -45,6 +45,7 @@ class Settlement:
     """What the defender keeps after the layoffs."""
     layoffs_by_meld: tuple[Cards, ...]
     """The defender's cards that go on each of `melds`."""
+    _rules: Rules = dataclasses.field(repr=False)
 
     @property
     def melds(self) -> tuple[Cards, ...]:
@@ -146,4 +147,5 @@ def settle(closer: str | int, defender: str | int, *, rules: Rules | None = None
         closer=Arrangement(tuple(_in_order(meld) for meld in melds if meld), _less(closing, *melds), points),
         defender=arrange(hand_of(_less(defending, *layoffs)), rules=rules),
         layoffs_by_meld=tuple(cards_of(cards) for meld, cards in zip(melds, layoffs, strict=True) if meld),
+        _rules=rules,
     )

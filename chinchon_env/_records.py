@@ -43,6 +43,14 @@ def encode(record: MatchRecord) -> str:
     return line
 
 
+def append_record(path: Path, record: MatchRecord) -> None:
+    """Add a match on a line of its own, even to a file that an editor saved without its last line end."""
+    with path.open("ab+") as file:
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+        file.write((b"" if file.read(1) in (b"", b"\n") else b"\n") + encode(record).encode())
+
+
 def _field(fields: object, name: str, kind: type, size: int | None = None) -> Any:
     if not isinstance(fields, dict) or name not in fields:
         raise ValueError(f'"{name}" is missing')
@@ -69,7 +77,10 @@ def _round(fields: Any) -> Round:
     if fields.keys() & {"kind", "points", "scores"}:
         one_of('"kind"', _field(fields, "kind", str), KINDS[1:])
         points, scores = (
-            tuple(whole_number(f'"{name}"', value, -_MAX_SCORE, _MAX_SCORE) for value in _field(fields, name, list, PLAYERS))
+            tuple(
+                whole_number(f'"{name}"', value, -_MAX_SCORE, _MAX_SCORE)
+                for value in _field(fields, name, list, PLAYERS)
+            )
             for name in ("points", "scores")
         )
         ending = fields["kind"], points, scores
@@ -92,7 +103,9 @@ def decode(line: str) -> MatchRecord:
         raise ValueError(f"this is not one whole JSON object; was the line cut or edited? ({error})") from None
     version = whole_number('"format"', _field(fields, "format", object), 1, _MAX_SCORE)
     if version > FORMAT:
-        raise ValueError(f"the record has format {version}, and this release reads up to {FORMAT}: upgrade chinchon-env")
+        raise ValueError(
+            f"the record has format {version}, and this release reads up to {FORMAT}: upgrade chinchon-env"
+        )
     one_of('"env"', _field(fields, "env", str), (ENV_ID,))
     players = _field(fields, "players", list, PLAYERS)
     if not all(isinstance(name, str) and len(name) <= MAX_NAME for name in players):

@@ -36,7 +36,8 @@ class Showdowns:
         if not self.kind[game]:
             return None
         first, second = (arrange(hand, rules=self._rules) for hand in hands)
-        return Settlement("stalemate", first.deadwood, second.deadwood, first, second, ((),) * len(first.melds))
+        no_layoffs = ((),) * len(first.melds)
+        return Settlement("stalemate", first.deadwood, second.deadwood, first, second, no_layoffs, self._rules)
 
 
 def showdowns_of(state: NDArray[Any], rules: Rules) -> Showdowns:

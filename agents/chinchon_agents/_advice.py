@@ -60,7 +60,13 @@ def _judge(agent: Any, name: str, row: Observations, mask: Masks) -> Scores:
 
 
 def advise(
-    agent: AgentLike, games: Games | None = None, /, *, seed: int | None = 0, rules: Rules | None = None, **position: Any
+    agent: AgentLike,
+    games: Games | None = None,
+    /,
+    *,
+    seed: int | None = 0,
+    rules: Rules | None = None,
+    **position: Any,
 ) -> Advice:
     """Rank the legal moves of a position, given as the keywords of `Games.from_position` or as a `Games` of one.
 

@@ -109,5 +109,9 @@ def _policy_path(name: str) -> Path:
     if name.lower().endswith(".onnx"):
         raise ValueError(f"there is no policy file {brief(name)}")
     similar = difflib.get_close_matches(name.lower(), NAMES, 1)
-    hint = f"did you mean {similar[0]}?" if similar else f"give one of {', '.join(NAMES)}, a policy.onnx, or my_module:MyAgent"
+    hint = (
+        f"did you mean {similar[0]}?"
+        if similar
+        else f"give one of {', '.join(NAMES)}, a policy.onnx, or my_module:MyAgent"
+    )
     raise ValueError(f"unknown agent {brief(name)}: {hint}")

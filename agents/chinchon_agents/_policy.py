@@ -79,11 +79,15 @@ class OnnxNetwork:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=False)
+            self._session = onnxruntime.InferenceSession(
+                model, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
         except Exception as error:  # onnxruntime's errors share no base class
             raise ValueError(f"{name} is not an ONNX policy: {error}") from None
         self.rules = self._read_metadata()
-        inputs, outputs = ([port.name for port in ports] for ports in (self._session.get_inputs(), self._session.get_outputs()))
+        inputs, outputs = (
+            [port.name for port in ports] for ports in (self._session.get_inputs(), self._session.get_outputs())
+        )
         if inputs != ["observation"] or "logits" not in outputs:
             raise ValueError(
                 f"{name} must have the input 'observation' and the output 'logits', not {brief(inputs)} and {brief(outputs)}"
@@ -114,7 +118,9 @@ class OnnxNetwork:
             ) from None
         if np.shape(logits) != (len(rows), ACTIONS) or (value and np.size(value[0]) != len(rows)):
             shapes = " and ".join(str(np.shape(output)) for output in (logits, *value))
-            raise ValueError(f"{self._name} must give logits (n, {ACTIONS}) and value (n,); for n = {len(rows)} it gave {shapes}")
+            raise ValueError(
+                f"{self._name} must give logits (n, {ACTIONS}) and value (n,); for n = {len(rows)} it gave {shapes}"
+            )
         return logits, np.reshape(value[0], -1) if value else None
 
 

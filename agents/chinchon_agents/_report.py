@@ -51,4 +51,6 @@ def _tag(tag: str, text: str) -> str:
 
 def _html(grid: Grid) -> str:
     lines = [("th", grid.header), *(("td", row) for row in grid.rows)]
-    return "<table>{}</table>".format("".join(f"<tr>{''.join(_tag(tag, cell) for cell in row)}</tr>" for tag, row in lines))
+    return "<table>{}</table>".format(
+        "".join(f"<tr>{''.join(_tag(tag, cell) for cell in row)}</tr>" for tag, row in lines)
+    )

@@ -13,11 +13,10 @@ from chinchon_env._rules import terms_of
 from ._agent import Actions, Scores, checked_choices, checked_rows
 from ._kernels import search
 
-GUESSES = 512
+GUESSES = 1024
 MAX_GUESSES = 1_000_000
 _ROWS_AT_ONCE = 64  # Ctrl-C is only noticed between kernel calls
 _STRETCHES = 16
-P = np.array([2.0,0.17,0.5,0.1,.25,.25,.1,3])
 
 
 class Search:
@@ -33,15 +32,22 @@ class Search:
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, self.name))
 
-    def _search(self, rows: Observations, masks: Masks, everything: bool) -> tuple[Actions, Actions, NDArray[np.float64]]:
+    def _search(
+        self, rows: Observations, masks: Masks, everything: bool
+    ) -> tuple[Actions, Actions, NDArray[np.float64]]:
         """The actions; and for the last row, the candidates and the chance of winning after each, on each guess."""
         streams = self._generator.integers(1 << 64, size=len(rows), dtype=np.uint64)
-        candidates, chances = np.zeros(search.MAX_CANDIDATES, np.int64), np.zeros((search.MAX_CANDIDATES, self._guesses))
+        candidates, chances = (
+            np.zeros(search.MAX_CANDIDATES, np.int64),
+            np.zeros((search.MAX_CANDIDATES, self._guesses)),
+        )
         actions = np.empty(len(rows), np.int64)
         room = np.zeros(2, GAME), np.empty(ACTIONS), candidates, chances
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
-            search.search(rows[part], masks[part], streams[part], everything, terms_of(self._rules), *room, actions[part], P)
+            search.search(
+                rows[part], masks[part], streams[part], everything, terms_of(self._rules), *room, actions[part]
+            )
         return actions, candidates, chances
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
@@ -54,6 +60,8 @@ class Search:
         values, errors = np.zeros(ACTIONS), np.zeros(ACTIONS)
         values[candidates[:legal]] = chances[:legal].mean(axis=1)
         # Successive guesses are alike, so the error comes from the means of long stretches of them.
-        stretches = [part.mean(axis=1) for part in np.array_split(chances[:legal], min(_STRETCHES, self._guesses), axis=1)]
+        stretches = [
+            part.mean(axis=1) for part in np.array_split(chances[:legal], min(_STRETCHES, self._guesses), axis=1)
+        ]
         errors[candidates[:legal]] = np.std(stretches, axis=0, ddof=1) / np.sqrt(len(stretches))
         return Scores("chance of winning", values, errors, float(values.max()))

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import typer
 from rich.console import Console, RenderableType
+from rich.text import Text
 
 from chinchon_env._checks import printable
 
@@ -26,7 +27,7 @@ def new_app(help_text: str) -> typer.Typer:
 def out(shown: RenderableType = "") -> None:
     """Print to standard output. A string is never read as markup."""
     console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
-    console.print(printable(shown) if isinstance(shown, str) else shown, soft_wrap=isinstance(shown, str))
+    console.print(printable(shown) if isinstance(shown, str) else shown, soft_wrap=isinstance(shown, str | Text))
 
 
 def complain(cause: object) -> None:

@@ -96,7 +96,12 @@ def _check_history(game: Game, pile: int, terms: Terms) -> int:
 
 @kernel
 def _scores_in_range(game: Game, terms: Terms) -> bool:
-    return bool(terms.min_score <= min(game.scores[ME], game.scores[THEM]) <= max(game.scores[ME], game.scores[THEM]) <= terms.max_score)
+    return bool(
+        terms.min_score
+        <= min(game.scores[ME], game.scores[THEM])
+        <= max(game.scores[ME], game.scores[THEM])
+        <= terms.max_score
+    )
 
 
 @kernel
@@ -166,7 +171,11 @@ def _value_hands(game: Game, terms: Terms) -> None:
 def rebuild(row: Array, game: Game, stream: np.uint64, terms: Terms) -> int:
     """Make `game` one guess at what is behind an observation, or return the fault that rules every guess out."""
     clear_match(game)
-    game.hands[ME], pile, top = read_plane(row, layout.HAND), read_plane(row, layout.PILE), read_plane(row, layout.UP_CARD)
+    game.hands[ME], pile, top = (
+        read_plane(row, layout.HAND),
+        read_plane(row, layout.PILE),
+        read_plane(row, layout.UP_CARD),
+    )
     game.known[ME], game.known[THEM] = read_plane(row, layout.MY_KNOWN), read_plane(row, layout.THEIR_KNOWN)
     game.discards[ME], game.discards[THEM] = read_plane(row, layout.MY_DISCARDS), read_plane(row, layout.THEIR_DISCARDS)
     game.passes[ME], game.passes[THEM] = read_plane(row, layout.MY_PASSES), read_plane(row, layout.THEIR_PASSES)

@@ -34,7 +34,9 @@ def scratch(typing: Any, size: Any) -> Any:
         word = ir.IntType(64)
         data = cgutils.alloca_once(builder, word, size=size.literal_value)
         array = context.make_array(signature.return_type)(context, builder)
-        context.populate_array(array, data=data, shape=[word(size.literal_value)], strides=[word(8)], itemsize=word(8), meminfo=None)
+        context.populate_array(
+            array, data=data, shape=[word(size.literal_value)], strides=[word(8)], itemsize=word(8), meminfo=None
+        )
         return array._getvalue()
 
     return types.int64[::1](size), generate

@@ -105,7 +105,9 @@ def reshuffle(game: Game) -> None:
     game.stock_size = game.pile_size - 1
     for place in range(game.stock_size):
         game.stock[place] = game.pile[place]
-    shuffle(game.stock, game.stock_size, stream_for(game.seed, game.match, RESHUFFLE, game.round << 16 | game.reshuffles))
+    shuffle(
+        game.stock, game.stock_size, stream_for(game.seed, game.match, RESHUFFLE, game.round << 16 | game.reshuffles)
+    )
     game.reshuffles += 1
     game.pile_size = game.pile_cards = 0
     add_to_pile(game, top)

@@ -17,7 +17,11 @@ app = new_app("Train Chinchón bots. Each run leaves a folder with policy.onnx, 
 
 def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
     help_text = field.metadata["help"]
-    how = typer.Argument(help=help_text) if field.name == "agent" else typer.Option(f"--{field.name.replace('_', '-')}", help=help_text)
+    how = (
+        typer.Argument(help=help_text)
+        if field.name == "agent"
+        else typer.Option(f"--{field.name.replace('_', '-')}", help=help_text)
+    )
     default = inspect.Parameter.empty if field.default is dataclasses.MISSING else field.default
     annotation = Annotated[Path if field.name == "out" else field.type, how]  # type: ignore[valid-type]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
@@ -37,8 +41,12 @@ def _add_command(name: str, settings_type: type[RunSettings], help_text: str) ->
             raise typer.Exit(1) from None
         if (duel := result.evaluation) is not None:
             low, high = duel.interval
-            out(f"Trained on {result.steps:,} decisions in {result.seconds / 60:.1f} minutes. The policy is {result.policy}")
-            out(f"It wins {duel.win_rate:.1%} ({low:.1%} to {high:.1%}) of {duel.matches:,} matches against {duel.agents[1]}.")
+            out(
+                f"Trained on {result.steps:,} decisions in {result.seconds / 60:.1f} minutes. The policy is {result.policy}"
+            )
+            out(
+                f"It wins {duel.win_rate:.1%} ({low:.1%} to {high:.1%}) of {duel.matches:,} matches against {duel.agents[1]}."
+            )
             if name == "exploit":
                 out(f"That is a lower bound on how exploitable {duel.agents[1]} is.")
 

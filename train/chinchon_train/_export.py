@@ -48,7 +48,9 @@ class _TorchNetwork:
         try:
             logits, _ = self(_examples(3))
         except (RuntimeError, TypeError, AttributeError) as error:
-            raise ValueError(f"the model must map observations (n, 419) to logits, or to logits and a value: {error}") from error
+            raise ValueError(
+                f"the model must map observations (n, 419) to logits, or to logits and a value: {error}"
+            ) from error
         if logits.shape != (3, ACTIONS):
             raise ValueError(f"the model must give logits of shape (n, {ACTIONS}); for n = 3 it gave {logits.shape}")
 

@@ -20,7 +20,13 @@ from chinchon_env._checks import brief, printable
 from ._settings import RunSettings
 
 FORMAT = 1
-SETTINGS, CHECKPOINT, METRICS, CURVE, LOCK = "settings.json", "checkpoint.safetensors", "metrics.csv", "curve.png", ".lock"
+SETTINGS, CHECKPOINT, METRICS, CURVE, LOCK = (
+    "settings.json",
+    "checkpoint.safetensors",
+    "metrics.csv",
+    "curve.png",
+    ".lock",
+)
 _PER_LAUNCH = ("out", "resume", "device", "threads")  # these may differ when resuming
 
 Settings = TypeVar("Settings", bound=RunSettings)
@@ -92,7 +98,9 @@ def resumed_settings(trainer: str, given: Settings) -> Settings:
     for field in dataclasses.fields(given):
         now, then = getattr(given, field.name), getattr(stored, field.name)
         if now not in (then, field.default):
-            raise ValueError(f"the run in {given.out} has {field.name} = {brief(then)}, which resuming cannot change to {brief(now)}")
+            raise ValueError(
+                f"the run in {given.out} has {field.name} = {brief(then)}, which resuming cannot change to {brief(now)}"
+            )
     return stored
 
 

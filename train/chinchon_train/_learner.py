@@ -63,7 +63,7 @@ class Learner:
         self.model = self.network = network
         self.settings, self.opponent, self.device = settings, opponent, network.thrift.device
         # Muon, for the hidden layers, learned more from each decision than Adam did.
-        hidden = {weight: None for weight in network.hidden_layers()}
+        hidden = dict.fromkeys(network.hidden_layers())
         self.optimisers: list[torch.optim.Optimizer] = [
             torch.optim.Adam([w for w in network.parameters() if w not in hidden], betas=(0.9, 0.99), eps=1e-6),
             Muon(list(hidden), WEIGHT_DECAY),
@@ -147,9 +147,7 @@ class Learner:
             advantages.append(advantage)
         return torch.cat(advantages[::-1])
 
-    def _learn(
-        self, decisions: Decisions, advantages: Tensor, steps: tuple[Step, ...], progress: float
-    ) -> Metrics:
+    def _learn(self, decisions: Decisions, advantages: Tensor, steps: tuple[Step, ...], progress: float) -> Metrics:
         settings = self.settings
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = settings.learning_rate * (1 - progress)

@@ -42,7 +42,11 @@ class _Trainee:
             gae_lambda=settings.gae_lambda,
             ent_coef=settings.entropy,
             stats_window_size=settings.games,
-            policy_kwargs={"net_arch": [settings.width] * 2, "activation_fn": torch.nn.ReLU, "optimizer_kwargs": {"fused": True, "eps": 1e-5}},
+            policy_kwargs={
+                "net_arch": [settings.width] * 2,
+                "activation_fn": torch.nn.ReLU,
+                "optimizer_kwargs": {"fused": True, "eps": 1e-5},
+            },
             seed=settings.seed,
             device=device,
         )
@@ -65,7 +69,11 @@ class _Trainee:
         logged = self.model.logger.name_to_value
         if not np.isfinite(logged["train/loss"]):
             raise Diverged("the loss is not finite")
-        figures = {"entropy": -logged["train/entropy_loss"], "critic_loss": logged["train/value_loss"], "kl": logged["train/approx_kl"]}
+        figures = {
+            "entropy": -logged["train/entropy_loss"],
+            "critic_loss": logged["train/value_loss"],
+            "kl": logged["train/approx_kl"],
+        }
         return steps, {name: float(value) for name, value in figures.items()}
 
 

@@ -154,7 +154,12 @@ def _status(at: Checkpoint, opponent: str) -> str:
 
 
 def _loop(
-    settings: RunSettings, trainee: Trainee, keeper: _Keeper | None, at: Checkpoint, opponent: str, pressed: threading.Event
+    settings: RunSettings,
+    trainee: Trainee,
+    keeper: _Keeper | None,
+    at: Checkpoint,
+    opponent: str,
+    pressed: threading.Event,
 ) -> Checkpoint:
     trainee.deal(_processes.rank(), at.updates)
     started = time.monotonic() - at.seconds
@@ -210,4 +215,6 @@ def train(
             keeper.evaluate(at)
         if pressed.is_set():
             raise KeyboardInterrupt
-    return settings, RunResult(folder / POLICY_FILE, at.steps, at.seconds, at.metrics, keeper.evaluation if keeper else None)
+    return settings, RunResult(
+        folder / POLICY_FILE, at.steps, at.seconds, at.metrics, keeper.evaluation if keeper else None
+    )

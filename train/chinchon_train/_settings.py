@@ -19,9 +19,13 @@ def _setting(default: Any, help: str, within: tuple[float, float] | None = None)
 class RunSettings:
     """What every trainer takes."""
 
-    out: str | os.PathLike[str] = _setting(dataclasses.MISSING, "The run folder. It must be new or empty, unless resuming.")
+    out: str | os.PathLike[str] = _setting(
+        dataclasses.MISSING, "The run folder. It must be new or empty, unless resuming."
+    )
     minutes: float | None = _setting(None, f"Train for this long. [default: {DEFAULT_MINUTES:g}]", (1e-3, 1e6))
-    steps: int | None = _setting(None, "Train for this many decisions instead; a CPU run then repeats exactly.", (1, 1 << 50))
+    steps: int | None = _setting(
+        None, "Train for this many decisions instead; a CPU run then repeats exactly.", (1, 1 << 50)
+    )
     seed: int = _setting(0, "Fixes the weights, the deals and the sampled actions.", (0, (1 << 32) - 1))
     resume: bool = _setting(False, "Go on from the folder's last checkpoint, with its settings.")
     device: str = _setting("auto", "cpu, cuda, cuda:1 and so on. auto takes a GPU where there is one.")

@@ -126,7 +126,9 @@ def league(
     for name, agent in entrants:
         labels = itertools.chain([str(name)], (f"{name} ({number})" for number in itertools.count(2)))
         loaded[next(label for label in labels if label not in loaded)] = load(agent, rules=rules)
-    contests = [Contest((loaded[a], loaded[b]), (a, b), rules, seed, pairs) for a, b in itertools.combinations(loaded, 2)]
+    contests = [
+        Contest((loaded[a], loaded[b]), (a, b), rules, seed, pairs) for a, b in itertools.combinations(loaded, 2)
+    ]
     duels, interrupted = _run(contests, workers, scheduler, progress)
     result = LeagueResult._of(list(loaded), {played.agents: played for played in duels})
     if interrupted:

@@ -53,7 +53,9 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
-            raise ValueError(f"the scheduler at {address} has no workers: start one with `dask worker {address}`") from None
+            raise ValueError(
+                f"the scheduler at {address} has no workers: start one with `dask worker {address}`"
+            ) from None
         try:
             yield client.get_executor(pure=False), sum(client.nthreads().values())
         except distributed.KilledWorker as error:

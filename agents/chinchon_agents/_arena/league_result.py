@@ -41,7 +41,9 @@ class LeagueResult(Report):
         for pairing, pairs in results.items():
             leads[list(pairing)] += pairs.mean() - 0.5, 0.5 - pairs.mean()
         anchor = names.index("greedy") if "greedy" in names else int(leads.argmax())
-        ranked = sorted(zip(names, ratings(len(names), results, anchor), strict=True), key=lambda rated: -rated[1].value)
+        ranked = sorted(
+            zip(names, ratings(len(names), results, anchor), strict=True), key=lambda rated: -rated[1].value
+        )
         return cls(tuple(name for name, _ in ranked), dict(ranked), names[anchor], dict(duels))
 
     @property
@@ -57,7 +59,8 @@ class LeagueResult(Report):
     def rows(self) -> dict[str, NDArray[Any]]:
         """A row for each match, as columns for `pandas.DataFrame`."""
         parts = [
-            {"agent": np.full(duel.matches, first, object), "opponent": np.full(duel.matches, second, object)} | duel.rows
+            {"agent": np.full(duel.matches, first, object), "opponent": np.full(duel.matches, second, object)}
+            | duel.rows
             for (first, second), duel in self.duels.items()
         ]
         return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}

@@ -106,7 +106,9 @@ def _closing_score(row: Array, kind: int, deadwood: int, terms: Terms) -> float:
     points = closer_points(kind, deadwood, terms)
     if points > 0 and row[layout.MY_SCORE] * layout.SCORE_SCALE + points > terms.score_limit:
         return RULED_OUT
-    return float(CHINCHON_BONUS * (kind == CHINCHON) + 2 * CLOSING_BONUS - terms.clean_points + terms.close_threshold - points)
+    return float(
+        CHINCHON_BONUS * (kind == CHINCHON) + 2 * CLOSING_BONUS - terms.clean_points + terms.close_threshold - points
+    )
 
 
 @entry

@@ -1,4 +1,4 @@
-"""Playing a round out quickly, with a rule of thumb that is nearly as strong as `lookahead` and far cheaper."""
+"""Playing a round out quickly, with a rule of thumb between `greedy` and `lookahead` in strength."""
 
 import math
 
@@ -9,9 +9,9 @@ from chinchon_env._kernels.machine import count
 from chinchon_env._kernels.play import may_close, play
 from chinchon_env._kernels.state import DRAWING, NOBODY, OVER, Game, Terms
 
-# Fitted by playing rounds against `lookahead` and `greedy`.
-TAKE_GAIN, TAKE_GAIN_PER_POINT = 2.0, 0.17  # the drop in deadwood for which the up-card beats the stock
-OUT_WORTH, OUT_WORTH_PER_POINT = 0.5, 0.1  # of each card that would meld a loose pair
+# Fitted by coordinate search, for points a round against this rule itself and against its greedy form.
+TAKE_GAIN, TAKE_GAIN_PER_POINT = 2.0, 0.19  # the drop in deadwood for which the up-card beats the stock
+OUT_WORTH, OUT_WORTH_PER_POINT = 1.0, 0.1  # of each card that would meld a loose pair
 
 POINTS_A_ROUND = 9.0  # that a player adds
 SPREAD_A_ROUND = 13.0  # the scale of a logistic curve as wide as one round's margin
@@ -31,7 +31,7 @@ def _outs(card: int, loose: int, unseen: int) -> int:
 
 
 @kernel
-def _discard(game: Game, careful: bool, terms: Terms, P) -> int:
+def _discard(game: Game, careful: bool, terms: Terms) -> int:
     hand = rest = game.hands[game.mover]
     closing = may_close(game, game.best_without, terms)
     loose, least = 0, 1 << 30
@@ -47,7 +47,7 @@ def _discard(game: Game, careful: bool, terms: Terms, P) -> int:
     for lane in range(CHOICES):
         card, cost = first_card(hand), float(game.without[lane])
         if hand & -hand & loose & NATURALS:
-            cost += _outs(card, loose, unseen) * (P[2] + P[3] * terms.card_points[card])
+            cost += _outs(card, loose, unseen) * (OUT_WORTH + OUT_WORTH_PER_POINT * terms.card_points[card])
         if cost < best_cost:
             best, best_cost = card, cost
         hand &= hand - 1
@@ -55,31 +55,33 @@ def _discard(game: Game, careful: bool, terms: Terms, P) -> int:
 
 
 @kernel
-def quick_action(game: Game, careful: bool, terms: Terms, P) -> int:
+def quick_action(game: Game, careful: bool, terms: Terms) -> int:
     """The mover's action, from what the mover can see. One who is not `careful` plays much as `greedy` does."""
     if game.phase != DRAWING:
-        return _discard(game, careful, terms, P)
+        return _discard(game, careful, terms)
     deadwood = game.deadwood[game.mover]
-    enough = P[0] + P[1] * deadwood if careful else 1.0
+    enough = TAKE_GAIN + TAKE_GAIN_PER_POINT * deadwood if careful else 1.0
     if deadwood > terms.close_threshold and may_close(game, game.best_without, terms):
         return layout.TAKE_UP_CARD
-    return layout.TAKE_UP_CARD if deadwood - game.best_without >= enough or game.best_without == 0 else layout.DRAW_STOCK
+    return (
+        layout.TAKE_UP_CARD if deadwood - game.best_without >= enough or game.best_without == 0 else layout.DRAW_STOCK
+    )
 
 
 @kernel
 def chance_of_winning(game: Game, seat: int, terms: Terms) -> float:
     """After a round: the result if the match is over, and otherwise an estimate from the scores."""
     if game.phase == OVER:
-        return 0.5 if game.winner == NOBODY else float(game.winner == seat)
+        return 0.5 if game.winner == NOBODY else 1.0 * (game.winner == seat)
     mine, theirs = game.scores[seat], game.scores[1 - seat]
     rounds_left = max(terms.score_limit - (mine + theirs) / 2, 0) / POINTS_A_ROUND + 0.5
     return 1 / (1 + math.exp((mine - theirs) / (SPREAD_A_ROUND * math.sqrt(rounds_left))))
 
 
 @kernel
-def play_out(game: Game, action: int, careful_opponent: bool, terms: Terms, P) -> float:
+def play_out(game: Game, action: int, careful_opponent: bool, terms: Terms) -> float:
     """The mover's chance of winning the match, after this action and the rest of the round."""
     seat = game.mover
     while not play(game, action, terms):
-        action = quick_action(game, careful_opponent or game.mover == seat, terms, P)
+        action = quick_action(game, careful_opponent or game.mover == seat, terms)
     return chance_of_winning(game, seat, terms)

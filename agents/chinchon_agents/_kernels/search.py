@@ -39,14 +39,14 @@ _FINE = 1 << 20
 
 
 @kernel
-def _implausibility(game: Game, hand: int, terms: Terms, P) -> float:
+def _implausibility(game: Game, hand: int, terms: Terms) -> float:
     """How badly a hand explains the opponent's play so far. It stands in for the hands held earlier in the round."""
     deadwood, first, second = best_melds(hand, terms)
     could_have_closed = game.turn > (0 if terms.first_turn_close else PLAYERS)
     cost = FOR_NOT_CLOSING if could_have_closed and deadwood <= terms.close_threshold else 0.0
     if count(game.known[THEM]) >= CHOICES - 2:
         return cost
-    cost += P[6] * points_of(game.known[THEM] & NATURALS & ~(first | second), terms)
+    cost += FOR_A_POINT_TAKEN * points_of(game.known[THEM] & NATURALS & ~(first | second), terms)
     without = scratch(CHOICES)
     clues = (game.discards[THEM] | game.passes[THEM]) & NATURALS & ~hand
     for _ in range(min(count(clues), MAX_CLUES)):
@@ -54,9 +54,9 @@ def _implausibility(game: Game, hand: int, terms: Terms, P) -> float:
         clues ^= card
         gain = deadwood - weigh_discards(hand | card, without, terms)
         if card & game.discards[THEM]:
-            cost += P[4] * gain
+            cost += FOR_A_POINT_DISCARDED * gain
         else:
-            cost += P[5] * max(gain - P[7], 0)
+            cost += FOR_A_POINT_PASSED * max(gain - FREE_POINTS_PASSED, 0)
     return float(cost)
 
 
@@ -69,13 +69,13 @@ def _their_hand(game: Game, hidden: Array, size: int) -> int:
 
 
 @kernel
-def _wander(game: Game, hidden: Array, size: int, cost: float, swaps: int, stream: np.uint64, terms: Terms, P) -> float:
+def _wander(game: Game, hidden: Array, size: int, cost: float, swaps: int, stream: np.uint64, terms: Terms) -> float:
     """Metropolis steps: swap a card of the guessed hand with one of the stock, and keep the swap if it is plausible."""
     for swap in range(swaps if 0 < game.stock_size < size else 0):
         stocked = below(stream, 3 * swap, game.stock_size)
         held = game.stock_size + below(stream, 3 * swap + 1, size - game.stock_size)
         hidden[stocked], hidden[held] = hidden[held], hidden[stocked]
-        new_cost = _implausibility(game, _their_hand(game, hidden, size), terms, P)
+        new_cost = _implausibility(game, _their_hand(game, hidden, size), terms)
         if below(stream, 3 * swap + 2, _FINE) < _FINE * math.exp(cost - new_cost):
             cost = new_cost
         else:
@@ -142,22 +142,24 @@ def _drop_hopeless(chances: Array, alive: int, guesses: int) -> int:
 
 
 @kernel
-def _race(games: Array, candidates: Array, found: int, chances: Array, everything: bool, stream: np.uint64, terms: Terms, P) -> int:
+def _race(
+    games: Array, candidates: Array, found: int, chances: Array, everything: bool, stream: np.uint64, terms: Terms
+) -> int:
     """Play the candidates out from guesses at `games[0]`, filling `chances`, and return the best one."""
     game, hidden = games[0], scratch(DECK_SIZE)
     size = list_cards(unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], terms), hidden)
     shuffle(hidden, size, branch(stream, 0))
-    cost = _implausibility(game, _their_hand(game, hidden, size), terms, P)
+    cost = _implausibility(game, _their_hand(game, hidden, size), terms)
     alive, guesses = (1 << found) - 1, 0
     while guesses < chances.shape[1] and (everything or count(alive) > 1):
         game.seed = branch(stream, guesses + 1)
-        cost = _wander(game, hidden, size, cost, SWAPS if guesses else FIRST_SWAPS, branch(game.seed, 0), terms, P)
+        cost = _wander(game, hidden, size, cost, SWAPS if guesses else FIRST_SWAPS, branch(game.seed, 0), terms)
         shuffle(hidden, game.stock_size, branch(game.seed, 1))
         deal_hidden(game, hidden, size, terms)
         for candidate in range(found):
             if alive >> candidate & 1:
                 games[1] = games[0]
-                chances[candidate, guesses] = play_out(games[1], candidates[candidate], guesses % 2 == 0, terms, P)
+                chances[candidate, guesses] = play_out(games[1], candidates[candidate], guesses % 2 == 0, terms)
         guesses += 1
         if guesses % LOOK_EVERY == 0 and guesses > LOOK_EVERY and not everything:
             alive = _drop_hopeless(chances, alive, guesses)
@@ -167,7 +169,7 @@ def _race(games: Array, candidates: Array, found: int, chances: Array, everythin
 @entry
 def search(
     observations: Array, masks: Array, streams: Array, everything: bool, rules: Array,
-    games: Array, prior: Array, candidates: Array, chances: Array, actions: Array, P
+    games: Array, prior: Array, candidates: Array, chances: Array, actions: Array,
 ) -> None:  # fmt: skip
     """Choose an action for each row. `games`, `prior`, `candidates` and `chances` are room to work in.
 
@@ -180,9 +182,9 @@ def search(
         found = _list_candidates(prior, masks[i], everything, candidates)
         actions[i] = candidates[0]
         # Under other rules than these an observation may fit no game, and lookahead's choice stands.
-        if found > 1 - everything and rebuild(observations[i], games[0], streams[i], terms) == SOUND:
+        if found > (0 if everything else 1) and rebuild(observations[i], games[0], streams[i], terms) == SOUND:
             playable = games[0].phase != OVER and games[0].mover == ME
             for candidate in range(found):
                 playable &= is_legal(games[0], candidates[candidate], terms)
             if playable:
-                actions[i] = candidates[_race(games, candidates, found, chances, everything, streams[i], terms, P)]
+                actions[i] = candidates[_race(games, candidates, found, chances, everything, streams[i], terms)]

@@ -1,0 +1,5 @@
+"""`python -m chinchon_agents` is the `chinchon` command."""
+
+from ._cli import main
+
+main()

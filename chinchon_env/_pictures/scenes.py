@@ -1,0 +1,129 @@
+"""What to show of a hand, a showdown or a table: rows of captioned groups of cards."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._cards import cards_of, hand_of
+from .._hands import Arrangement, Cards, Settlement, arrange
+from .._kernels.deck import CARDS, HAND_SIZE
+from .._kernels.state import OVER, Game
+from .._rules import Rules, card_points
+from .words import CLOSES, count_of, last_move, what_next
+
+FACE_DOWN = CARDS
+MELD, LAID_OFF, PILE, STOCK, PLAIN = "meld", "laid off", "pile", "stock", "plain"
+
+
+class Group(NamedTuple):
+    cards: Cards
+    caption: str = ""
+    style: str = PLAIN
+
+
+class Row(NamedTuple):
+    title: str
+    groups: Sequence[Group]
+    note: str = ""
+
+
+class Scene(NamedTuple):
+    rows: Sequence[Row]
+    heading: str = ""
+    footer: str = ""
+
+
+def _groups(arrangement: Arrangement) -> list[Group]:
+    loose = [Group(arrangement.loose, "loose")] if arrangement.loose else []
+    return [Group(meld, "meld", MELD) for meld in arrangement.melds] + loose
+
+
+def hand_scene(hand: int) -> Scene:
+    return Scene([Row("", [Group(cards_of(hand))])])
+
+
+def arrangement_scene(arrangement: Arrangement) -> Scene:
+    return Scene([Row("", _groups(arrangement), f"deadwood {arrangement.deadwood}")])
+
+
+def _sum(arrangement: Arrangement, rules: Rules) -> str:
+    terms = [str(card_points(rules)[card]) for card in arrangement.loose]
+    return (
+        f"deadwood {' + '.join(terms)} = {arrangement.deadwood}"
+        if len(terms) > 1
+        else f"deadwood {arrangement.deadwood}"
+    )
+
+
+def settlement_scene(settlement: Settlement, names: Sequence[str] | None = None, footer: str = "") -> Scene:
+    """`names` are the closer's and the defender's."""
+    stalemate = settlement.kind == "stalemate"
+    closer, defender = names or (("seat 0", "seat 1") if stalemate else ("closer", "defender"))
+    laid_off = [
+        Group(cards, f"laid off on meld {number}" if len(cards) > 1 else f"on meld {number}", LAID_OFF)
+        for number, cards in enumerate(settlement.layoffs_by_meld, 1)
+        if cards
+    ]
+    shown = [
+        group._replace(caption=f"meld {number}") if group.style == MELD else group
+        for number, group in enumerate(_groups(settlement.closer), 1)
+    ]
+    rules = settlement._rules
+    rows = [
+        Row(f"{closer}: {settlement.closer_points:+}", shown, _sum(settlement.closer, rules)),
+        Row(
+            f"{defender}: {settlement.defender_points:+}",
+            laid_off + _groups(settlement.defender),
+            _sum(settlement.defender, rules),
+        ),
+    ]
+    barred = ", so no layoffs" if settlement.kind in ("clean", "joker_chinchon") else ""
+    return Scene(
+        rows,
+        "Stalemate: each adds their own deadwood" if stalemate else f"Showdown: {CLOSES[settlement.kind]}{barred}",
+        footer,
+    )
+
+
+def showdown_scene(game: Game, settlement: Settlement, names: Sequence[str]) -> Scene:
+    """A match's last showdown, with the scores that it led to."""
+    scores = ", ".join(f"{name} {score}" for name, score in zip(names, game["scores"], strict=True))
+    ending = f" {what_next(game, names)}" if game["phase"] == OVER else ""
+    return settlement_scene(settlement, names[::-1] if game["closer"] == 1 else names, f"Scores: {scores}.{ending}")
+
+
+def _arrange_held(hand: int, rules: Rules) -> Arrangement:
+    """Eight cards are arranged as they would be after the best discard, which is shown among the loose ones."""
+    cards = cards_of(hand)
+    if len(cards) <= HAND_SIZE:
+        return arrange(hand, rules=rules)
+    kept = [(arrange(hand_of(cards[:i] + cards[i + 1 :]), rules=rules), card) for i, card in enumerate(cards)]
+    best, discard = min(kept, key=lambda choice: choice[0].deadwood)
+    return Arrangement(best.melds, tuple(sorted((*best.loose, discard))), best.deadwood)
+
+
+def _seat_row(game: Game, rules: Rules, seat: int, name: str, visible: bool) -> Row:
+    title, hand = f"{name}: {count_of(game['scores'][seat], 'point')}", int(game["hands"][seat])
+    if visible:
+        held = _arrange_held(hand, rules)
+        after = " after the best discard" if hand.bit_count() > HAND_SIZE else ""
+        return Row(title, _groups(held), f"deadwood {held.deadwood}{after}")
+    known = cards_of(int(game["known"][seat]))
+    groups = Group((FACE_DOWN,) * (hand.bit_count() - len(known))), Group(known, "known")
+    return Row(title, [group for group in groups if group.cards])
+
+
+def table_scene(game: Game, rules: Rules, seat: int, reveal: bool, names: Sequence[str]) -> Scene:
+    """The table from `seat`, which sits at the bottom."""
+    stock, pile = int(game["stock_size"]), tuple(game["pile"][: game["pile_size"]].tolist())
+    middle = [Group((FACE_DOWN,) * bool(stock), f"stock: {stock}", STOCK), Group(pile, f"pile: {len(pile)}", PILE)]
+    rows = [
+        _seat_row(game, rules, 1 - seat, names[1 - seat], reveal),
+        Row("", middle),
+        _seat_row(game, rules, seat, names[seat], True),
+    ]
+    heading = (
+        f"After {count_of(game['round'], 'round')}"
+        if game["phase"] == OVER
+        else f"Round {game['round'] + 1}, turn {game['turn'] + 1}"
+    )
+    return Scene(rows, heading, f"{last_move(game, names)} {what_next(game, names)}".strip())

@@ -1,0 +1,54 @@
+"""What `Games.view` returns."""
+
+import dataclasses
+import sys
+from collections.abc import Sequence
+from typing import Self
+
+from PIL.Image import Image
+from rich.console import Console
+from rich.text import Text
+
+from .._checks import brief
+from .._kernels.deck import PLAYERS
+from .._kernels.state import Game
+from .._rules import Rules
+from .image import picture, png
+from .scenes import Scene, table_scene
+from .text import text
+from .words import short_name
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class View:
+    """A table as one seat sees it: text when printed, and a picture in a notebook."""
+
+    _scene: Scene
+
+    @classmethod
+    def _of_table(cls, game: Game, rules: Rules, seat: int, reveal: bool, names: Sequence[str] | None) -> Self:
+        names = ("player_0", "player_1") if names is None else names
+        if isinstance(names, str) or len(names) != PLAYERS:
+            raise ValueError(f"names must be one for each seat, not {brief(names)}")
+        return cls(table_scene(game, rules, seat, reveal, [short_name(name) for name in names]))
+
+    def image(self) -> Image:
+        return picture(self._scene)
+
+    def show(self) -> None:
+        """Display the picture in a notebook, and print coloured text anywhere else."""
+        if "ipykernel" in sys.modules and Console().is_jupyter:
+            from IPython.display import display
+
+            display(self)
+        else:
+            Console().print(self, "", sep="\n", soft_wrap=True)
+
+    def __repr__(self) -> str:
+        return self.__rich__().plain
+
+    def __rich__(self) -> Text:
+        return text(self._scene)
+
+    def _repr_png_(self) -> bytes:
+        return png(self._scene)

@@ -1,0 +1,61 @@
+"""Moves, rounds and positions in words."""
+
+from collections.abc import Sequence
+
+from .._cards import CARD_NAMES, cards_of, format_cards
+from .._checks import printable
+from .._kernels import layout as at
+from .._kernels.deck import CARDS, NO_CARD, PLAYERS
+from .._kernels.state import DRAWING, NO_ROUND, NOBODY, OVER, Game
+
+CLOSES = {
+    "chinchon": "a Chinchón, which wins the match",
+    "joker_chinchon": "a seven-card run with a joker",
+    "clean": "every card melded",
+    "standard": "a standard close",
+}
+_LONGEST_NAME = 24
+
+
+def short_name(name: object) -> str:
+    shown = printable(str(name))
+    return shown if len(shown) <= _LONGEST_NAME else f"…{shown[1 - _LONGEST_NAME :]}"
+
+
+def count_of(number: int, thing: str) -> str:
+    return f"{number} {thing}{'' if abs(number) == 1 else 's'}"
+
+
+def move_in_words(action: int, taken: int) -> str:
+    """A move as both players saw it, so a card drawn from the stock is not named."""
+    if action < at.DISCARD:
+        return "drew from the stock" if action == at.DRAW_STOCK else f"took {CARD_NAMES[taken]}"
+    return f"discarded {CARD_NAMES[(action - at.DISCARD) % CARDS]}{' and closed' if action >= at.CLOSE else ''}"
+
+
+def last_move(game: Game, names: Sequence[str]) -> str:
+    action = int(game["last_action"])
+    if action != NO_CARD:
+        seat = (int(game["first"]) + int(game["turn"]) - (action >= at.DISCARD)) % PLAYERS
+        return f"{names[seat]} {move_in_words(action, game['last_taken'])}."
+    if game["kind"] == NO_ROUND:
+        return ""
+    added = ", ".join(f"{name} {points:+}" for name, points in zip(names, game["points"], strict=True))
+    return f"{'Stalemate' if game['closer'] == NOBODY else 'Last round'}: {added}."
+
+
+def what_next(game: Game, names: Sequence[str]) -> str:
+    if game["phase"] != OVER:
+        return f"{names[game['mover']]} to {'draw' if game['phase'] == DRAWING else 'discard'}."
+    return "It ended with no winner." if game["winner"] == NOBODY else f"{names[game['winner']]} won."
+
+
+def position_in_words(game: Game, seat: int) -> str:
+    """One line of what a seat can see."""
+    top = CARD_NAMES[game["pile"][game["pile_size"] - 1]] if game["pile_size"] else "none"
+    decision = "draw" if game["phase"] == DRAWING else "discard"
+    return (
+        f"round {game['round'] + 1}, turn {game['turn'] + 1}, it was to {decision} holding "
+        f"{format_cards(cards_of(int(game['hands'][seat])))}, with up-card {top}, {game['stock_size']} cards in the "
+        f"stock, and scores {game['scores'][seat]} to {game['scores'][1 - seat]}"
+    )
