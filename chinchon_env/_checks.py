@@ -5,10 +5,12 @@ import numbers
 import reprlib
 import secrets
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 80
@@ -53,6 +55,11 @@ def integers(name: str, values: object, size: int) -> NDArray[np.int64]:
     if array.shape != (size,):
         raise ValueError(f"{name} must have shape ({size},), not {array.shape}")
     return array.astype(np.int64)
+
+
+def plain(array: NDArray[Any], dtype: type[Scalar]) -> NDArray[Scalar]:
+    """The array as the one type that its kernel is compiled for, copied only if it has to be."""
+    return np.require(array, dtype, ["C", "A", "W", "E"])
 
 
 def check_seed(seed: object) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._cards import cards_of, format_cards, hand_of, to_hand
+from ._checks import plain
 from ._kernels import batch
 from ._kernels.deck import HAND_SIZE, JOKER, RANKS
 from ._kernels.state import KINDS
@@ -111,7 +112,7 @@ def deadwood(hand: Any, *, rules: Rules | None = None) -> Any:
     if hand.dtype.kind not in "iu":
         raise ValueError(f"an array of hands must hold integers, not {hand.dtype}")
     deadwoods = np.empty(hand.size, np.int64)
-    fault = batch.value_hands(np.require(hand.ravel(), np.int64, "CAWE"), terms_of(rules), deadwoods)
+    fault = batch.value_hands(plain(hand.ravel(), np.int64), terms_of(rules), deadwoods)
     if fault != batch.NO_FAULT:
         try:
             _possible_hand(hand.flat[fault], rules)

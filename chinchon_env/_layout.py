@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -58,7 +59,7 @@ def layout(rules: Rules | None = None) -> Layout:
     )
 
 
-def observation_space(rules: Rules) -> spaces.Box:
+def observation_space(rules: Rules) -> "spaces.Box[Any]":
     low, high = np.zeros(at.OBSERVATION_SIZE, np.float32), np.ones(at.OBSERVATION_SIZE, np.float32)
     for plane in (at.HAND, at.PILE, at.THEIR_KNOWN, at.MY_KNOWN):
         high[plane + JOKER] = max(rules.jokers, 1)

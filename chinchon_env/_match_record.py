@@ -164,8 +164,8 @@ class MatchRecord:
         positions = np.empty(len(played.actions) + 1, GAME)
         positions[0] = game
         restocks = [card for stock in played.reshuffles for card in stock]
-        arrays = (np.array(numbers, np.int64) for numbers in (deck[::-1], restocks, played.actions))
-        ending, move = replay.replay_round(positions, *arrays, terms_of(self.rules))
+        cards, order, actions = (np.array(numbers, np.int64) for numbers in (deck[::-1], restocks, played.actions))
+        ending, move = replay.replay_round(positions, cards, order, actions, terms_of(self.rules))
         if ending == replay.ILLEGAL:
             mask = _games_of(positions[move : move + 1], self.rules).observe()[1][0]
             raise ValueError(f"move {move + 1}: {illegal_action(played.actions[move], mask)}")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._cards import cards_of, format_cards, hand_of, parse_cards, to_hand
-from ._checks import brief, whole_number
+from ._checks import brief, plain, whole_number
 from ._kernels import guess as kernels
 from ._kernels import layout as at
 from ._kernels.deck import HAND_SIZE, JOKER, PLAYERS
@@ -26,7 +26,7 @@ def observation_rows(observation: ArrayLike) -> NDArray[np.float32]:
         raise ValueError(
             f"observations must be numbers of shape (n, {at.OBSERVATION_SIZE}), not {rows.dtype} of {rows.shape}"
         )
-    return np.require(rows.reshape(-1, at.OBSERVATION_SIZE), np.float32, "CAWE")
+    return plain(rows.reshape(-1, at.OBSERVATION_SIZE), np.float32)
 
 
 def guess(state: NDArray[Any], rows: NDArray[np.float32], terms: NDArray[Any]) -> None:

@@ -55,7 +55,7 @@ def _field(fields: object, name: str, kind: type, size: int | None = None) -> An
     if not isinstance(fields, dict) or name not in fields:
         raise ValueError(f'"{name}" is missing')
     if not isinstance(fields[name], kind) or (size is not None and len(fields[name]) != size):
-        expected = {list: "a list", str: "text"}[kind] + (f" of {size}" if size else "")
+        expected = ("text" if kind is str else "a list") + (f" of {size}" if size else "")
         raise ValueError(f'"{name}" must be {expected}, not {brief(fields[name])}')
     return fields[name]
 

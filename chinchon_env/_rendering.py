@@ -7,7 +7,7 @@ import numpy as np
 from ._checks import one_of
 from ._games import Games
 
-RENDER_METADATA = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
+RENDER_METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
 
 
 def check_render_options(render_mode: str | None, reveal: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chinchon_env._checks import brief
+from chinchon_env._checks import brief, plain
 from chinchon_env._games import IllegalAction, Masks, Observations, illegal_action
 from chinchon_env._kernels.layout import ACTIONS
 from chinchon_env._positions import observation_rows
@@ -31,7 +31,7 @@ def checked_rows(observation: object, action_mask: object) -> tuple[Observations
         raise ValueError(
             f"action_mask must be integers of shape ({len(rows)}, {ACTIONS}), not {masks.dtype} of {masks.shape}"
         )
-    return rows, np.require(masks, np.int8, "CAWE")
+    return rows, plain(masks, np.int8)
 
 
 def checked_choices(masks: Masks, actions: Actions) -> Actions:

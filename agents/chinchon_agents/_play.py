@@ -11,7 +11,7 @@ from chinchon_env._cards import CARD_NAMES, cards_of, hand_of, parse_card, split
 from chinchon_env._kernels import layout as at
 from chinchon_env._pictures import text
 from chinchon_env._pictures.scenes import showdown_scene
-from chinchon_env._pictures.words import move_in_words, short_name
+from chinchon_env._pictures.words import just_drawn, move_in_words, short_name
 
 from ._advice import advise
 from ._agent import choose
@@ -83,7 +83,7 @@ class Match:
 
     def _tell(self, seat: int, action: int, taken: int) -> None:
         if seat == YOU and action == at.DRAW_STOCK:
-            out(f"You drew {CARD_NAMES[self._game['stock'][self._game['stock_size']]]}.")
+            out(f"You drew {just_drawn(self._game)}.")
         else:
             out(f"{self.names[seat]} {move_in_words(action, taken)}.")
 

@@ -90,7 +90,8 @@ class OnnxNetwork:
         )
         if inputs != ["observation"] or "logits" not in outputs:
             raise ValueError(
-                f"{name} must have the input 'observation' and the output 'logits', not {brief(inputs)} and {brief(outputs)}"
+                f"{name} must have the input 'observation' and the output 'logits', "
+                f"not {brief(inputs)} and {brief(outputs)}"
             )
         self._outputs = ["logits", "value"] if "value" in outputs else ["logits"]
         for n in (1, 3):  # a batch size that was frozen at export shows here

@@ -45,8 +45,8 @@ def run(app: typer.Typer, name: str) -> NoReturn:
         complain(f"{name}: {error.format_message()}")
         status = MISTAKE
     except (ValueError, OSError, ModuleNotFoundError) as error:
-        about_a_file = isinstance(error, OSError) and error.filename
-        complain(f"{name}: {error.filename}: {error.strerror}" if about_a_file else f"{name}: {error}")
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        complain(f"{name}: {cause}")
         status = MISTAKE
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED

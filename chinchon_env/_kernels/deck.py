@@ -39,7 +39,7 @@ def join(hand: int, other: int) -> int:
 @kernel
 def less(hand: int, other: int) -> int:
     """`hand` without the cards in `other`. Shifting the jokers' bits down removes one for each place."""
-    return (hand & ~other & NATURALS) | (hand >> JOKER >> count(other >> JOKER)) << JOKER
+    return (hand & ~other & NATURALS) | (hand >> JOKER >> int(count(other >> JOKER))) << JOKER
 
 
 @kernel

@@ -10,7 +10,7 @@ from .._kernels.deck import RANKS
 from .._match_record import MatchRecord
 from .._showdowns import showdowns_of
 from .scenes import FACE_DOWN, LAID_OFF, MELD, PILE, STOCK, Group, Scene, showdown_scene
-from .words import move_in_words, short_name
+from .words import just_drawn, move_in_words, short_name
 
 _COLOURS = ("yellow", "red", "bright_blue", "green", "magenta")  # the four suits, and the joker
 
@@ -61,7 +61,7 @@ def transcript(record: MatchRecord) -> Text:
             draw, *discard = played.actions[move : move + 2]
             seat, words = before["mover"], move_in_words(draw, drawn["last_taken"])
             if draw == at.DRAW_STOCK:
-                words = f"{'' if before['stock_size'] else 'reshuffled, '}drew {CARD_NAMES[drawn['stock'][drawn['stock_size']]]}"
+                words = f"{'' if before['stock_size'] else 'reshuffled, '}drew {just_drawn(drawn)}"
             words = ", ".join([words, *(move_in_words(action, 0) for action in discard)])
             kept = cards_of(int(positions[move + 1 + len(discard)]["hands"][seat]))
             lines.append(Text.assemble(f"  {names[seat]:{width}}  {words:34} ", _cards(kept)))

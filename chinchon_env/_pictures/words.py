@@ -33,6 +33,11 @@ def move_in_words(action: int, taken: int) -> str:
     return f"discarded {CARD_NAMES[(action - at.DISCARD) % CARDS]}{' and closed' if action >= at.CLOSE else ''}"
 
 
+def just_drawn(game: Game) -> str:
+    """The card that has just left the stock. It still stands in its place there."""
+    return str(CARD_NAMES[game["stock"][game["stock_size"]]])
+
+
 def last_move(game: Game, names: Sequence[str]) -> str:
     action = int(game["last_action"])
     if action != NO_CARD:

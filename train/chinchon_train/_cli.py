@@ -40,15 +40,11 @@ def _add_command(name: str, settings_type: type[RunSettings], help_text: str) ->
             complain(error)
             raise typer.Exit(1) from None
         if (duel := result.evaluation) is not None:
-            low, high = duel.interval
-            out(
-                f"Trained on {result.steps:,} decisions in {result.seconds / 60:.1f} minutes. The policy is {result.policy}"
-            )
-            out(
-                f"It wins {duel.win_rate:.1%} ({low:.1%} to {high:.1%}) of {duel.matches:,} matches against {duel.agents[1]}."
-            )
+            (low, high), minutes, rival = duel.interval, result.seconds / 60, duel.agents[1]
+            out(f"Trained on {result.steps:,} decisions in {minutes:.1f} minutes. The policy is {result.policy}")
+            out(f"It wins {duel.win_rate:.1%} ({low:.1%} to {high:.1%}) of {duel.matches:,} matches against {rival}.")
             if name == "exploit":
-                out(f"That is a lower bound on how exploitable {duel.agents[1]} is.")
+                out(f"That is a lower bound on how exploitable {rival} is.")
 
     parameters = [_parameter(field) for field in dataclasses.fields(settings_type)]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -92,7 +92,7 @@ def resumed_settings(trainer: str, given: Settings) -> Settings:
         _check_format(fields["format"], path)
         if fields["trainer"] != trainer:
             raise ValueError(f"{given.out} is a run of {brief(fields['trainer'])}, not of {trainer}")
-        stored = dataclasses.replace(given, **{"minutes": None, "steps": None, **fields["settings"]})
+        stored = dataclasses.replace(given, **fields["settings"])
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from None
     for field in dataclasses.fields(given):
@@ -116,7 +116,7 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
     if not (path := folder / CHECKPOINT).exists():
         return None
     try:
-        with safetensors.safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
+        with safetensors.safe_open(path, "pt") as file:
             rest = json.loads(file.metadata()["chinchon"])
             _check_format(rest.pop("format"), path)
             return Checkpoint({name: file.get_tensor(name).clone() for name in file.keys()}, **rest)  # noqa: SIM118

@@ -111,7 +111,8 @@ class Learner:
 
         first = np.where(observations[:, at.MOVED_FIRST], movers, 1 - movers)
         ended, odds_before, worth = self._value_ended_rounds(games.step(actions), first)
-        decisions = Decisions(*features, secrets, offered, choice, log_chances.gather(1, choice)[:, 0], odds, value)
+        log_chance = log_chances.gather(1, choice)[:, 0]
+        decisions = Decisions._make((*features, secrets, offered, choice, log_chance, odds, value))
         return decisions, Step(self._tensor(rows), self._tensor(movers[rows]), ended, odds_before, worth)
 
     def _sample(self, log_chances: Tensor, offered: Tensor) -> Tensor:
@@ -136,7 +137,7 @@ class Learner:
         return self._tensor(ended), by_seat(scores - outcome.points[ended], first[ended]), worth
 
     def _advantages(self, made: tuple[Decisions, ...], steps: tuple[Step, ...]) -> Tensor:
-        """GAE with γ = 1 along each seat's own decisions. A seat's last one, if its round goes on, gets zero."""
+        """Undiscounted GAE along each seat's own decisions. A seat's last one, if its round goes on, gets zero."""
         target = torch.full((len(self.games), PLAYERS), torch.nan, device=self.device)  # the λ-return from here on
         advantages = []
         for decisions, step in zip(reversed(made), reversed(steps), strict=True):

@@ -1,4 +1,4 @@
-"""The Muon optimiser, in float32. torch's own works in bfloat16, which on most CPUs takes as long as the backward pass."""
+"""The Muon optimiser, in float32. torch's own needs bfloat16, which most CPUs can only emulate, slowly."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -35,8 +35,11 @@ class Trainee(Protocol):
     """What `train` drives."""
 
     model: Any  # what `export` takes
-    network: nn.Module
     optimisers: list[torch.optim.Optimizer]
+
+    @property
+    def network(self) -> nn.Module:
+        """What a checkpoint keeps."""
 
     def deal(self, *purpose: object) -> None:
         """Start new episodes, whose deals depend on the seed and on `purpose`."""

@@ -56,7 +56,7 @@ class Contest:
     recorded: bool = False
 
     def chunks(self) -> Iterator[range]:
-        """The pairs, in parts of a fixed size. `search` asks for small ones, so that progress and Ctrl-C stay prompt."""
+        """The pairs, in parts of a fixed size. `search` asks for small ones, to keep progress and Ctrl-C prompt."""
         size = min(getattr(agent, "_chunk_pairs", CHUNK_PAIRS) for agent in self.agents)
         return (range(start, min(start + size, self.pairs)) for start in range(0, self.pairs, size))
 

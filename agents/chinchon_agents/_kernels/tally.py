@@ -1,4 +1,7 @@
-"""The arena's bookkeeping. A side is 0 for the first agent and 1 for the second; in game `g` it has seat `(g + side) % 2`."""
+"""The arena's bookkeeping.
+
+A side is 0 for the first agent and 1 for the second; in game `g` it has seat `(g + side) % 2`.
+"""
 
 from chinchon_env._kernels import layout
 from chinchon_env._kernels.deck import PLAYERS, jokers_in

@@ -1,0 +1,32 @@
+import io
+import os
+import sys
+import types
+import warnings
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run one process a core
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    """Runs `chinchon` or `chinchon-train` in this process, in an empty folder."""
+    from chinchon_agents._cli import main as chinchon
+    from chinchon_train._cli import main as train
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, typed=""):
+        monkeypatch.setattr(sys, "argv", [str(argument) for argument in arguments])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed) if isinstance(typed, str) else typed)
+        with warnings.catch_warnings(), pytest.raises(SystemExit) as ended:
+            {"chinchon": chinchon, "chinchon-train": train}[arguments[0]]()
+        out, err = capsys.readouterr()
+        return types.SimpleNamespace(status=ended.value.code or 0, out=out, err=err)
+
+    return run

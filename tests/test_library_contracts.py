@@ -1,0 +1,160 @@
+"""What PettingZoo, Gymnasium, Stable-Baselines3, TorchRL and Tianshou demand."""
+
+import gymnasium
+import numpy as np
+import pettingzoo
+import pytest
+from adapters import ID
+from gymnasium.vector import AutoresetMode
+from helpers import GREEDY
+
+import chinchon_agents as ca
+import chinchon_env as ce
+import chinchon_train as ct
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def test_pettingzoos_own_checks_pass():
+    from pettingzoo.test import api_test, render_test, seed_test
+    from pettingzoo.test.state_test import test_state, test_state_space
+
+    api_test(pettingzoo.make("aec", "chinchon-v0"), num_cycles=1000)
+    seed_test(ce.env)
+    render_test(ce.env)
+    test_state_space(ce.env())
+    test_state(ce.env(), 20)
+
+
+def test_the_waiting_seat_has_an_empty_mask_and_so_have_both_at_the_end():
+    env = ce.env()
+    env.reset(seed=0)
+    for agent in env.agent_iter():
+        observation, _, terminated, *_ = env.last()
+        assert [other for other in env.possible_agents if env.observe(other)["action_mask"].any()] == [agent] * (
+            not terminated
+        )
+        env.step(None if terminated else ca.choose(GREEDY, observation))
+    with pytest.raises(RuntimeError, match="reset"):
+        env.step(0)
+
+
+def test_gymnasiums_and_sb3s_own_checks_pass():
+    from gymnasium.utils.env_checker import check_env
+    from stable_baselines3.common.env_checker import check_env as sb3_check_env
+
+    check_env(gymnasium.make(ID, opponent="random").unwrapped)
+    sb3_check_env(gymnasium.make(ID))
+
+
+def assert_same(ours, theirs):
+    if isinstance(ours, dict):
+        assert ours.keys() == theirs.keys()
+        ours, theirs = list(ours.values()), [theirs[key] for key in ours]
+    if isinstance(ours, list | tuple) or getattr(ours, "dtype", None) == np.dtype(object):
+        for one, other in zip(ours, theirs, strict=True):
+            assert_same(one, other)
+    else:
+        assert np.asarray(ours).dtype == np.asarray(theirs).dtype
+        assert np.array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("options", [{"episode": "round"}, {"rules": ce.Rules(max_rounds=2), "reward": "points"}])
+def test_every_autoreset_mode_behaves_as_sync_vector_env_does(mode, options):
+    native = gymnasium.make_vec(ID, 5, autoreset_mode=mode, **options)
+    sync = gymnasium.make_vec(ID, 5, "sync", {"autoreset_mode": mode}, **options)
+    assert native.metadata["autoreset_mode"] == mode
+    assert_same(result := native.reset(seed=[5, 6, 7, 8, 9]), sync.reset(seed=5))
+    ended, endings = np.zeros(5, bool), 0
+    for _ in range(120):
+        observation, *_, info = result
+        assert info["action_mask"].any(axis=1).all()
+        assert (native.action_masks() == info["action_mask"]).all()
+        actions = np.full(5, 999)  # after an ending, the action is not judged
+        actions[~ended] = GREEDY.act(observation[~ended], info["action_mask"][~ended])
+        result, expected = native.step(actions), sync.step(actions)
+        ended = result[2] | result[3]
+        endings += ended.sum()
+        if mode == AutoresetMode.NEXT_STEP:
+            expected[-1]["action_mask"][ended, 0] = 1
+        assert_same(result, expected)
+        if mode == AutoresetMode.DISABLED and ended.any():
+            with pytest.raises(RuntimeError, match="reset_mask"):
+                native.step(actions)
+            result = native.reset(options=(asked := {"reset_mask": ended}))
+            assert_same(result[0], sync.reset(options={"reset_mask": asked["reset_mask"]})[0])
+        ended = ended & (mode == AutoresetMode.NEXT_STEP)
+    assert endings > 15
+
+
+def test_native_batches_seeded_one_apart_share_no_deals():
+    def sb3(seed):
+        return ct.make_vec_env(64, seed=seed).reset()
+
+    for first in (lambda seed: gymnasium.make_vec(ID, 64).reset(seed=seed)[0], sb3):
+        assert len({row.tobytes() for seed in (0, 1) for row in first(seed)}) == 128
+
+
+def test_a_round_that_the_opponent_closes_at_once_is_paid_with_the_first_step():
+    env = gymnasium.make_vec(ID, 4000, reward="points")
+    observation, _ = env.reset(seed=0)
+    margin = (observation[:, 416] - observation[:, 415]) * 64 / 100
+    assert 0.02 < (margin != 0).mean() < 0.06
+    assert env.step(np.zeros(4000, int))[1] == pytest.approx(margin)
+
+
+def test_sb3_is_told_returns_lengths_and_wins():
+    env = ct.make_vec_env(200, seed=0, episode="round")
+    observation, told = env.reset(), []
+    for step in range(1, 7):
+        observation, reward, done, infos = env.step(GREEDY.act(observation, env.env_method("action_masks")))
+        told += [(step, reward[i], infos[i]) for i in np.flatnonzero(done)]
+    assert len(told) > 50
+    assert all(info["episode"]["l"] <= step for step, _, info in told)
+    assert all((info["episode"]["r"], info["is_success"]) == (reward, reward > 0) for _, reward, info in told)
+
+
+@pytest.mark.parametrize("kind", ["native", "dummy", "subprocess"])
+def test_maskable_ppo_learns_and_evaluates_with_no_wrapper(kind):
+    from sb3_contrib import MaskablePPO
+    from sb3_contrib.common.maskable.evaluation import evaluate_policy
+    from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
+
+    options = {"episode": "round", "on_illegal": "raise"}
+    makers = [lambda: gymnasium.make(ID, **options)] * 2
+    env = {
+        "native": lambda: ct.make_vec_env(2, **options),
+        "dummy": lambda: DummyVecEnv(makers),
+        "subprocess": lambda: SubprocVecEnv(makers, "fork"),
+    }[kind]()
+    model = MaskablePPO("MlpPolicy", env, n_steps=64, n_epochs=1, seed=0).learn(256)
+    returns, _ = evaluate_policy(model, env, 6, return_episode_rewards=True)
+    env.close()
+    assert len(returns) == 6
+    assert set(returns) <= {-1, 0, 1}
+
+
+def test_torchrl_plays_whole_matches():
+    from torchrl.envs import PettingZooWrapper
+
+    game = ce.env(on_illegal="raise")
+    env = PettingZooWrapper(game, use_mask=True, categorical_actions=True, seed=0)
+    for _ in range(2):
+        rollout = env.rollout(20_000)
+        assert rollout["next", "done"][-1].all()
+        assert [rollout["next", agent, "reward"].sum().item() for agent in game.possible_agents] == (
+            [-1, 1] if game.games.winner[0] else [1, -1]
+        )
+
+
+def test_tianshou_plays_whole_matches():
+    from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
+    from tianshou.algorithm.random import MARLRandomDiscreteMaskedOffPolicyAlgorithm as Random
+    from tianshou.data import Collector
+    from tianshou.env import DummyVectorEnv, PettingZooEnv
+
+    env = PettingZooEnv(ce.env(on_illegal="raise"))
+    players = MultiAgentOffPolicyAlgorithm(algorithms=[Random(env.action_space) for _ in env.agents], env=env)
+    stats = Collector(players, DummyVectorEnv([lambda: env])).collect(n_episode=2, reset_before_collect=True)
+    assert np.sort(stats.returns).tolist() == [[-1, 1], [-1, 1]]
