@@ -3,12 +3,12 @@
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from helpers import GREEDY
 
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
 from chinchon_env._kernels import batch
+from helpers import GREEDY
 
 ID = "chinchon_env:Chinchon-v0"
 

@@ -7,10 +7,10 @@ import warnings
 
 import numpy as np
 import pytest
-from adapters import ADAPTERS, Aec, Core, frozen
-from helpers import AT, GREEDY, Drawer, Returner
 
 import chinchon_env as ce
+from adapters import ADAPTERS, Aec, Core, frozen
+from helpers import AT, GREEDY, Drawer, Returner
 
 pytestmark = pytest.mark.parametrize("adapter", ADAPTERS)
 SHORT = ce.Rules(max_rounds=2, score_limit=1000, jokers=0)

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-import referee
-from helpers import GREEDY, VARIED_RULES, Drawer, act, cards
 
 import chinchon_agents as ca
 import chinchon_env as ce
+import referee
+from helpers import GREEDY, VARIED_RULES, Drawer, act, cards
 
 
 class Dealer:

@@ -2,9 +2,9 @@ import dataclasses
 
 import numpy as np
 import pytest
-from helpers import AT
 
 import chinchon_env as ce
+from helpers import AT
 
 
 def test_a_card_is_suit_times_ten_plus_rank():

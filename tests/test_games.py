@@ -3,10 +3,10 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import AT, GREEDY, TAKE, Drawer, Returner, act, advance, close, discard, plane, play
 
 import chinchon_env as ce
 from chinchon_env._kernels import chance
+from helpers import AT, GREEDY, TAKE, Drawer, Returner, act, advance, close, discard, plane, play
 
 
 def seen(games):

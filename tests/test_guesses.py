@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import AT, GREEDY, STOCK, VARIED_RULES, Drawer, Returner, act, advance, discard, plane, play
 
 import chinchon_agents as ca
 import chinchon_env as ce
+from helpers import AT, GREEDY, STOCK, VARIED_RULES, Drawer, Returner, act, advance, discard, plane, play
 
 HAND = "1o 3o 5c 7c 2e 4b Kb"
 

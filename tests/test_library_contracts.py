@@ -4,13 +4,13 @@ import gymnasium
 import numpy as np
 import pettingzoo
 import pytest
-from adapters import ID
 from gymnasium.vector import AutoresetMode
-from helpers import GREEDY
 
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
+from adapters import ID
+from helpers import GREEDY
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -4,10 +4,10 @@ import random
 
 import numpy as np
 import pytest
-import referee
-from helpers import ROOT, VARIED_RULES, cards
 
 import chinchon_env as ce
+import referee
+from helpers import ROOT, VARIED_RULES, cards
 
 
 def cases(name):

@@ -1,15 +1,21 @@
-"""`ppo`: sb3-contrib's MaskablePPO, as it comes, against a fixed opponent."""
+"""`ppo`: sb3-contrib's MaskablePPO, with a flat MLP, against a fixed opponent."""
 
 import os
+from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import Space
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
+from torch import Tensor
 
 from chinchon_env._checks import derive_seed
+from chinchon_env._kernels import layout as at
+from chinchon_env._kernels.deck import CARDS, JOKER, RANKS, SUITS
 
 from ._files import Metrics
 from ._run import Diverged, RunResult, train
@@ -28,6 +34,27 @@ class _ScaledRewards(VecEnvWrapper):
         return observations, REWARD_SCALE * rewards, done, infos
 
 
+class _Essentials(BaseFeaturesExtractor):
+    """The parts of an observation that matter most, rescaled: a point of deadwood is only 1/32 in the raw one."""
+
+    def __init__(self, observation_space: Space[Any]) -> None:
+        super().__init__(observation_space, self.forward(torch.zeros(1, at.OBSERVATION_SIZE)).shape[1])
+
+    def forward(self, observation: Tensor) -> Tensor:
+        hand, up_card, without = (
+            observation[:, plane : plane + CARDS] for plane in (at.HAND, at.UP_CARD, at.DEADWOOD_WITHOUT)
+        )
+        drawing, deadwood, if_taken = (
+            observation[:, i : i + 1] for i in (at.TO_DRAW, at.DEADWOOD, at.DEADWOOD_IF_TAKEN)
+        )
+        good_discards = hand * (1 - drawing) * (2 - 8 * (without - deadwood)).relu()
+        by_rank = hand[:, :JOKER].reshape(-1, SUITS, RANKS).sum(1)
+        gain, nearly_out = 8 * drawing * (deadwood - if_taken), drawing * (2 - 6 * if_taken).relu()
+        return torch.cat(
+            [hand, up_card * drawing, good_discards, by_rank, gain, nearly_out, observation[:, at.TO_DRAW :]], 1
+        )
+
+
 class _Trainee:
     def __init__(self, settings: PPOSettings, device: torch.device) -> None:
         self.settings = settings
@@ -43,6 +70,7 @@ class _Trainee:
             ent_coef=settings.entropy,
             stats_window_size=settings.games,
             policy_kwargs={
+                "features_extractor_class": _Essentials,
                 "net_arch": [settings.width] * 2,
                 "activation_fn": torch.nn.ReLU,
                 "optimizer_kwargs": {"fused": True, "eps": 1e-5},

@@ -1,0 +1,71 @@
+"""Where the time goes along the whole path, by cProfile: the core, the vector environment, the arena and the trainers."""
+
+import cProfile
+import pstats
+
+import gymnasium
+import torch
+
+import chinchon_agents as ca
+import chinchon_env as ce
+import chinchon_train as ct
+from chinchon_train._learner import Learner
+from chinchon_train._ppo import _Trainee
+from chinchon_train._selfplay import _network
+
+RANDOM = ca.load("random", seed=0)
+CORE = {"stepping": "_games.py:_step", "observing": "_games.py:_observe", "checking actions": "_games.py:_check", "resets": "_games.py:_start"}
+OPPONENT = {"`greedy` choosing": "_baselines.py:act"}
+
+
+def report(title, work, parts):
+    """`work` takes a profiler, which it enables around what counts. A part is "file:function"."""
+    work(cProfile.Profile())  # to warm up
+    work(profiler := cProfile.Profile())
+    stats = pstats.Stats(profiler)
+    shares = {
+        name: sum(row[3] for (file, _, function), row in stats.stats.items() if f"{file}:{function}".endswith(place)) / stats.total_tt
+        for name, place in parts.items()
+    }
+    shares["the rest"] = 1 - sum(shares.values())
+    print(f"| {title} | {', '.join(f'{name} {share:.0%}' for name, share in shares.items())} |", flush=True)
+
+
+def core(profiler):
+    games = ce.Games(4096, seed=0)
+    seen = games.observe()
+    for _ in range(1000):
+        actions = RANDOM.act(*seen)
+        with profiler:
+            games.reset(games.step(actions).terminated)
+            seen = games.observe()
+
+
+def vector(profiler):
+    env = gymnasium.make_vec("Chinchon-v0", 1024)
+    observation, info = env.reset(seed=0)
+    for _ in range(500):
+        observation, *_, info = profiler.runcall(env.step, RANDOM.act(observation, info["action_mask"]))
+
+
+def arena(profiler):
+    profiler.runcall(ca.duel, "greedy", "greedy", matches=10_000, progress=False)
+
+
+def training(trainee):
+    trainee.deal()
+    return lambda profiler: profiler.runcall(trainee.improve, 0.0)
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    print("| Path | Shares of the time |\n|---|---|")
+    report("`Games(4096)`", core, CORE)
+    report("Vector environment, 1,024", vector, CORE | OPPONENT)
+    report("`duel` of `greedy`", arena, CORE | OPPONENT)
+    ppo = _Trainee(ct.PPOSettings(out="unused"), torch.device("cpu"))
+    parts = {"environment and opponent": "_vec_env.py:step_wait", "acting": "policies.py:forward", "learning": "ppo_mask.py:train"}
+    report("`ppo`", training(ppo), parts)
+    settings = ct.SelfPlaySettings(out="unused")
+    parts = {"stepping": "_games.py:step", "observing": "_games.py:_observe", "card features": "_features.py:forward", "learning": "_learner.py:_learn"}
+    report("`selfplay`", training(Learner(_network(settings), settings, None)), parts)

@@ -1,0 +1,32 @@
+"""Simulate how often a duel's 95% interval covers the true win rate."""
+
+import numpy as np
+
+from chinchon_agents._arena.statistics import rate
+
+RESULTS = np.array([0, 0.5, 1])  # of a pair: both lost, split, both won
+CASES = {
+    "50%, as paired deals fall": [0.17, 0.66, 0.17],
+    "50%, unrelated matches": [0.25, 0.5, 0.25],
+    "50%, pairs won or lost whole": [0.5, 0, 0.5],
+    "51%, nearly the same agent": [0.005, 0.97, 0.025],
+    "67%": [0.06, 0.54, 0.4],
+    "97%": [0.001, 0.058, 0.941],
+    "99%, pairs lost whole": [0.01, 0, 0.99],
+    "99.9%": [0, 0.002, 0.998],
+}
+
+
+def coverage(shares, matches, trials):
+    truth = RESULTS @ shares
+    counts, times = np.unique(
+        np.random.default_rng(0).multinomial(matches // 2, shares, trials), axis=0, return_counts=True
+    )
+    intervals = (rate(np.repeat(RESULTS, count)) for count in counts)
+    return times @ [low <= truth <= high for _, low, high in intervals] / trials
+
+
+if __name__ == "__main__":
+    print("| True win rate | 40 matches | 4,000 matches |\n|---|---|---|")
+    for case, shares in CASES.items():
+        print(f"| {case} | {coverage(shares, 40, 100_000):.1%} | {coverage(shares, 4000, 100_000):.1%} |")

@@ -1,0 +1,175 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import chinchon_agents as ca
+import chinchon_env as ce
+from helpers import AT, GREEDY, Returner
+
+
+def test_an_agent_against_itself_wins_exactly_half_on_paired_deals():
+    result = ca.duel("greedy", "greedy", matches=99, seed=0)
+    assert (result.matches, result.win_rate, result.points.value) == (100, 0.5, 0)
+    assert 0.45 < result.interval[0] < 0.5 < result.interval[1] < 0.55
+    assert result.verdict.startswith("not yet clear; about ")
+    assert result.styles[0] == result.styles[1]
+
+
+def test_the_verdict_is_plain():
+    assert [ca.duel(*pair, matches=40, seed=0).verdict for pair in (("greedy", "random"), ("random", "greedy"))] == [
+        "better",
+        "worse",
+    ]
+
+
+def test_an_undecided_match_counts_half():
+    result = ca.duel("greedy", "random", matches=20, rules=ce.Rules(max_rounds=1, score_limit=500), seed=0)
+    assert result.rows["result"].tolist() == [0.5] * 20
+
+
+def test_the_report_is_what_the_records_show(tmp_path):
+    rules = ce.Rules(max_turns=9)
+    result = ca.duel("lookahead", "greedy", matches=60, seed=0, rules=rules, record=tmp_path / "m.jsonl")
+    records, rows = list(ce.read_records(tmp_path / "m.jsonl")), pd.DataFrame(result.rows)
+    draws, closed, caught, turns, stalemates = [], [], [], [], 0
+    for record, row in zip(records, rows.itertuples(), strict=True):
+        me, made = record.players.index("lookahead"), record.decisions()
+        assert (row.seat, row.result, row.score, row.opponent_score) == (
+            me,
+            record.winner == me,
+            record.scores[me],
+            record.scores[1 - me],
+        )
+        assert (row.moved_first, row.rounds) == (made.seat[0] == me, len(record.showdowns()))
+        draws += made.action[(made.seat == me) & (made.action < 2)].tolist()
+        closers = made.seat[made.action >= 43]
+        turns += (made.observation[(made.action >= 43) & (made.seat == me), AT.turn.start] * 32 // 2 + 1).tolist()
+        closes = [showdown for showdown in record.showdowns() if showdown.kind != "stalemate"]
+        stalemates += row.rounds - len(closes)
+        for seat, showdown in zip(closers, closes, strict=True):
+            (closed if seat == me else caught).append(showdown)
+    held = [(*sum(s.defender.melds, s.defender.loose), *s.layoffs) for s in caught]
+    style = result.styles[0]
+    assert style.stalemates == stalemates > 0
+    assert style.closes == {kind: sum(s.kind == kind for s in closed) for kind in style.closes}
+    assert [style.rounds_closed, style.closing_turn, style.up_cards_taken, style.jokers_caught] == pytest.approx(
+        [len(closed) / rows.rounds.sum(), np.mean(turns), np.mean(draws), np.mean([cards.count(40) for cards in held])]
+    )
+    assert style.points_when_closing == pytest.approx(np.mean([s.closer_points for s in closed]))
+    assert style.points_when_caught == pytest.approx(np.mean([s.defender_points for s in caught]))
+    assert style.points_laid_off == pytest.approx(
+        np.mean([ce.deadwood(ce.format_hand(cards)) for cards in held]) - style.points_when_caught
+    )
+    assert result.points.value == pytest.approx((rows.opponent_score - rows.score).sum() / rows.rounds.sum())
+    assert result.moving_first.value == pytest.approx(rows[rows.moved_first].result.mean())
+
+
+def test_one_seed_gives_one_result_whatever_the_workers():
+    alone, shared = (ca.duel("random", "greedy", matches=1100, seed=3, workers=workers) for workers in (1, 2))
+    assert alone == shared
+    assert pd.DataFrame(alone.rows).equals(pd.DataFrame(shared.rows))
+    assert alone != ca.duel("random", "greedy", matches=1100, seed=4)
+
+
+class Faulty:
+    def __init__(self, fault):
+        self.fault = fault
+
+    def act(self, observation, action_mask):
+        return self.fault(observation, GREEDY.act(observation, action_mask))
+
+
+def trips_on_two_jokers(observation, actions):
+    if (observation[:, 40] == 2).any():
+        raise KeyError("two jokers")
+    return actions
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (trips_on_two_jokers, r"raised KeyError: 'two jokers' \(test_arena.py, line \d+\).*\* \*"),
+        (lambda _, actions: actions + 2, r"action \d \(discard .o\) is illegal"),
+        (lambda _, actions: actions - 500, "actions are 0 to 83"),
+        (lambda _, actions: actions[:, None], "shape"),
+        (lambda _, actions: actions / 1, "integers"),
+        (lambda _, actions: None, "integers"),
+    ],
+)
+def test_a_faulty_agent_stops_the_run_with_its_name_the_match_and_the_position(fault, cause):
+    with pytest.raises(ca.AgentError, match=cause) as raised:
+        ca.duel("greedy", Faulty(fault), matches=100, seed=0)
+    raised.match(r"agent 'Faulty'.* In match \d+ of seed 0, round 1, turn \d+, it was to d\w+ holding \w\w ")
+
+
+def test_an_agent_that_scribbles_on_its_inputs_cannot_cheat():
+    class Scribbler:
+        def act(self, observation, action_mask):
+            action_mask[:] = 1
+            return np.full(len(observation), 83)
+
+    with pytest.raises(ca.AgentError, match="illegal"):
+        ca.duel(Scribbler(), "greedy", matches=2)
+
+
+class Impatient:
+    """Presses Ctrl-C as the second chunk starts."""
+
+    act, chunks = GREEDY.act, 0
+
+    def reseed(self, seed):
+        self.chunks += 1
+        if self.chunks == 2:
+            raise KeyboardInterrupt
+
+
+def test_ctrl_c_keeps_the_result_so_far(tmp_path):
+    with pytest.raises(ca.Interrupted) as stop:
+        ca.duel(Impatient(), "greedy", matches=5000, seed=0, record=tmp_path / "m.jsonl")
+    assert stop.value.result.matches == len((tmp_path / "m.jsonl").read_text().splitlines()) == 512
+    with pytest.raises(ca.Interrupted) as stop:
+        ca.league([Impatient(), "greedy", "random"], matches=5000, seed=0)
+    assert set(stop.value.result.agents) == {"Impatient", "greedy"}
+
+
+def test_a_league_rates_finitely_an_agent_that_never_wins(tmp_path):
+    table = ca.league({"$x_{": Returner(), "greedy": "greedy", "lookahead": "lookahead"}, matches=200, seed=0)
+    assert table.agents == ("lookahead", "greedy", "$x_{")
+    assert table.ratings["greedy"] == (0, 0, 0)
+    assert np.isfinite(list(table.ratings.values())).all()
+    assert table.duels["greedy", "lookahead"] == ca.duel("greedy", "lookahead", matches=200, seed=0)
+    assert table.win_rates[1, 0] == table.duels["greedy", "lookahead"].win_rate
+    assert len(pd.DataFrame(table.rows)) == 600
+    assert json.loads(json.dumps(table.to_dict(), allow_nan=False))["anchor"] == "greedy"
+    table.plot(tmp_path / "league.png")
+    assert (tmp_path / "league.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_agents_of_one_name_are_told_apart():
+    assert ca.league(["greedy", "greedy"], matches=2).agents == ("greedy", "greedy (2)")
+
+
+def test_names_stay_text_in_tables():
+    table = ca.league({"<script>": "greedy", "[red]\x1b[2J": "random"}, matches=2, seed=0)
+    for result in (table, *table.duels.values()):
+        assert r"[red]\x1b[2J" in str(result)
+        assert "&lt;script&gt;" in result._repr_html_()
+        assert "<script>" not in result._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: ca.duel("greedy", "greedy", matches=0), "matches"),
+        (lambda: ca.duel("greedy", "greedy", workers=0), "workers"),
+        (lambda: ca.duel("greedy", "greedy", workers=2, scheduler="tcp://127.0.0.1:1"), "not both"),
+        (lambda: ca.duel("greedy", "greedy", record=__file__), "never overwritten"),
+        (lambda: ca.league(["greedy"]), "2 to 100 agents"),
+        (lambda: ca.league("greedy"), "list"),
+    ],
+)
+def test_bad_arguments_are_named(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()

@@ -1,0 +1,69 @@
+"""A real Dask scheduler and two real workers, on loopback."""
+
+import json
+import subprocess
+import time
+
+import distributed
+import numpy as np
+import pytest
+
+import chinchon_agents as ca
+from helpers import Returner, executable, linear_policy
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    processes = []
+
+    def start(*arguments):
+        common = [
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            "--scheduler-file",
+            "s.json",
+        ]
+        processes.append(
+            subprocess.Popen([executable("dask"), *arguments, *common], cwd=elsewhere, stderr=subprocess.DEVNULL)
+        )
+
+    try:
+        start("scheduler", "--port", "0")
+        for _ in range(2):
+            start("worker", "--nthreads", "1", "--no-nanny")
+        with distributed.Client(scheduler_file=str(elsewhere / "s.json"), timeout=120) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield client, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_same_result_though_a_worker_dies_and_only_the_client_has_the_policy(cluster, tmp_path):
+    client, workers = cluster
+    linear_policy(tmp_path / "p.onnx", np.random.default_rng(0).normal(size=(419, 84)).astype(np.float32))
+    arguments = ["p.onnx:temperature=1", "greedy", "--matches", "12000", "--seed", "0", "--json", "--record", "m.jsonl"]
+    with subprocess.Popen(
+        [executable("chinchon"), "duel", *arguments, "--scheduler", client.scheduler.address],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+    ) as duel:
+        record = tmp_path / "m.jsonl"
+        while duel.poll() is None and not (record.exists() and record.stat().st_size):
+            time.sleep(0.01)
+        assert all(client.processing().values())
+        workers[0].kill()
+        remote = json.loads(duel.communicate(timeout=200)[0])
+    local = ca.duel(f"{tmp_path}/p.onnx:temperature=1", "greedy", matches=12_000, seed=0).to_dict()
+    assert len(client.nthreads()) == 1
+    assert [remote[key] for key in ("win_rate", "points", "styles")] == [
+        local[key] for key in ("win_rate", "points", "styles")
+    ]
+
+    with pytest.raises(ca.AgentError, match="cannot import"):
+        ca.duel(Returner(), "greedy", matches=2, scheduler=client.scheduler.address)

@@ -1,0 +1,180 @@
+import json
+import signal
+import subprocess
+import time
+
+import pandas as pd
+import pytest
+
+import chinchon_agents as ca
+import chinchon_env as ce
+from helpers import AT, GREEDY, SAMPLES, executable
+
+RECORD = SAMPLES / "matches-1.jsonl"
+
+
+def test_hand_shows_melds_or_a_showdown(command):
+    assert command("chinchon", "hand", "4c 5c 6c Qo Qe * 3b").out == "[4c 5c 6c]   [Qo Qe *]   3b   deadwood 3\n"
+    assert (
+        "defender: +30" in command("chinchon", "hand", "5c 6c 7c 2o 2e 2b 1b", "--against", "Jc Qc 4o 6e 7b Ko 3b").out
+    )
+
+
+def test_advise_ranks_moves(command):
+    lines = command("chinchon", "advise", "4c 5c 6c Qo Qe 1e 3b", "--up-card", "*", "--scores", 10, 20).out.splitlines()
+    assert lines[4].split()[:2] == ["take", "up-card"]
+
+
+def test_duel_prints_one_json_object_and_writes_rows_and_records(command, tmp_path):
+    done = command(
+        "chinchon",
+        "duel",
+        "Lookahead",
+        "greedy",
+        "--matches",
+        9,
+        "--seed",
+        0,
+        "--json",
+        "--csv",
+        "r.csv",
+        "--record",
+        "m",
+    )
+    printed, expected = json.loads(done.out), ca.duel("lookahead", "greedy", matches=10, seed=0)
+    assert (printed["win_rate"], tuple(printed["interval"]), printed["matches"]) == (
+        expected.win_rate,
+        expected.interval,
+        10,
+    )
+    assert pd.read_csv(tmp_path / "r.csv").result.mean() == pytest.approx(expected.win_rate)
+    assert "Checked 10 matches" in command("chinchon", "replay", "m", "--quiet").out
+
+
+def test_league_prints_tables_and_draws(command, tmp_path):
+    done = command("chinchon", "league", "random", "greedy", "lookahead", "--matches", 20, "--plot", "l.png")
+    assert "Elo" in done.out
+    assert (tmp_path / "l.png").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("chinchon hand 8o", "no 8s"),
+        ("chinchon hand ,", "no cards"),
+        ("chinchon duel greedy", "Missing argument"),
+        ("chinchon duel greedy gredy", "did you mean greedy"),
+        ("chinchon duel greedy greedy --matches many", "many"),
+        ("chinchon duel greedy greedy --fast", "--fast"),
+        ("chinchon duel greedy greedy --record no/m.jsonl", "No such file"),
+        ("chinchon league greedy random --plot no/l.png", "folder does not exist"),
+        ("chinchon replay missing.jsonl", "missing.jsonl: No such file"),
+        (f"chinchon replay {RECORD} --match 9", "no match 9"),
+        ("chinchon replay m.jsonl --html m.jsonl", "must end in .html"),
+        (f"chinchon play --record {__file__}", "line 1"),
+        ("chinchon shuffle", "shuffle"),
+        ("chinchon-train ppo", "--out"),
+        ("chinchon-train ppo --out run --minutes 1 --steps 5", "not both"),
+        ("chinchon-train ppo --out run --minutes nan", "minutes"),
+        ("chinchon-train selfplay --out run --resume", "no run to resume"),
+        ("chinchon-train selfplay --out run --device tpu", "'tpu' cannot be used"),
+        ("chinchon-train selfplay --out run --start greedy", "start must be champion"),
+        ("chinchon-train exploit nobody --out run", "unknown agent"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_status_2_and_leaves_nothing(command, tmp_path, arguments, cause):
+    done = command(*arguments.split())
+    assert (done.status, done.out, len(done.err.splitlines())) == (2, "", 1)
+    assert cause in done.err
+    assert not list(tmp_path.iterdir())
+
+
+def test_replay_prints_the_match_or_writes_a_page(command, tmp_path):
+    assert (SAMPLES / "playthrough.txt").read_text("utf-8") in command("chinchon", "replay", RECORD, "--match", 1).out
+    command("chinchon", "replay", RECORD, "--html", "m.html", "--match", 4)
+    assert (tmp_path / "m.html").read_text("utf-8") == list(ce.read_records(RECORD))[3].html()
+
+
+def test_a_name_stays_text_in_the_terminal(command, tmp_path):
+    match = json.loads(RECORD.read_bytes().splitlines()[0]) | {"players": ["[red]:smile:", "\x1b[2J\n\ud800"]}
+    (tmp_path / "m.jsonl").write_text(json.dumps(match))
+    assert r"[red]:smile: against \x1b[2J\n\ud800" in command("chinchon", "replay", "m.jsonl").out
+
+
+def test_ctrl_c_prints_the_result_so_far_of_an_agent_in_the_current_folder(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "class Bot:\n    def act(self, observation, mask):\n        return mask.argmax(1)\n"
+    )
+    arguments = [
+        "duel",
+        "greedy",
+        "mine:Bot",
+        "--matches",
+        "9999999",
+        "--json",
+        "--workers",
+        "2",
+        "--record",
+        "m.jsonl",
+    ]
+    with subprocess.Popen(
+        [executable("chinchon"), *arguments], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as duel:
+        record = tmp_path / "m.jsonl"
+        while duel.poll() is None and not (record.exists() and record.read_bytes().count(b"\n") > 512):
+            time.sleep(0.05)
+        duel.send_signal(signal.SIGINT)
+        out, err = duel.communicate(timeout=100)
+    assert (duel.returncode, json.loads(out)["interrupted"], b"Traceback" in err) == (130, True, False)
+    assert 512 <= json.loads(out)["matches"] < 9_999_999
+
+
+def greedy_lines(seed):
+    """What someone who plays as greedy does would type against greedy."""
+    games, lines = ce.Games(seed=seed), []
+    while games.to_move[0] >= 0:
+        action = GREEDY.act(*games.observe())[0]
+        if games.to_move[0] == 0:
+            lines.append(["s", "T"][action] if action < 2 else AT.action_names[action].removeprefix("discard").upper())
+        games.step([action])
+    return lines, games
+
+
+def test_a_whole_match_can_be_played_with_a_typo_before_every_move(command):
+    lines, games = greedy_lines(seed=1)
+    typos = ["8o", "", "xyz", "close", "1o 2o", "\x1b[A", "help", "hint"]
+    typed = "".join(
+        f"{typos[i % 8] if typos[i % 8] != 'close' or len(line) == 1 else ''}\n{line}\n" for i, line in enumerate(lines)
+    )
+    done = command("chinchon", "play", "--against", "greedy", "--seed", 1, typed=typed)
+    [record] = ce.read_records("chinchon-matches.jsonl")
+    assert (done.status, record.players, list(record.scores)) == (0, ("You", "greedy"), games.scores[0].tolist())
+    assert done.out.count("Showdown") == len(record.showdowns())
+    assert all(
+        said in done.out for said in ("Try again", "The champion would", f"{record.players[record.winner]} won.")
+    )
+
+
+class CtrlC:
+    def __init__(self, *lines):
+        self.lines = list(lines)
+
+    def isatty(self):
+        return False
+
+    def readline(self):
+        if not self.lines:
+            raise KeyboardInterrupt
+        return self.lines.pop(0)
+
+
+def test_leaving_is_clean_and_keeps_the_match_so_far(command):
+    for typed in ("s\n", "s\nclose\nquit\n", CtrlC("s\n")):
+        done = command("chinchon", "play", "--seed", 1, typed=typed)
+        assert (done.status, done.err) == (0, "")
+    assert [record.result for record in ce.read_records("chinchon-matches.jsonl")] == ["unfinished"] * 3
+
+
+def test_a_match_that_cannot_be_saved_is_printed(command):
+    done = command("chinchon", "play", "--record", "no/m.jsonl", typed="s\n")
+    assert json.loads(done.out.splitlines()[-1])["result"] == "unfinished"

@@ -1,0 +1,86 @@
+"""Threads, forks, and the compile cache."""
+
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import chinchon_env as ce
+from helpers import GREEDY, ROOT, advance, python
+
+
+def test_separate_games_run_safely_on_separate_threads():
+    def final(seed, threads=2):
+        return advance(ce.Games(1024, seed=seed, threads=threads), 60, GREEDY).observe()[0].tobytes()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(final, range(4))) == [final(seed, threads=1) for seed in range(4)]
+
+
+CHILDREN = """
+import functools, multiprocessing, sys
+import gymnasium, numpy as np
+import chinchon_agents as ca, chinchon_env as ce
+
+def make(opponent):
+    ce.Games(2048, threads=2).observe()
+    return gymnasium.make("chinchon_env:Chinchon-v0", opponent=opponent, episode="round", on_illegal="raise")
+
+if __name__ == "__main__":
+    import torch
+    from stable_baselines3.common.vec_env import SubprocVecEnv
+
+    torch.set_num_threads(2)
+    torch.ones(500, 500) @ torch.ones(500, 500)
+    champion = ca.load("champion")
+    champion.act(*ce.Games(2048, threads=2).observe())
+    makers = [functools.partial(make, champion)]
+    for method in ("fork", "spawn"):
+        env, ended = gymnasium.vector.AsyncVectorEnv(makers, context=method), 0
+        _, info = env.reset(seed=0)
+        for _ in range(60):
+            _, _, done, _, info = env.step(info["action_mask"].argmax(1))
+            ended += done.sum()
+        env.close()
+        env = SubprocVecEnv(makers, method)
+        env.seed(0)
+        env.reset()
+        print(ended, sum(env.step(np.stack(env.env_method("action_masks")).argmax(1))[2].sum() for _ in range(60)))
+        env.close()
+"""
+
+
+def test_children_work_under_fork_and_spawn_after_threads_a_policy_and_torch(tmp_path):
+    (tmp_path / "children.py").write_text(CHILDREN)
+    done = subprocess.run([sys.executable, "children.py"], cwd=tmp_path, capture_output=True, text=True, timeout=250)
+    assert done.returncode == 0, done.stderr
+    forked, spawned = done.stdout.splitlines()
+    assert forked == spawned
+    assert min(map(int, forked.split())) >= 3
+
+
+DEADWOOD = "import chinchon_env as ce; print(ce.deadwood('1o 2o 3o Kb'))"
+
+
+def test_two_processes_may_compile_at_once_and_an_edited_callee_is_never_stale(tmp_path):
+    shutil.copytree(ROOT / "chinchon_env", tmp_path / "chinchon_env")
+
+    def run(_=None):
+        done = python(DEADWOOD, cwd=tmp_path, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
+        return int(done.stdout), done.stderr.count("compiling")
+
+    with ThreadPoolExecutor(2) as pool:
+        assert max(pool.map(run, range(2))) == (10, 1)
+    assert run() == (10, 0)
+    solver = tmp_path / "chinchon_env" / "_kernels" / "melds.py"
+    solver.write_text(solver.read_text().replace("MIN_MELD = 3", "MIN_MELD = 4"))
+    assert run() == (16, 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it relies on the XDG folders")
+def test_it_runs_where_no_cache_can_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    done = python(DEADWOOD, env={"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(tmp_path / "file" / "cache")})
+    assert (done.stdout, "set NUMBA_CACHE_DIR" in done.stderr) == ("10\n", True)

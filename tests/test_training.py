@@ -1,0 +1,181 @@
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import chinchon_agents as ca
+import chinchon_train as ct
+from chinchon_train import _files
+from chinchon_train._learner import Learner
+from chinchon_train._selfplay import _network
+from helpers import SAMPLES, executable, python
+
+SMALL = {"games": 64, "horizon": 16, "batches": 2, "evaluations": 1, "evaluation_matches": 20, "threads": 1}
+TINY_NETWORK = {"width": 8, "depth": 1}
+
+
+def flags(**settings):
+    return [str(word) for name, value in settings.items() for word in (f"--{name.replace('_', '-')}", value)]
+
+
+def test_ppo_learns_and_leaves_a_run_folder_that_is_never_overwritten(command, tmp_path):
+    done = command(
+        "chinchon-train", "ppo", *flags(out="run", steps=100_000, games=128, batches=8, evaluations=2, threads=1)
+    )
+    assert done.status == 0
+    assert ca.duel("run", "random", matches=200, seed=0).interval[0] > 0.9
+    files = {path.name: path.read_bytes() for path in (tmp_path / "run").iterdir() if path.is_file()}
+    assert files.keys() == {
+        ".lock",
+        "settings.json",
+        "checkpoint.safetensors",
+        "metrics.csv",
+        "curve.png",
+        "policy.onnx",
+    }
+    assert len(EventAccumulator("run/tensorboard").Reload().Scalars("evaluation/win_rate")) == 2
+    assert "never overwritten" in command("chinchon-train", "ppo", "--out", "run").err
+    assert "cannot change" in command("chinchon-train", "ppo", "--out", "run", "--resume", "--seed", 5).err
+    assert "not of selfplay" in command("chinchon-train", "selfplay", "--out", "run", "--resume").err
+    assert all((tmp_path / "run" / name).read_bytes() == content for name, content in files.items())
+
+
+def test_self_play_learns_to_beat_greedy(tmp_path):
+    result = ct.selfplay(
+        ct.SelfPlaySettings(out=tmp_path, steps=130_000, games=128, batches=8, evaluations=1, threads=1)
+    )
+    assert result.evaluation.interval[0] > 0.55
+    assert result.metrics[-1]["steps"] == result.steps == 131_072
+
+
+def test_exploit_from_the_champion_reports_a_duel_on_fresh_deals(command, tmp_path):
+    done = command(
+        "chinchon-train",
+        "exploit",
+        "greedy",
+        *flags(out="run", start="champion", steps=2000, learning_rate=1e-4, matches=400, **SMALL),
+    )
+    report = json.loads((tmp_path / "run" / "exploit.json").read_text())
+    assert report["matches"] == 400
+    assert report["interval"][0] > 0.6
+    assert f"{report['win_rate']:.1%}" in done.out
+
+
+def test_the_learner_repeats_exactly_for_one_seed():
+    def weights(seed):
+        settings = ct.SelfPlaySettings(out="unused", seed=seed, **SMALL)
+        learner = Learner(_network(settings), settings, ca.load("random"))
+        learner.deal()
+        for _ in range(3):
+            learner.improve(0.0)
+        return torch.nn.utils.parameters_to_vector(learner.network.parameters())
+
+    assert torch.equal(weights(0), weights(0))
+    assert not torch.equal(weights(0), weights(1))
+
+
+@pytest.mark.parametrize("trainer", ["ppo", "selfplay"])
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_policy(command, trainer):
+    done = command("chinchon-train", trainer, *flags(out="run", steps=99_999, learning_rate=1e30, width=8, **SMALL))
+    assert (done.status, "not finite" in done.err) == (1, True)
+    assert ca.duel("run", "random", matches=2).matches == 2
+
+
+def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkpoint(tmp_path):
+    run = tmp_path / "run"
+
+    def stop_after_progress(how, *arguments):
+        before = _files.read_checkpoint(run)
+        with subprocess.Popen(
+            [executable("chinchon-train"), "selfplay", "--out", run, *arguments], stderr=subprocess.PIPE
+        ) as process:
+            while process.poll() is None and not (
+                (now := _files.read_checkpoint(run)) and now.steps > (before.steps if before else 0)
+            ):
+                time.sleep(0.02)
+            with pytest.raises(ValueError, match="another run"):
+                _files.claim(run)
+            process.send_signal(how)
+            assert b"Traceback" not in process.communicate(timeout=100)[1]
+        assert ca.duel(run, "random", matches=2).matches == 2
+        return process.returncode, _files.read_checkpoint(run)
+
+    status, first = stop_after_progress(
+        signal.SIGINT, *flags(steps=10**7, **SMALL | TINY_NETWORK | {"evaluations": 1000})
+    )
+    assert status == 130
+    _, second = stop_after_progress(signal.SIGKILL, "--resume")
+    assert second.steps == 1024 * second.updates > first.steps
+    assert second.tensors["optimiser/0/0/step"] == 2 * second.updates
+    assert second.metrics[: len(first.metrics)] == first.metrics
+
+
+def test_a_file_is_whole_even_if_its_writer_dies(tmp_path, monkeypatch):
+    _files.write_atomically(tmp_path / "file", b"old")
+    monkeypatch.setattr(os, "fsync", sys.exit)
+    with pytest.raises(SystemExit):
+        _files.write_atomically(tmp_path / "file", b"new")
+    assert (tmp_path / "file").read_bytes() == b"old"
+
+
+def test_the_sample_run_of_format_1_opens_plays_and_resumes(tmp_path):
+    shutil.copytree(SAMPLES / "run-1", tmp_path / "run")
+    before = _files.read_checkpoint(tmp_path / "run")
+    assert ca.duel(tmp_path / "run", "random", matches=40, seed=0).win_rate > 0.9
+    result = ct.selfplay(ct.SelfPlaySettings(out=tmp_path / "run", resume=True, threads=1))
+    assert result.steps == 8192 > before.steps > 0
+    assert result.metrics[: len(before.metrics)] == before.metrics
+
+
+UNDER_TORCHRUN = """
+import os, sys, torch
+from chinchon_train import _cli, _learner
+
+improve = _learner.Learner.improve
+
+def spy(self, progress):
+    result = improve(self, progress)
+    torch.save((self.network.state_dict(), self.games.observe()[0].tolist()), f"process{os.environ['RANK']}.pt")
+    return result
+
+_learner.Learner.improve = spy
+_cli.main()
+"""
+
+
+def test_two_processes_under_torchrun_have_their_own_deals_and_equal_weights(tmp_path):
+    (tmp_path / "spy.py").write_text(UNDER_TORCHRUN)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = [executable("torchrun"), *flags(nproc_per_node=2, master_addr="127.0.0.1", master_port=port), "spy.py"]
+    loopback = {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]}
+    arguments = flags(out="run", steps=8192, device="cpu", **SMALL | TINY_NETWORK)
+    subprocess.run([*launch, "selfplay", *arguments], cwd=tmp_path, check=True, timeout=250, env=os.environ | loopback)
+    (weights, deals), (other_weights, other_deals) = (torch.load(tmp_path / f"process{rank}.pt") for rank in (0, 1))
+    assert all(torch.equal(weights[name], other_weights[name]) for name in weights)
+    assert not any(row in other_deals for row in deals)
+    assert _files.read_checkpoint(tmp_path / "run")[1:3] == (4, 8192)
+
+
+def test_without_the_extra_the_command_says_how_to_install_it():
+    code = """
+import sys
+sys.modules["torch"] = None
+sys.argv = ["chinchon-train", "ppo", "--out", "unused"]
+from chinchon_train._cli import main
+try:
+    main()
+except SystemExit as stop:
+    print(stop.code)
+"""
+    done = python(code)
+    assert done.stdout == "2\n"
+    assert "pip install '.[train]'" in done.stderr
