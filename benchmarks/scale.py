@@ -38,5 +38,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for title, work, size in WORK:
             programs = [MEASURE.format(work=work, size=n) for n in (size, 10 * size)]
-            cells = [subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True).strip() for code in programs]
+            cells = [
+                subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True).strip()
+                for code in programs
+            ]
             print(f"| {title} | {size:,} | {' | '.join(cells)} |", flush=True)

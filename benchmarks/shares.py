@@ -1,4 +1,4 @@
-"""Where the time goes along the whole path, by cProfile: the core, the vector environment, the arena and the trainers."""
+"""Where the time goes, by cProfile: the core, the vector environment, the arena and the trainers."""
 
 import cProfile
 import pstats
@@ -14,7 +14,12 @@ from chinchon_train._ppo import _Trainee
 from chinchon_train._selfplay import _network
 
 RANDOM = ca.load("random", seed=0)
-CORE = {"stepping": "_games.py:_step", "observing": "_games.py:_observe", "checking actions": "_games.py:_check", "resets": "_games.py:_start"}
+CORE = {
+    "stepping": "_games.py:_step",
+    "observing": "_games.py:_observe",
+    "checking actions": "_games.py:_check",
+    "resets": "_games.py:_start",
+}
 OPPONENT = {"`greedy` choosing": "_baselines.py:act"}
 
 
@@ -24,7 +29,8 @@ def report(title, work, parts):
     work(profiler := cProfile.Profile())
     stats = pstats.Stats(profiler)
     shares = {
-        name: sum(row[3] for (file, _, function), row in stats.stats.items() if f"{file}:{function}".endswith(place)) / stats.total_tt
+        name: sum(row[3] for (file, _, function), row in stats.stats.items() if f"{file}:{function}".endswith(place))
+        / stats.total_tt
         for name, place in parts.items()
     }
     shares["the rest"] = 1 - sum(shares.values())
@@ -64,8 +70,17 @@ if __name__ == "__main__":
     report("Vector environment, 1,024", vector, CORE | OPPONENT)
     report("`duel` of `greedy`", arena, CORE | OPPONENT)
     ppo = _Trainee(ct.PPOSettings(out="unused"), torch.device("cpu"))
-    parts = {"environment and opponent": "_vec_env.py:step_wait", "acting": "policies.py:forward", "learning": "ppo_mask.py:train"}
+    parts = {
+        "environment and opponent": "_vec_env.py:step_wait",
+        "acting": "policies.py:forward",
+        "learning": "ppo_mask.py:train",
+    }
     report("`ppo`", training(ppo), parts)
     settings = ct.SelfPlaySettings(out="unused")
-    parts = {"stepping": "_games.py:step", "observing": "_games.py:_observe", "card features": "_features.py:forward", "learning": "_learner.py:_learn"}
+    parts = {
+        "stepping": "_games.py:step",
+        "observing": "_games.py:_observe",
+        "card features": "_features.py:forward",
+        "learning": "_learner.py:_learn",
+    }
     report("`selfplay`", training(Learner(_network(settings), settings, None)), parts)

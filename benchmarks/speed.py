@@ -191,7 +191,10 @@ def main():
     )
     show(
         ["Games", "One thread", "Two threads", "Only filling the outputs, one thread"],
-        [(f"{n:,}", *(f"{speed[name]:,.0f}" for name in (("games", n, 1), ("games", n, 2), ("fill", n)))) for n in sizes],
+        [
+            (f"{n:,}", *(f"{speed[name]:,.0f}" for name in (("games", n, 1), ("games", n, 2), ("fill", n))))
+            for n in sizes
+        ],
     )
     batch = ce.Games()
     with tempfile.TemporaryDirectory() as empty:
@@ -199,10 +202,18 @@ def main():
     show(
         ["Measure", "Ours", "Bound"],
         [
-            ("`greedy` against `greedy` through `duel`, matches a second", f"{speed['duel']:,.0f}", f"at least {speed[one] / 500:,.0f}"),
+            (
+                "`greedy` against `greedy` through `duel`, matches a second",
+                f"{speed['duel']:,.0f}",
+                f"at least {speed[one] / 500:,.0f}",
+            ),
             ("State for each game", f"{batch._state.nbytes + batch._all.nbytes} bytes", "256 bytes"),
             ("Tables in memory", f"{batch._terms.nbytes / 1000:.1f} kB", "8 MB"),
-            ("Import and first step, kernels cached", f"{statistics.median(start_up() for _ in range(3)):.1f} s", "2 s"),
+            (
+                "Import and first step, kernels cached",
+                f"{statistics.median(start_up() for _ in range(3)):.1f} s",
+                "2 s",
+            ),
             ("Import and first step, the first time ever", f"{first_ever:.1f} s", "30 s"),
         ],
     )

@@ -35,7 +35,9 @@ def files_in(folder):
 def check_base(programs, work):
     chinchon, install = programs / "chinchon", programs.parent
     run(programs / "python", "-c", "import torch", status=1)
-    expect("[train]" in run(programs / "chinchon-train", "ppo", "--out", work / "run", status=2), "no advice on the extra")
+    expect(
+        "[train]" in run(programs / "chinchon-train", "ppo", "--out", work / "run", status=2), "no advice on the extra"
+    )
 
     # Root ignores permissions, so the home is put under a file, and the install is compared before and after.
     (work / "file").touch()
@@ -56,7 +58,9 @@ def check_base(programs, work):
 
 def check_training(programs, work):
     run(programs / "chinchon-train", "ppo", "--steps", 200_000, "--evaluations", 1, "--out", "run", cwd=work)
-    duel = json.loads(run(programs / "chinchon", "duel", "run/policy.onnx", "random", "--matches", 200, "--json", cwd=work))
+    duel = json.loads(
+        run(programs / "chinchon", "duel", "run/policy.onnx", "random", "--matches", 200, "--json", cwd=work)
+    )
     expect(duel["win_rate"] > 0.9, "the trained policy does not beat random")
 
 

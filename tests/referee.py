@@ -1,4 +1,4 @@
-"""The rules a second time: slow, obvious, and sharing no code with the package. Cards are numbers and hands are lists."""
+"""The rules a second time: slow, obvious, and sharing no code with the package. Cards are numbers, hands lists."""
 
 import functools
 import itertools

@@ -167,7 +167,8 @@ def test_a_policy_for_other_rules_gets_a_warning(tmp_path):
 def test_the_champion_is_small_and_runs_without_torch_or_telemetry():
     code = """
 import os, sys, chinchon_agents as ca
-print(ca.duel("champion", "random", matches=4, seed=0).win_rate, "torch" in sys.modules, os.environ["ORT_DISABLE_TELEMETRY"])
+result = ca.duel("champion", "random", matches=4, seed=0)
+print(result.win_rate, "torch" in sys.modules, os.environ["ORT_DISABLE_TELEMETRY"])
 """
     assert python(code, env={"ORT_DISABLE_TELEMETRY": "0"}).stdout.split() == ["1.0", "False", "1"]
     assert ca._loading.CHAMPION.stat().st_size <= 5_000_000

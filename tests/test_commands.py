@@ -64,7 +64,7 @@ def test_league_prints_tables_and_draws(command, tmp_path):
         ("chinchon hand ,", "no cards"),
         ("chinchon duel greedy", "Missing argument"),
         ("chinchon duel greedy gredy", "did you mean greedy"),
-        ("chinchon duel greedy greedy --matches many", "many"),
+        ("chinchon duel greedy greedy --matches many", "--matches"),
         ("chinchon duel greedy greedy --fast", "--fast"),
         ("chinchon duel greedy greedy --record no/m.jsonl", "No such file"),
         ("chinchon league greedy random --plot no/l.png", "folder does not exist"),

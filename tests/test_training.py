@@ -50,7 +50,9 @@ def test_ppo_learns_and_leaves_a_run_folder_that_is_never_overwritten(command, t
 
 def test_self_play_learns_to_beat_greedy(tmp_path):
     result = ct.selfplay(
-        ct.SelfPlaySettings(out=tmp_path, steps=130_000, games=128, batches=8, evaluations=1, threads=1)
+        ct.SelfPlaySettings(
+            out=tmp_path, steps=130_000, games=128, batches=16, evaluations=1, evaluation_matches=2000, threads=1
+        )
     )
     assert result.evaluation.interval[0] > 0.55
     assert result.metrics[-1]["steps"] == result.steps == 131_072
