@@ -6,7 +6,9 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
 
-MIN_SHARE = 256  # games; waking a thread takes about as long as stepping these
+MIN_SHARE = 256  # games
+# The caller takes this many more than each helper, as they start late, and as it would be slow to wake if it waited.
+HEAD_START = 512
 
 # A bare queue wakes a helper several times sooner than `ThreadPoolExecutor`, which matters when a step takes 100 µs.
 _jobs: SimpleQueue[tuple[Callable[..., None], tuple[Any, ...], SimpleQueue[BaseException | None]]] = SimpleQueue()
@@ -37,8 +39,8 @@ if hasattr(os, "register_at_fork"):
 
 
 def share(kernel: Callable[..., None], threads: int, size: int, *arguments: Any) -> None:
-    """Call `kernel(start, stop, *arguments)` on equal parts of `range(size)`, the last one on this thread."""
-    parts = min(threads, size // MIN_SHARE)
+    """Call `kernel(start, stop, *arguments)` on parts of `range(size)`, the last one on this thread."""
+    parts = min(threads, (size - HEAD_START) // MIN_SHARE)
     if parts <= 1:
         kernel(0, size, *arguments)
         return
@@ -47,10 +49,11 @@ def share(kernel: Callable[..., None], threads: int, size: int, *arguments: Any)
         helper.start()
         _helpers.append(helper)
     done: SimpleQueue[BaseException | None] = SimpleQueue()
+    each = (size - HEAD_START) // parts
     for part in range(parts - 1):
-        _jobs.put((kernel, (size * part // parts, size * (part + 1) // parts, *arguments), done))
+        _jobs.put((kernel, (each * part, each * (part + 1), *arguments), done))
     try:
-        kernel(size * (parts - 1) // parts, size, *arguments)
+        kernel(each * (parts - 1), size, *arguments)
     finally:
         failures = [done.get() for _ in range(parts - 1)]
     for failure in failures:

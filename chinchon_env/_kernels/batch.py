@@ -8,7 +8,7 @@ from .chance import LEARNER_SEAT, below, stream_for
 from .deck import FULL_DECK, HAND_SIZE, JOKER, NATURALS, PLAYERS, jokers_in, whole_deck
 from .jit import entry, kernel
 from .layout import ACTIONS
-from .machine import count
+from .machine import count, prefetch
 from .melds import best_melds, deadwood_of
 from .observe import write_observation
 from .play import deal, forfeit, is_legal, play, reward_of, start_match
@@ -16,6 +16,7 @@ from .showdown import closer_points, defend, kind_of
 from .state import CHINCHON, NOBODY, OVER, Array
 
 NO_FAULT = -1
+_AHEAD = 6  # games that a loop asks the memory for before it reaches them
 TERMINATED, TRUNCATED, ROUND_OVER = range(3)  # the rows of `flags`
 
 
@@ -59,6 +60,7 @@ def step(
     terms = rules[0]
     for i in range(start, stop):
         game = games[rows[i]]
+        prefetch(games, rows[i] + _AHEAD, 1)
         if game.phase != OVER:
             forfeited = not is_legal(game, actions[i], terms)
             if forfeited:
@@ -83,6 +85,7 @@ def observe(
     """Write what `seats` see. With no seats, the mover looks; in a finished game, whoever moved last."""
     for i in range(start, stop):
         game = games[rows[i]]
+        prefetch(games, rows[i] + _AHEAD, 1)
         write_observation(game, seats[i] if len(seats) else game.mover, observations[i], masks[i], rules[0])
 
 

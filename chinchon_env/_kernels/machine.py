@@ -7,6 +7,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+_CACHE_LINE = 64  # bytes
+
 
 def _instruction(define: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(define))
@@ -40,6 +42,28 @@ def scratch(typing: Any, size: Any) -> Any:
         return array._getvalue()
 
     return types.int64[::1](size), generate
+
+
+@_instruction
+def prefetch(typing: Any, array: Any, index: Any, size: Any) -> Any:
+    """Start to fetch `array[index:index + size]`, for writing. `size` is a constant. A hint: any index is safe."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, number = cgutils.voidptr_t, ir.IntType(32)
+        start = builder.bitcast(
+            builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]]), pointer
+        )
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        for_writing, nearest_cache, data = number(1), number(3), number(1)
+        for byte in range(
+            0, size.literal_value * context.get_abi_sizeof(context.get_data_type(array.dtype)), _CACHE_LINE
+        ):
+            builder.call(hint, [builder.gep(start, [number(byte)]), for_writing, nearest_cache, data])
+
+    return types.void(array, types.int64, size), generate
 
 
 @_instruction

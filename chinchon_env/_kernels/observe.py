@@ -5,16 +5,20 @@ import numpy as np
 from . import layout
 from .deck import CARDS, CHOICES, JOKER, NO_CARD, first_card, jokers_in
 from .jit import kernel
-from .machine import spread
+from .layout import ACTIONS
+from .machine import prefetch, spread
 from .play import may_close, up_card
 from .state import DISCARDING, DRAWING, Array, Game, Terms
 
 _UNIT = np.float32(1 / layout.SCALE)
 _SCORE_UNIT = np.float32(1 / layout.SCORE_SCALE)
+_AHEAD = 3 * layout.OBSERVATION_SIZE
 
 
 @kernel
 def _write_plane(row: Array, start: int, cards: int) -> None:
+    # A batch outgrows the cache, and a store that misses it stalls. So ask for the same plane a few rows ahead.
+    prefetch(row, _AHEAD + start, CARDS)
     for card in range(0, JOKER, 8):
         spread(row, start + card, cards >> card)
     row[start + JOKER] = jokers_in(cards)
@@ -57,7 +61,8 @@ def write_observation(game: Game, seat: int, row: Array, mask: Array, terms: Ter
     row[layout.DEADWOOD] = game.deadwood[seat] * _UNIT
     row[layout.DEADWOOD_IF_TAKEN] = drawing * game.best_without * _UNIT
 
-    for action in range(layout.ACTIONS):
+    prefetch(mask, 3 * ACTIONS, ACTIONS)
+    for action in range(ACTIONS):
         mask[action] = 0
     mask[layout.DRAW_STOCK] = mask[layout.TAKE_UP_CARD] = drawing
     if discarding:
