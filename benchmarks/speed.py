@@ -30,12 +30,15 @@ FIRST_STEP = "import chinchon_env as ce; env = ce.env(); env.reset(); env.last()
 # Each measure is a generator of (seconds, units of work).
 
 
-def games(n, threads=1):
+def games(n, threads=1, keep=False):
+    """Observations are dropped once acted on, or with `keep` only when the next exist, which needs twice the cache."""
     batch = ce.Games(n, seed=0, threads=threads)
     seen = batch.observe()
     while True:
         actions = RANDOM.act(*seen)
         start = perf_counter()
+        if not keep:
+            del seen
         outcome = batch.step(actions)
         batch.reset(outcome.terminated | outcome.truncated)
         seen = batch.observe()
@@ -45,9 +48,8 @@ def games(n, threads=1):
 def fill(n):
     while True:
         start = perf_counter()
-        seen = np.empty((n, 419), np.float32), np.empty((n, 84), np.int8)
-        for array in seen:
-            array.view(np.uint8).fill(0)
+        np.empty((n, 419), np.float32).view(np.uint8).fill(0)
+        np.empty((n, 84), np.int8).fill(0)
         yield perf_counter() - start, n
 
 
@@ -157,6 +159,7 @@ def main():
     sizes = (1, 64, 4096, 65_536)
     measures = {
         **{("games", n, threads): games(n, threads) for n in sizes for threads in (1, 2)},
+        **{("keep", threads): games(4096, threads, keep=True) for threads in (1, 2)},
         **{("fill", n): fill(n) for n in sizes},
         "open_spiel": open_spiel(),
         "open_spiel_lists": open_spiel(as_arrays=False),
@@ -176,7 +179,9 @@ def main():
     contests = [
         ("`Games(4096)`, one thread", one, "OpenSpiel `gin_rummy`", "open_spiel", "200×"),
         ("`Games(4096)`, two threads", two, "OpenSpiel `gin_rummy`", "open_spiel", "330×"),
-        ("`Games(4096)`, one thread", one, "the same, leaving its lists unconverted", "open_spiel_lists", ""),
+        ("One thread, keeping the last arrays", ("keep", 1), "OpenSpiel `gin_rummy`", "open_spiel", ""),
+        ("Two threads, keeping the last arrays", ("keep", 2), "OpenSpiel `gin_rummy`", "open_spiel", ""),
+        ("`Games(4096)`, one thread", one, "OpenSpiel, leaving its lists as lists", "open_spiel_lists", ""),
         ("`Games(4096)`, one thread", one, "RLCard `gin-rummy`", "rlcard", ""),
         ("The AEC loop", "aec", "PettingZoo `classic/tictactoe-v3`", "tictactoe", "3×"),
         ("`deadwood`, hands in an array", "deadwood", "OpenSpiel `min_deadwood`", "min_deadwood", "30×"),
