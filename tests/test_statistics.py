@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from coverage_of_intervals import CASES, coverage
+from check_statistics import CASES, coverage
 from scipy.stats import binomtest
 
 from chinchon_agents._arena import statistics

@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import chinchon_agents as ca
 import chinchon_train as ct
 from chinchon_train import _files
+from chinchon_train._atomic import write_atomically
 from chinchon_train._learner import Learner
 from chinchon_train._selfplay import _network
 from helpers import SAMPLES, executable, python
@@ -121,10 +122,10 @@ def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkp
 
 
 def test_a_file_is_whole_even_if_its_writer_dies(tmp_path, monkeypatch):
-    _files.write_atomically(tmp_path / "file", b"old")
+    write_atomically(tmp_path / "file", b"old")
     monkeypatch.setattr(os, "fsync", sys.exit)
     with pytest.raises(SystemExit):
-        _files.write_atomically(tmp_path / "file", b"new")
+        write_atomically(tmp_path / "file", b"new")
     assert (tmp_path / "file").read_bytes() == b"old"
 
 

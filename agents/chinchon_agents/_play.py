@@ -21,8 +21,8 @@ from ._terminal import out
 YOU = 0
 HELP = """\
 Cards are a rank and a suit: 1 to 7, J, Q, K, and o (oros), c (copas), e (espadas), b (bastos). * is a joker.
-[Brackets] are melds. Your deadwood is what your loose cards cost; with {threshold} or less you may close.
-Whoever goes above {limit} points loses.
+[Brackets] are melds. Your deadwood is what your loose cards cost; with {rules.close_threshold} or less you may close.
+Whoever goes above {rules.score_limit} points loses.
   To draw:     s for the stock, or t (or the card itself) to take the up-card
   To discard:  the card, such as 7c; or close 7c to discard it and close the round
   At any time: hint, help, quit"""
@@ -73,9 +73,7 @@ class Match:
                 out()
 
     def _help(self) -> None:
-        for line in HELP.format(threshold=self.games.rules.close_threshold, limit=self.games.rules.score_limit).split(
-            "\n"
-        ):
+        for line in HELP.format(rules=self.games.rules).splitlines():
             out(line)
 
     def _up_card(self) -> int:

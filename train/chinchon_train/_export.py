@@ -21,7 +21,7 @@ from chinchon_env._games import Observations
 from chinchon_env._kernels.layout import ACTIONS
 from chinchon_env._rules import check_rules
 
-from ._files import write_atomically
+from ._atomic import write_atomically
 
 
 class _Actor(nn.Module):

@@ -1,36 +1,27 @@
-"""The run folder: its settings, checkpoint, metrics, learning curve and policy."""
+"""The run folder: claiming it, and the settings and checkpoint that a run resumes from."""
 
-import csv
 import dataclasses
-import io
 import json
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import filelock
 import safetensors
 import safetensors.torch
-from matplotlib.figure import Figure
 from torch import Tensor
 
-from chinchon_env._checks import brief, printable
+from chinchon_env._checks import brief
 
+from ._atomic import write_atomically
+from ._metrics import Metrics
 from ._settings import RunSettings
 
 FORMAT = 1
-SETTINGS, CHECKPOINT, METRICS, CURVE, LOCK = (
-    "settings.json",
-    "checkpoint.safetensors",
-    "metrics.csv",
-    "curve.png",
-    ".lock",
-)
+SETTINGS, CHECKPOINT, LOCK = "settings.json", "checkpoint.safetensors", ".lock"
 _PER_LAUNCH = ("out", "resume", "device", "threads")  # these may differ when resuming
 
 Settings = TypeVar("Settings", bound=RunSettings)
-Metrics = Mapping[str, float]
 
 
 class Checkpoint(NamedTuple):
@@ -39,16 +30,6 @@ class Checkpoint(NamedTuple):
     steps: int
     seconds: float
     metrics: list[Metrics]
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whenever the process dies, the file is either as it was or whole."""
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 def _kept(settings: RunSettings) -> dict[str, Any]:
@@ -122,26 +103,3 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
             return Checkpoint({name: file.get_tensor(name).clone() for name in file.keys()}, **rest)  # noqa: SIM118
     except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
-
-
-def write_metrics(folder: Path, metrics: Sequence[Metrics], opponent: str) -> None:
-    """The evaluations, as a table and as a picture."""
-    table = io.StringIO()
-    writer = csv.DictWriter(table, list({name: None for row in metrics for name in row}), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(metrics)
-    write_atomically(folder / METRICS, table.getvalue().encode())
-
-    millions = [row["steps"] / 1e6 for row in metrics]
-    low, rate, high = ([100 * row[name] for row in metrics] for name in ("low", "win_rate", "high"))
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.subplots()
-    axes.fill_between(millions, low, high, alpha=0.2, label="95% interval")
-    axes.plot(millions, rate, marker="o", label="win rate")
-    axes.axhline(50, color="grey", linewidth=1)
-    axes.set(xlabel="million decisions", ylabel="% of matches won")
-    axes.set_title(f"Against {printable(opponent)}", parse_math=False)
-    axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
-    figure.savefig(picture := io.BytesIO(), format="png", dpi=120)
-    write_atomically(folder / CURVE, picture.getvalue())

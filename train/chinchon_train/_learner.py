@@ -19,7 +19,7 @@ from chinchon_env._versus import ask, reseed
 
 from . import _processes
 from ._features import Features
-from ._files import Metrics
+from ._metrics import Metrics
 from ._muon import Muon
 from ._network import Network, choices_of, secrets_of
 from ._run import Diverged

@@ -17,7 +17,7 @@ from chinchon_env._checks import derive_seed
 from chinchon_env._kernels import layout as at
 from chinchon_env._kernels.deck import CARDS, JOKER, RANKS, SUITS
 
-from ._files import Metrics
+from ._metrics import Metrics
 from ._run import Diverged, RunResult, train
 from ._settings import PPOSettings
 from ._vec_env import make_vec_env

@@ -20,8 +20,10 @@ from chinchon_agents._progress import show_progress
 from chinchon_env._checks import derive_seed
 
 from . import _files, _processes
+from ._atomic import write_atomically
 from ._export import Exporter
-from ._files import Checkpoint, Metrics, Settings
+from ._files import Checkpoint, Settings
+from ._metrics import Metrics, write_metrics
 from ._settings import DEFAULT_MINUTES, RunSettings
 
 CHECKPOINT_SECONDS = 10.0
@@ -119,7 +121,7 @@ class _Keeper:
 
     def save(self, at: Checkpoint) -> None:
         _files.write_checkpoint(self.folder, at._replace(tensors=_tensors(self.trainee)))
-        _files.write_atomically(self.folder / POLICY_FILE, self.export())
+        write_atomically(self.folder / POLICY_FILE, self.export())
         self.saved = time.monotonic()
 
     def note(self, at: Checkpoint, figures: Metrics, progress: float, stopping: bool) -> None:
@@ -142,7 +144,7 @@ class _Keeper:
             at.metrics.append({"steps": at.steps, "seconds": round(at.seconds, 1), **measured, **self.figures})
             self.log.add_scalar("evaluation/win_rate", result.win_rate, at.steps)
         self.save(at)
-        _files.write_metrics(self.folder, at.metrics, self.opponent)
+        write_metrics(self.folder, at.metrics, self.opponent)
 
 
 def _progress(settings: RunSettings, at: Checkpoint) -> float:
@@ -201,7 +203,7 @@ def train(
                 _files.check_new(folder)
             stack.callback(_files.claim(folder).release)
             if not settings.resume:
-                _files.check_new(folder)
+                _files.check_new(folder)  # again, now that no other run can be starting here
                 _files.write_settings(trainer, settings)
         at = (_files.read_checkpoint(folder) if settings.resume else None) or Checkpoint({}, 0, 0, 0.0, [])
         if at.tensors:

@@ -11,8 +11,8 @@ from chinchon_agents import duel, load
 from chinchon_agents._policy import OnnxNetwork
 from chinchon_env._checks import brief, derive_seed
 
+from ._atomic import write_atomically
 from ._export import read_weights
-from ._files import write_atomically
 from ._learner import Learner
 from ._network import Network
 from ._run import RunResult, train

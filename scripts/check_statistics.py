@@ -1,7 +1,8 @@
-"""Simulate how often a duel's 95% interval covers the true win rate."""
+"""Simulate how often a duel's 95% interval covers the true win rate, and measure what paired deals save."""
 
 import numpy as np
 
+import chinchon_agents as ca
 from chinchon_agents._arena.statistics import rate
 
 RESULTS = np.array([0, 0.5, 1])  # of a pair: both lost, split, both won
@@ -26,7 +27,16 @@ def coverage(shares, matches, trials):
     return times @ [low <= truth <= high for _, low, high in intervals] / trials
 
 
+def unpaired_matches(first, second):
+    """How many matches on unrelated deals give the precision of 100 paired ones: the ratio of the variances."""
+    results = ca.duel(first, second, matches=20_000, seed=0, progress=False).rows["result"].reshape(-1, 2)
+    return 100 * results.var() / (2 * results.mean(axis=1).var())
+
+
 if __name__ == "__main__":
     print("| True win rate | 40 matches | 4,000 matches |\n|---|---|---|")
     for case, shares in CASES.items():
         print(f"| {case} | {coverage(shares, 40, 100_000):.1%} | {coverage(shares, 4000, 100_000):.1%} |")
+    print("\n| Duel | Unpaired matches |\n|---|---|")
+    for first, second in (("lookahead", "greedy"), ("champion", "greedy"), ("champion", "lookahead")):
+        print(f"| `{first}` against `{second}` | {unpaired_matches(first, second):.0f} |")

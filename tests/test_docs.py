@@ -1,0 +1,57 @@
+"""Every example in the README and the docs runs, in the order of its page and at a small size."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import chinchon_train as ct
+from helpers import ROOT, SAMPLES
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+
+
+def shrink(example):
+    example = re.sub(r"(matches[= ])\d[\d_]{2,}", r"\g<1>4", example)
+    example = re.sub(r" --(workers|scheduler) \S+", "", example)  # test_arena.py and test_cluster.py start real ones
+    return re.sub(r"learn\([\d_]+\)", "learn(1)", example).replace("make_vec_env(256", "make_vec_env(2")
+
+
+def sample_run(settings):
+    """Stands in for a trainer once its settings are accepted. test_training.py runs the real ones."""
+    shutil.copytree(SAMPLES / "run-1", settings.out, dirs_exist_ok=settings.resume)
+    return ct.RunResult(Path(settings.out) / "policy.onnx", 0, 0.0, [], None)
+
+
+@each_page
+def test_its_examples_run(page, command, monkeypatch):
+    for trainer in ("ppo", "selfplay", "exploit"):
+        monkeypatch.setattr(ct, trainer, sample_run)
+    namespace, targets = {}, (ROOT / "Makefile").read_text()
+    for language, example in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
+        if language == "python":
+            if saved_as := re.match(r"# (\w+\.py)\n", example):
+                Path(saved_as[1]).write_text(example)
+            exec(shrink(example), namespace)
+        for line in shrink(example).replace("\\\n", "").splitlines() if language == "sh" else []:
+            match shlex.split(line, comments=True):
+                case ["chinchon" | "chinchon-train", *_] as words:
+                    done = command(*words)
+                    assert done.status == 0, f"{line}: {done.err}"
+                case ["make", target, *_]:
+                    assert f"\n{target}:" in targets
+                case ["python", script, *_]:
+                    assert (ROOT / script).is_file()
+
+
+@each_page
+def test_its_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
