@@ -3,11 +3,12 @@
 import gymnasium
 import pettingzoo
 
+from . import _layout
 from ._aec import env
 from ._cards import format_hand, parse_hand
 from ._games import Games, IllegalAction, Outcome
 from ._hands import Arrangement, Settlement, arrange, deadwood, settle
-from ._layout import ENV_ID, Layout, layout
+from ._layout import Layout, layout
 from ._match_record import MatchRecord
 from ._records import read_records
 from ._rules import Rules
@@ -31,7 +32,7 @@ __all__ = [
     "settle",
 ]
 
-pettingzoo.register("aec", ENV_ID, entry_point="chinchon_env:env")
+pettingzoo.register("aec", _layout.ENV_ID, entry_point="chinchon_env:env")
 # The one link from this package to the next: only the agents know what an opponent's name means.
 gymnasium.register(
     "Chinchon-v0",

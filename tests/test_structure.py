@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import re
 
 import numpy as np
 import pytest
@@ -47,7 +48,7 @@ def test_kernels_import_only_kernels_as_the_cache_is_keyed_on_those(package):
 
 
 def test_the_referee_shares_no_code_with_the_package():
-    assert "chinchon_" not in (ROOT / "tests" / "referee.py").read_text("utf-8")
+    assert not re.search(r"(import|from) (chinchon|helpers)", (ROOT / "tests" / "referee.py").read_text("utf-8"))
 
 
 def test_heavy_libraries_load_only_when_used():

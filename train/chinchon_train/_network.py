@@ -40,15 +40,22 @@ def _quiet(inputs: int, outputs: int) -> nn.Linear:
     return layer
 
 
+class _Dense(nn.Linear):
+    """A layer and its ReLU. Normalising between the two keeps units alive: without it, most die in a long run."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return nn.functional.layer_norm(super().forward(inputs), (self.out_features,)).relu() / 2
+
+
 class _Block(nn.Module):
     def __init__(self, width: int, summary: int) -> None:
         super().__init__()
-        self.gather = nn.Linear(width + summary, summary)
+        self.gather = _Dense(width + summary, summary)
         self.scatter = nn.Linear(summary, width)
         self.card = nn.Linear(width, width, bias=False)
 
     def forward(self, cards: Tensor, summary: Tensor) -> tuple[Tensor, Tensor]:
-        summary = summary + self.gather(torch.cat([cards.sum(1) / 2, summary], 1)).relu_()
+        summary = summary + self.gather(torch.cat([cards.sum(1) / 2, summary], 1))
         return cards + (self.card(cards) + self.scatter(summary)[:, None]).relu_(), summary
 
 
@@ -59,13 +66,13 @@ class Network(nn.Module):
         super().__init__()
         summary = 2 * width
         self.describe = Describe()
-        self.card_in, self.table_in = nn.Linear(CARD_FEATURES, width), nn.Linear(TABLE_FEATURES, summary)
+        self.card_in, self.table_in = nn.Linear(CARD_FEATURES, width), _Dense(TABLE_FEATURES, summary)
         self.blocks = nn.ModuleList(_Block(width, summary) for _ in range(depth))
-        self.summary_out = nn.Linear(width + summary, summary)
+        self.summary_out = _Dense(width + summary, summary)
         self.card_head = _quiet(width, 3)  # discard it, close with it, take it
         self.table_head = _quiet(summary, 3)  # take, close, value
         self.thrift = nn.Parameter(torch.ones(()))  # a first hint: less deadwood is better
-        self.critic = nn.Sequential(nn.Linear(summary + SECRETS, width), nn.ReLU(), _quiet(width, 1))
+        self.critic = nn.Sequential(_Dense(summary + SECRETS, width), _quiet(width, 1))
         self.odds = Odds()
 
     def hidden_layers(self) -> list[nn.Parameter]:
@@ -74,10 +81,10 @@ class Network(nn.Module):
 
     def decide(self, features: Features) -> tuple[Tensor, Tensor, Tensor]:
         """Logits for the two draws, the eight discards and the eight closes; the value; and the summary."""
-        cards, summary = self.card_in(features.cards).relu_(), self.table_in(features.table).relu_()
+        cards, summary = self.card_in(features.cards).relu_(), self.table_in(features.table)
         for block in self.blocks:
             cards, summary = block(cards, summary)
-        summary = self.summary_out(torch.cat([cards.sum(1) / 2, summary], 1)).relu_()
+        summary = self.summary_out(torch.cat([cards.sum(1) / 2, summary], 1))
         discard, close, take = self.card_head(cards).unbind(2)
         take_any, close_any, edge = self.table_head(summary)[:, :, None].unbind(1)
         take = (take * features.cards[:, :, IS_UP_CARD]).sum(1, keepdim=True) + take_any

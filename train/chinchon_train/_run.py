@@ -194,6 +194,9 @@ def train(
         device = stack.enter_context(_processes.joined(given.device))
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(given.threads or min(torch.get_num_threads(), 4, os.cpu_count() or 1))
+        # The momentum of an idle weight decays into subnormal numbers, on which some processors are many times slower.
+        torch.set_flush_denormal(True)
+        stack.callback(torch.set_flush_denormal, False)
         settings = _files.resumed_settings(trainer, given) if given.resume else given
         trainee, opponent = build(settings, device)  # before anything is written, so a mistake leaves no folder
         pressed = stack.enter_context(_ctrl_c_waits())
