@@ -142,7 +142,7 @@ def greedy_lines(seed):
 
 def test_a_whole_match_can_be_played_with_a_typo_before_every_move(command):
     lines, games = greedy_lines(seed=1)
-    typos = ["8o", "", "xyz", "close", "1o 2o", "\x1b[A", "help", "hint"]
+    typos = ["8o", "", "Q", "close", "1o 2o", "\x1b[A", "help", "hint"]
     typed = "".join(
         f"{typos[i % 8] if typos[i % 8] != 'close' or len(line) == 1 else ''}\n{line}\n" for i, line in enumerate(lines)
     )

@@ -20,11 +20,11 @@ from ._terminal import out
 
 YOU = 0
 HELP = """\
-Cards are a rank and a suit: 1 to 7, J, Q, K, and o (oros), c (copas), e (espadas), b (bastos). * is a joker.
-[Brackets] are melds. Your deadwood is what your loose cards cost; with {rules.close_threshold} or less you may close.
-Whoever goes above {rules.score_limit} points loses.
+A card is a rank (1 to 7, J, Q, K) and a suit: o (oros), c (copas), e (espadas)
+or b (bastos). * is a joker, and [brackets] are melds. Your deadwood is what
+your loose cards cost. With {rules.close_threshold} or less you may close. Above {rules.score_limit} points, you lose.
   To draw:     s for the stock, or t (or the card itself) to take the up-card
-  To discard:  the card, such as 7c; or close 7c to discard it and close the round
+  To discard:  the card, such as 7c; or close 7c to close the round with it
   At any time: hint, help, quit"""
 _STOCK = {"s", "stock", "d", "draw", "deck", "mazo", "draw stock"}
 _TAKE = {"t", "take", "u", "up", "p", "pile", "up card", "take up card", "pozo"}
@@ -76,6 +76,12 @@ class Match:
         for line in HELP.format(rules=self.games.rules).splitlines():
             out(line)
 
+    def _hint(self) -> None:
+        advice = advise("champion", self.games)
+        best = ", or ".join(f"{move.name} ({move.value:.0%})" for move in advice.moves[:3] if move.value > 0.005)
+        out(f"The champion would {best}.")
+        out(f"It gives you a {advice.win_chance:.0%} chance of winning.")
+
     def _up_card(self) -> int:
         return int(self._game["pile"][self._game["pile_size"] - 1])
 
@@ -96,16 +102,12 @@ class Match:
         while True:
             try:
                 match split_words(input(prompt).lower()):
-                    case ["quit" | "q" | "exit" | "salir"]:
+                    case ["quit" | "exit" | "salir"]:  # not "q", which may be half a queen
                         raise EOFError
                     case ["help" | "h" | "?" | "ayuda"]:
                         self._help()
                     case ["hint" | "pista"]:
-                        advice = advise("champion", self.games)
-                        best = ", ".join(
-                            f"{move.name} ({move.value:.0%})" for move in advice.moves[:3] if move.value > 0.005
-                        )
-                        out(f"The champion would {best}. It gives you a {advice.win_chance:.0%} chance of winning.")
+                        self._hint()
                     case [*words] if words:
                         return read(words, mask)
             except ValueError as mistake:
