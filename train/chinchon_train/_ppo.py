@@ -15,7 +15,7 @@ from torch import Tensor
 
 from chinchon_env._checks import derive_seed
 from chinchon_env._kernels import layout as at
-from chinchon_env._kernels.deck import CARDS, JOKER, RANKS, SUITS
+from chinchon_env._kernels.deck import CARDS, JOKER, RANKS
 
 from ._metrics import Metrics
 from ._run import Diverged, RunResult, train
@@ -48,7 +48,7 @@ class _Essentials(BaseFeaturesExtractor):
             observation[:, i : i + 1] for i in (at.TO_DRAW, at.DEADWOOD, at.DEADWOOD_IF_TAKEN)
         )
         good_discards = hand * (1 - drawing) * (2 - 8 * (without - deadwood)).relu()
-        by_rank = hand[:, :JOKER].reshape(-1, SUITS, RANKS).sum(1)
+        by_rank = torch.stack(hand[:, :JOKER].split(RANKS, 1)).sum(0)
         gain, nearly_out = 8 * drawing * (deadwood - if_taken), drawing * (2 - 6 * if_taken).relu()
         return torch.cat(
             [hand, up_card * drawing, good_discards, by_rank, gain, nearly_out, observation[:, at.TO_DRAW :]], 1

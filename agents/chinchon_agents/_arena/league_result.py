@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from chinchon_env._checks import printable
-
 from .._report import Grid, Report
 from .duel_result import DuelResult, by_pair, estimate_dict
 from .statistics import Estimate, ratings
@@ -77,26 +75,9 @@ class LeagueResult(Report):
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
         """Draw the cross table and the ratings, and save them if given a path."""
-        from matplotlib.figure import Figure
+        from .league_plot import draw
 
-        n, table = len(self.agents), self.win_rates
-        labels = [printable(name).replace("$", r"\$") for name in self.agents]  # a $ would start a formula
-        figure = Figure(figsize=(6.5 + 0.7 * n, 1.8 + 0.5 * n), layout="constrained")
-        cross, elo = figure.subplots(1, 2, sharey=True)
-        cross.imshow(table, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
-        for row, column in np.argwhere(~np.isnan(table)):
-            colour = "white" if abs(table[row, column] - 0.5) > 0.3 else "black"
-            cross.text(column, row, f"{table[row, column]:.1%}", ha="center", va="center", color=colour)
-        cross.set_xticks(range(n), labels, rotation=20, ha="right")
-        cross.set_yticks(range(n), labels)
-        cross.set_title("Win rate of the row against the column")
-        value, low, high = np.array(list(self.ratings.values())).T
-        elo.errorbar(value, range(n), xerr=[value - low, high - value], fmt="o", capsize=4)
-        for row, rating in enumerate(value):
-            elo.annotate(f"{rating:+.0f}", (rating, row), (0, 7), textcoords="offset points", ha="center")
-        elo.set(title="Rating, with its 95% interval", xlabel=f"Elo ({labels[self.agents.index(self.anchor)]} = 0)")
-        elo.margins(x=0.1)
-        elo.grid(axis="x", alpha=0.3)
+        figure = draw(self)
         if path is not None:
             figure.savefig(path, dpi=130)
         return figure
