@@ -13,6 +13,7 @@ from ._match_record import MatchRecord
 from ._records import read_records
 from ._rules import Rules
 
+__version__ = "1.0.0"
 __all__ = [
     "Arrangement",
     "Games",

@@ -248,6 +248,7 @@ class Games:
         """One game as `seat` sees it, by default the mover; with `reveal`, both hands. Print it, or show it."""
         from ._pictures import View
 
+        one_of("reveal", reveal, (False, True))
         state = self._state[whole_number("game", game, 0, len(self) - 1)]
         seat = int(state["mover"]) if seat is None else whole_number("seat", seat, 0, PLAYERS - 1)
         return View._of_table(state, self._rules, seat, reveal, names)

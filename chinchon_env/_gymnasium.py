@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from ._checks import check_seed, integers
+from ._checks import check_seed, integers, one_of
 from ._games import Masks, Observations
 from ._kernels.layout import ACTIONS, DRAW_STOCK
 from ._layout import action_space, observation_space
@@ -84,6 +84,9 @@ class NativeVectorEnv(Seated, VectorEnv[Any, Any, Any]):
         reveal: bool = False,
         **options: Any,
     ) -> None:
+        one_of(
+            "autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode]
+        )
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**RENDER_METADATA, "autoreset_mode": self.autoreset_mode}
         self._sit(num_envs, opponent, render_mode, reveal, options)

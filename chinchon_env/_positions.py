@@ -88,7 +88,11 @@ class Position:
         # A card that was discarded or passed over, and that nobody is said to hold, is in the pile.
         left = cards_of(past["discards"][ME] | past["discards"][THEM] | past["passes"][ME] | past["passes"][THEM])
         buried, next_cards = parse_cards(pile), parse_cards(stock)
-        buried += [card for card in left if card not in {*hands[ME], *hands[THEM], *top, *buried, *next_cards}]
+        placed = [*hands[ME], *hands[THEM], *top, *buried, *next_cards]
+        in_sight = {*top, *buried, *cards_of(past["known"][ME] | past["known"][THEM])}
+        if placed.count(JOKER) == 1 and JOKER not in in_sight:  # then the joker that was seen is the other one
+            placed.remove(JOKER)
+        buried += [card for card in left if card not in placed]
         return cls(
             hands,
             top,

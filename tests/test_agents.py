@@ -1,6 +1,8 @@
 import json
 import os
 import pickle
+import types
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,7 +68,37 @@ def test_the_ladder_holds(first, second, matches, floor):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_agent_plays_legally_under_any_rules_even_if_made_for_others(name):
     for rules in VARIED_RULES:
-        assert ca.duel(name, ca.load(name), matches=8, seed=0, rules=rules).matches == 8
+        made_for_others = types.SimpleNamespace(act=ca.load(name).act)
+        assert ca.duel(name, made_for_others, matches=8, seed=0, rules=rules).matches == 8
+
+
+@pytest.mark.parametrize("name", ["lookahead", "search:guesses=16"])
+def test_an_agent_already_loaded_takes_up_the_rules_of_the_game(name):
+    by_name, loaded = (ca.duel(a, "greedy", matches=8, seed=0, rules=ce.Rules(jokers=0)) for a in (name, ca.load(name)))
+    assert loaded.styles == by_name.styles
+    with pytest.warns(UserWarning, match="other rules"):
+        ca.load(ca.load("champion"), rules=ce.Rules(jokers=0))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_agent_offers_no_unchecked_way_into_a_kernel(name):
+    assert {member for member in dir(ca.load(name)) if member[0] != "_"} <= {"act", "name", "reseed"}
+
+
+@pytest.mark.parametrize("folder", ["champion", "run:lr=0.1"])
+def test_a_path_is_never_read_as_a_name_or_an_option(tmp_path, monkeypatch, folder):
+    monkeypatch.chdir(tmp_path)
+    Path(folder).mkdir()
+    linear_policy(Path(folder) / "policy.onnx")
+    observation, mask = advance(ce.Games(64, seed=0), 1).observe()
+    for agent in (Path(folder), f"./{folder}"):
+        assert (ca.load(agent).act(observation, mask) == mask.argmax(axis=1)).all()
+
+
+@pytest.mark.parametrize("name", ["mine.py", "./bots/mine.py:MyAgent"])
+def test_a_script_given_as_an_agent_gets_the_right_form(name):
+    with pytest.raises(ValueError, match="as mine:MyAgent"):
+        ca.load(name)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -197,3 +229,10 @@ def test_any_agent_with_a_score_method_can_advise():
         ca.advise("greedy", ce.Games())
     with pytest.raises(ValueError, match="up-card"):
         ca.advise("champion", hand="1o 2o 3o 4c 5c 6c 7c")
+    with pytest.raises(ValueError, match="one position"):
+        ca.advise("search", hand="1o 2o 3o 4c 5c 6c 7c Kb", n=3)
+    with pytest.raises(ValueError, match="rules"):
+        ca.advise("search", ce.Games(), rules=ce.Rules(jokers=0))
+    for score, cause in ((lambda *_: 1 / 0, "ZeroDivisionError"), (lambda *_: np.full((1, 84), np.nan), "numbers")):
+        with pytest.raises(ca.AgentError, match=cause):
+            ca.advise(types.SimpleNamespace(act=GREEDY.act, score=score), ce.Games())

@@ -178,3 +178,15 @@ def test_leaving_is_clean_and_keeps_the_match_so_far(command):
 def test_a_match_that_cannot_be_saved_is_printed(command):
     done = command("chinchon", "play", "--record", "no/m.jsonl", typed="s\n")
     assert json.loads(done.out.splitlines()[-1])["result"] == "unfinished"
+
+
+def test_a_match_is_not_added_behind_a_cut_line(command, tmp_path):
+    (tmp_path / "m.jsonl").write_bytes(cut := RECORD.read_bytes()[:-20])
+    done = command("chinchon", "play", "--record", "m.jsonl", typed="s\n")
+    assert (done.status, "line 4" in done.err, (tmp_path / "m.jsonl").read_bytes()) == (2, True, cut)
+
+
+def test_an_opponent_that_raises_ends_the_match_with_one_line(command, tmp_path):
+    (tmp_path / "faulty.py").write_text("class Bot:\n    def act(self, observation, mask):\n        return 1 / 0\n")
+    done = command("chinchon", "play", "--against", "faulty:Bot", "--seed", 4)
+    assert (done.status, "ZeroDivisionError" in done.err, len(done.err.splitlines())) == (2, True, 1)

@@ -130,3 +130,9 @@ def test_changing_only_hidden_cards_changes_nothing_that_a_seat_sees():
         return sights
 
     assert all_that_is_seen("Ko 1c 2c 3c 1e 3e 4e", "Jb *") == all_that_is_seen("Ko Qo Jo 7e 6e 1b *", "Jb 2b")
+
+
+@pytest.mark.parametrize(("my_known", "jokers_in_pile"), [("", 1), ("*", 0)])
+def test_a_discarded_joker_is_in_the_pile_unless_it_was_taken(my_known, jokers_in_pile):
+    games = ce.Games.from_position(hand="* 6e 5o Jc Kb 2o 5b", up_card="1c", their_discards="* 1c", my_known=my_known)
+    assert games.observe()[0][0, AT.pile][40] == jokers_in_pile

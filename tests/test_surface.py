@@ -53,6 +53,9 @@ def surface():
     }
     for label, thing in returned.items():
         yield from members(label, type(thing))
+    yield from (
+        f"EnvSpec: {getattr(gymnasium.spec('Chinchon-v0'), kind)}" for kind in ("entry_point", "vector_entry_point")
+    )
     yield from (f"duel --json: {key}" for key in result.to_dict())
     yield from (f"league --json: {key}" for key in ca.league(["greedy"] * 2, matches=2).to_dict())
     yield from (f"DuelResult.rows: {column}" for column in result.rows)

@@ -3,11 +3,10 @@
 from chinchon_env._versus import Agent
 
 from ._advice import Advice, advise
-from ._agent import choose
+from ._agent import AgentError, choose
 from ._arena.contests import Interrupted, duel, league
 from ._arena.duel_result import DuelResult
 from ._arena.league_result import LeagueResult
-from ._arena.matches import AgentError
 from ._loading import load
 
 __all__ = [

@@ -8,10 +8,9 @@ import numpy as np
 from chinchon_env import Games, Rules
 from chinchon_env._checks import brief
 from chinchon_env._games import Masks, Observations
-from chinchon_env._kernels.layout import ACTIONS
 from chinchon_env._layout import ACTION_NAMES
 
-from ._agent import Scores
+from ._agent import AgentError, Scores, raised
 from ._loading import AgentLike, load, name_of
 from ._report import Grid, Report
 
@@ -22,6 +21,11 @@ class Move(NamedTuple):
     value: float
     error: float | None
     """The standard error of `value`, if it is an estimate."""
+
+
+def _shown(move: Move, form: str) -> str:
+    value = "ruled out" if move.value == -np.inf else format(move.value, form)
+    return value if move.error is None else f"{value} ± {move.error:{form}}"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,10 +41,7 @@ class Advice(Report):
 
     def _sections(self) -> list[str | Grid]:
         form = "+.2f" if self.measure == "score" else ".1%"
-        rows = [
-            [move.name, f"{move.value:{form}}" + ("" if move.error is None else f" ± {move.error:{form}}")]
-            for move in self.moves
-        ]
+        rows = [[move.name, _shown(move, form)] for move in self.moves]
         chance = "" if self.win_chance is None else f", and puts the chance of winning at {self.win_chance:.0%}"
         return [f"{self.agent} ranks the moves{chance}:", Grid(["move", self.measure], rows)]
 
@@ -53,9 +54,14 @@ def _judge(agent: Any, name: str, row: Observations, mask: Masks) -> Scores:
             f"{name} cannot score moves: use champion, search, lookahead, a policy, "
             "or an agent with a method score(observation, action_mask)"
         )
-    values = np.asarray(agent.score(row, mask), float)
-    if values.shape != (1, ACTIONS):
-        raise ValueError(f"{name}'s scores must have shape (1, {ACTIONS}), not {values.shape}")
+    try:
+        values = np.asarray(agent.score(row, mask.copy()), float)
+    except Exception as error:
+        raise AgentError(f"{name} {raised(error)}") from error
+    if values.shape != mask.shape or np.isnan(values[mask != 0]).any():
+        raise AgentError(
+            f"{name}'s scores must be numbers of shape {mask.shape}, not {brief(values)} of {values.shape}"
+        )
     return Scores("score", values[0])
 
 
@@ -73,18 +79,18 @@ def advise(
     >>> advise("champion", hand="4c 5c 6c Qo Qe * 3b", up_card="7c", scores=(80, 95))
     """
     if games is None:
-        if position.get("hand") is None:
-            raise ValueError("give the position, at least as hand='...' and up_card='...'")
+        if position.get("hand") is None or "n" in position:
+            raise ValueError("give one position, at least as hand='...' and up_card='...'")
         games = Games.from_position(**position, seed=seed, rules=rules)
         if position.get("up_card") is None and games.observe()[1][0, 0]:
             raise ValueError("with seven cards the choice is what to draw: give the up-card too")
-    elif not isinstance(games, Games) or len(games) != 1 or position:
-        raise ValueError(f"give either the position's keywords or a Games of one game, not {brief(games)}")
+    elif not isinstance(games, Games) or len(games) != 1 or position or rules not in (None, games.rules):
+        raise ValueError(f"give either the position's keywords and rules, or a Games of one game, not {brief(games)}")
     row, mask = games.observe()
     if not mask.any():
         raise ValueError("the game is over, so there is no move to make")
     name = name_of(agent)
-    measure, values, errors, chance = _judge(load(agent, seed=seed, rules=games.rules), name, row, mask.copy())
+    measure, values, errors, chance = _judge(load(agent, seed=seed, rules=games.rules), name, row, mask)
     moves = [
         Move(action, ACTION_NAMES[action], float(values[action]), None if errors is None else float(errors[action]))
         for action in np.flatnonzero(mask[0]).tolist()

@@ -1,6 +1,8 @@
 """What an agent is, and asking one for a single move."""
 
+import traceback
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,16 @@ from chinchon_env._positions import observation_rows
 from chinchon_env._versus import Agent, ask
 
 Actions = NDArray[np.int64]
+
+
+class AgentError(ValueError):
+    """An agent raised, or returned something that is not a legal action for each row."""
+
+
+def raised(error: Exception) -> str:
+    """An agent's exception, and where it came from, in one line."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"raised {type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})"
 
 
 class Scores(NamedTuple):

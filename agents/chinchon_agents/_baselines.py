@@ -50,15 +50,18 @@ class Lookahead:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
 
-    def scores(self, rows: Observations, masks: Masks) -> NDArray[np.float64]:
+    def _under(self, rules: Rules) -> "Lookahead":
+        return self if rules == self._rules else Lookahead(rules)
+
+    def _scores(self, rows: Observations, masks: Masks) -> NDArray[np.float64]:
         scores = np.empty(masks.shape)
         baselines.lookahead(rows, masks, terms_of(self._rules), scores)
         return scores
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
-        return checked_choices(masks, self.scores(rows, masks).argmax(axis=1))
+        return checked_choices(masks, self._scores(rows, masks).argmax(axis=1))
 
     def _judge(self, row: Observations, mask: Masks) -> Scores:
-        scores = self.scores(row, mask)[0]
+        scores = self._scores(row, mask)[0]
         return Scores("score", np.where(scores > baselines.RULED_OUT, scores, -np.inf))

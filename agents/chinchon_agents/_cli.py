@@ -149,8 +149,8 @@ def play(
 ) -> None:
     """Play a match in the terminal."""
     match = _play.Match(against, check_seed(seed))
-    if record.is_file() and record.stat().st_size:
-        next(ce.read_records(record))  # add only to a file of records
+    # Add only to a file that replay can read.
+    earlier = sum(1 for _ in ce.read_records(record)) if record.is_file() and record.stat().st_size else 0
     try:
         match.play()
     except (EOFError, KeyboardInterrupt):
@@ -160,7 +160,7 @@ def play(
         try:
             if match.actions:
                 append_record(record, match.record())
-                out(f"The match is saved. To see it again: chinchon replay {record}")
+                out(f"The match is saved. To see it again: chinchon replay {record} --match {earlier + 1}")
         except OSError as error:
             complain(f"The match could not be saved in {record}: {error.strerror}. Here is its record:")
             print(encode(match.record()), end="")

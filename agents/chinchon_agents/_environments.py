@@ -1,4 +1,7 @@
-"""The Gymnasium environments as the registry makes them: with an opponent that may be given by name."""
+"""The Gymnasium environments as the registry makes them: with an opponent that may be given by name.
+
+Users store `EnvSpec`s, which name this module and its classes, so those names must stay.
+"""
 
 from typing import Any
 

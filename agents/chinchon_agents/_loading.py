@@ -18,6 +18,9 @@ from ._baselines import Greedy, Lookahead, Random
 from ._policy import POLICY_FILE, Policy, read_policy
 from ._search import Search
 
+# Paths are tested with os.path, whose functions never raise, whatever the text.
+# ruff: noqa: PTH110, PTH111, PTH112
+
 AgentLike = Agent | str | os.PathLike[str]
 NAMES = ("random", "greedy", "lookahead", "search", "champion")
 CHAMPION = Path(__file__).with_name("champion.onnx")
@@ -26,22 +29,25 @@ _CLASS = re.compile(r"(\w+(?:\.\w+)*):(\w+)")
 
 
 def load(agent: AgentLike, *, seed: int | None = None, rules: Rules | None = None, **options: Any) -> Agent:
-    """An agent by name, from a policy file or a run folder, or from `"my_module:MyAgent"`. An agent is returned as is.
+    """An agent by name, from a policy file or a run folder, or from `"my_module:MyAgent"`.
 
     The names are random, greedy, lookahead, search and champion. `search` takes the option `guesses`, and a policy
-    takes `temperature`. An option can also follow the name, as in `"search:guesses=64"`.
+    takes `temperature`. An option can also follow the name, as in `"search:guesses=64"`. An agent that is
+    already made is returned as it is, but one of ours that was made for other rules is made again for `rules`.
     """
     rules, chosen_seed = check_rules(rules), check_seed(seed)
     if not isinstance(agent, str | os.PathLike):
         _allow(options, "an agent that is already made")
-        return _checked(agent, brief(agent))
-    name = os.fspath(agent).strip()
+        ours = isinstance(agent, Lookahead | Search | Policy)
+        return cast(Any, agent)._under(rules) if ours else _checked(agent, brief(agent))
+    name = name_of(agent)
     if len(name) > MAX_NAME or not name.isprintable():
         raise ValueError(f"an agent's name must be printable and at most {MAX_NAME:,} characters, not {brief(name)}")
-    if written := _OPTION.fullmatch(name):
+    is_text = isinstance(agent, str)  # a path object is a path, whatever it is called
+    if is_text and not os.path.exists(name) and (written := _OPTION.fullmatch(name)):
         name, option, value = written.groups()
         options = {option: _number(option, value), **options}
-    match name.lower():
+    match name.lower() if is_text else None:
         case "random" | "greedy" | "lookahead" as simple:
             _allow(options, simple)
             return Random(chosen_seed) if simple == "random" else Greedy() if simple == "greedy" else Lookahead(rules)
@@ -49,7 +55,7 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: Rules | None = Non
             return Search(rules, chosen_seed, **_allow(options, "search", "guesses"))
         case "champion":
             path, name = CHAMPION, "champion"
-        case _ if (found := _CLASS.fullmatch(name)) and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
+        case str() if (found := _CLASS.fullmatch(name)) and not os.path.exists(name):
             _allow(options, name)
             made = _import(*found.groups())
             if seed is not None:
@@ -58,7 +64,7 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: Rules | None = Non
         case _:
             path = _policy_path(name)
     _allow(options, "a policy", "temperature")
-    return Policy(read_policy(path, name, rules), name, seed=chosen_seed, **options)
+    return Policy(read_policy(path, name), name, seed=chosen_seed, **options)._under(rules)
 
 
 def name_of(agent: AgentLike) -> str:
@@ -101,10 +107,12 @@ def _import(module: str, attribute: str) -> Agent:
 
 
 def _policy_path(name: str) -> Path:
-    path = os.path.expanduser(name)  # noqa: PTH111 (as above: these never raise, whatever the text)
-    if os.path.isdir(path):  # noqa: PTH112
+    if script := re.fullmatch(r"(?:.*[/\\])?(\w+)\.py(:\w+)?", name):
+        raise ValueError(f"name an agent in a script as {script[1]}{script[2] or ':MyAgent'}, from the script's folder")
+    path = os.path.expanduser(name)
+    if os.path.isdir(path):
         return Path(path) / POLICY_FILE
-    if os.path.exists(path):  # noqa: PTH110
+    if os.path.exists(path):
         return Path(path)
     if name.lower().endswith(".onnx"):
         raise ValueError(f"there is no policy file {brief(name)}")

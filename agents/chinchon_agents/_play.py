@@ -14,7 +14,7 @@ from chinchon_env._pictures.scenes import showdown_scene
 from chinchon_env._pictures.words import just_drawn, move_in_words, short_name
 
 from ._advice import advise
-from ._agent import choose
+from ._agent import AgentError, choose, raised
 from ._loading import load
 from ._terminal import out
 
@@ -62,7 +62,7 @@ class Match:
                 out(text(self.games.view(seat=YOU, names=self.names)._scene._replace(footer="")))
                 action = self._ask_until_legal(masks[0])
             else:
-                action = choose(self.agent, {"observation": observations[0], "action_mask": masks[0]})
+                action = self._ask_agent(observations[0], masks[0])
             taken = self._up_card()
             round_over = self.games.step([action]).round_over[0]
             self.actions.append(action)
@@ -71,6 +71,12 @@ class Match:
                 out()
                 out(text(showdown_scene(self._game, settlement, self.names)))
                 out()
+
+    def _ask_agent(self, observation: np.ndarray, mask: np.ndarray) -> int:
+        try:
+            return choose(self.agent, {"observation": observation, "action_mask": mask})
+        except Exception as error:
+            raise AgentError(f"{self.names[1 - YOU]} {raised(error)}") from error
 
     def _help(self) -> None:
         for line in HELP.format(rules=self.games.rules).splitlines():

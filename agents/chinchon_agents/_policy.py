@@ -43,6 +43,13 @@ class Policy:
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, "policy"))
 
+    def _under(self, rules: Rules) -> "Policy":
+        if getattr(self._forward, "rules", None) not in (None, rules):
+            warnings.warn(
+                f"{self.name} was trained under other rules: it plays legally, but maybe not well", stacklevel=3
+            )
+        return self
+
     def _logits(self, rows: Observations, masks: Masks) -> NDArray[np.float64]:
         logits = np.empty(masks.shape)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
@@ -101,7 +108,10 @@ class OnnxNetwork:
         metadata = self._session.get_modelmeta().custom_metadata_map
         for key, ours in (("chinchon.env", ENV_ID), ("chinchon.format", str(FORMAT))):
             if metadata.get(key, ours) != ours:
-                raise ValueError(f"{self._name} has {key} = {brief(metadata[key])}, and this release runs {ours!r}")
+                raise ValueError(
+                    f"{self._name} has {key} = {brief(metadata[key])}, and this release runs only {ours!r}: "
+                    "is the file from a newer one?"
+                )
         try:
             return rules_from_json(json.loads(metadata["chinchon.rules"])) if "chinchon.rules" in metadata else None
         except (ValueError, RecursionError) as error:
@@ -125,12 +135,9 @@ class OnnxNetwork:
         return logits, np.reshape(value[0], -1) if value else None
 
 
-def read_policy(path: Path, name: str, rules: Rules) -> OnnxNetwork:
+def read_policy(path: Path, name: str) -> OnnxNetwork:
     if not path.is_file():
         raise ValueError(f"there is no policy file {brief(str(path))}")
     if (size := path.stat().st_size) > MAX_POLICY_BYTES:
         raise ValueError(f"{path} has {size:,} bytes, and the limit for a policy is {MAX_POLICY_BYTES:,}")
-    network = OnnxNetwork(path.read_bytes(), name)
-    if network.rules not in (None, rules):
-        warnings.warn(f"{name} was trained under other rules: it plays legally, but maybe not well", stacklevel=2)
-    return network
+    return OnnxNetwork(path.read_bytes(), name)

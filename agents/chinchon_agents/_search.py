@@ -32,6 +32,9 @@ class Search:
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, self.name))
 
+    def _under(self, rules: Rules) -> "Search":
+        return self if rules == self._rules else Search(rules, int(self._generator.integers(1 << 62)), self._guesses)
+
     def _search(
         self, rows: Observations, masks: Masks, everything: bool
     ) -> tuple[Actions, Actions, NDArray[np.float64]]:

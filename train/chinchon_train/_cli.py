@@ -10,9 +10,10 @@ import typer
 import chinchon_train
 from chinchon_agents._terminal import INTERRUPTED, complain, new_app, out, run
 
-from ._settings import ExploitSettings, PPOSettings, RunSettings, SelfPlaySettings
+from ._settings import ExploitSettings, Named, PPOSettings, RunSettings, SelfPlaySettings
 
 app = new_app("Train Chinchón bots. Each run leaves a folder with policy.onnx, a checkpoint, metrics and a curve.")
+_AS_TYPED: dict[Any, Any] = {Path | str: Path, Named: str, Named | None: str | None}
 
 
 def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
@@ -23,7 +24,7 @@ def _parameter(field: dataclasses.Field[Any]) -> inspect.Parameter:
         else typer.Option(f"--{field.name.replace('_', '-')}", help=help_text)
     )
     default = inspect.Parameter.empty if field.default is dataclasses.MISSING else field.default
-    annotation = Annotated[Path if field.name == "out" else field.type, how]  # type: ignore[valid-type]
+    annotation = Annotated[_AS_TYPED.get(field.type, field.type), how]  # type: ignore[valid-type]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 

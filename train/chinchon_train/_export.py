@@ -133,6 +133,8 @@ def to_onnx(model: Any, rules: Rules | None = None) -> Any:
 
 def export(model: Any, path: str | os.PathLike[str], *, rules: Rules | None = None) -> None:
     """Write `model`, as `as_agent` takes it, to one ONNX policy file, after checking it at several batch sizes."""
+    if Path(path).is_dir() or not Path(path).parent.is_dir():
+        raise ValueError(f"cannot write {path}: it must name a file, in a folder that exists")
     write_atomically(Path(path), to_onnx(model, rules).SerializeToString())
 
 

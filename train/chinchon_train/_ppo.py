@@ -109,4 +109,4 @@ def ppo(settings: PPOSettings) -> RunResult:
     """Train a flat MLP with MaskablePPO against `settings.opponent`."""
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise ValueError("ppo runs in one process; selfplay and exploit run under torchrun")
-    return train("ppo", settings, lambda s, device: (_Trainee(s, device), s.opponent))[1]
+    return train("ppo", settings, lambda s, device: (_Trainee(s, device), str(s.opponent)))[1]

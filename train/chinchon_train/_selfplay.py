@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from chinchon_agents import duel, load
-from chinchon_agents._policy import OnnxNetwork
+from chinchon_agents._policy import POLICY_FILE, OnnxNetwork
 from chinchon_env._checks import brief, derive_seed
 
 from ._atomic import write_atomically
@@ -16,12 +16,12 @@ from ._export import read_weights
 from ._learner import Learner
 from ._network import Network
 from ._run import RunResult, train
-from ._settings import ExploitSettings, SelfPlaySettings
+from ._settings import ExploitSettings, Named, SelfPlaySettings
 
 REPORT = "exploit.json"
 
 
-def _weights_of(start: str) -> dict[str, Tensor]:
+def _weights_of(start: Named) -> dict[str, Tensor]:
     network = getattr(load(start), "_forward", None)
     weights = read_weights(network._model) if isinstance(network, OnnxNetwork) else {}
     if "card_in.weight" not in weights:
@@ -35,7 +35,8 @@ def _network(settings: SelfPlaySettings) -> Network:
         torch.manual_seed(derive_seed(settings.seed, "weights"))
         if settings.start is None:
             return Network(settings.width, settings.depth)
-        weights = _weights_of(settings.start)
+        own = Path(settings.out) / POLICY_FILE  # by the time that a run is resumed, its start may be gone
+        weights = _weights_of(own if settings.resume and own.exists() else settings.start)
         network = Network(len(weights["card_in.weight"]), sum(name.endswith(".card.weight") for name in weights))
     network.load_state_dict(weights, strict=False)
     return network
@@ -52,7 +53,7 @@ def exploit(settings: ExploitSettings) -> RunResult:
     The result's `evaluation` is its duel on fresh deals: a lower bound on how exploitable the agent is.
     """
     settings, result = train(
-        "exploit", settings, lambda s, device: (Learner(_network(s).to(device), s, load(s.agent)), s.agent)
+        "exploit", settings, lambda s, device: (Learner(_network(s).to(device), s, load(s.agent)), str(s.agent))
     )
     if result.evaluation is None:
         return result

@@ -10,6 +10,8 @@ from chinchon_env._checks import brief, one_of, real_number, whole_number
 DEFAULT_MINUTES = 5.0
 MAX_ROLLOUT = 1 << 22  # decisions, at about 2 kB each
 
+Named = str | os.PathLike[str]  # an agent's name, or the path of a policy
+
 
 def _setting(default: Any, help: str, within: tuple[float, float] | None = None) -> Any:
     return dataclasses.field(default=default, metadata={"help": help, "within": within})
@@ -19,9 +21,7 @@ def _setting(default: Any, help: str, within: tuple[float, float] | None = None)
 class RunSettings:
     """What every trainer takes."""
 
-    out: str | os.PathLike[str] = _setting(
-        dataclasses.MISSING, "The run folder. It must be new or empty, unless resuming."
-    )
+    out: Path | str = _setting(dataclasses.MISSING, "The run folder. It must be new or empty, unless resuming.")
     minutes: float | None = _setting(None, f"Train for this long. [default: {DEFAULT_MINUTES:g}]", (1e-3, 1e6))
     steps: int | None = _setting(
         None, "Train for this many decisions instead; a CPU run then repeats exactly.", (1, 1 << 50)
@@ -39,7 +39,9 @@ class RunSettings:
             if within and (value is not None or field.default is not None):
                 check = whole_number if field.type in (int, int | None) else real_number
                 object.__setattr__(self, field.name, check(field.name, value, *within))
-            elif field.type is str and not isinstance(value, str):
+            elif field.type in (Named, Named | None) and isinstance(value, os.PathLike):
+                object.__setattr__(self, field.name, str(Path(value).absolute()))  # never mistaken for a name
+            elif field.type in (str, Named) and not isinstance(value, str):
                 raise ValueError(f"{field.name} must be text, not {brief(value)}")
         one_of("resume", self.resume, (False, True))
         if self.minutes is not None and self.steps is not None:
@@ -71,7 +73,7 @@ def _like(name: str, default: Any, help: str | None = None) -> Any:
 class PPOSettings(_RolloutSettings):
     """For `ppo`: sb3-contrib's MaskablePPO against a fixed opponent, on one-round episodes paid in points."""
 
-    opponent: str = _setting("greedy", "The agent to train against.")
+    opponent: Named = _setting("greedy", "The agent to train against.")
     width: int = _setting(128, "Units in each of the two hidden layers.", (1, 4096))
     epochs: int = _setting(2, "Passes over each rollout.", (1, 100))
     horizon: int = _like("horizon", 32)
@@ -86,12 +88,14 @@ class SelfPlaySettings(_RolloutSettings):
 
     width: int = _setting(32, "Units for each card.", (4, 1024))
     depth: int = _setting(2, "Blocks in the network.", (1, 32))
-    start: str | None = _setting(None, "Start from champion, or from a policy or folder that selfplay or exploit made.")
+    start: Named | None = _setting(
+        None, "Start from champion, or from what selfplay or exploit made, with its width and depth."
+    )
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ExploitSettings(SelfPlaySettings):
     """For `exploit`."""
 
-    agent: str = _setting(dataclasses.MISSING, "The agent to train a best response to.")
+    agent: Named = _setting(dataclasses.MISSING, "The agent to train a best response to.")
     matches: int = _setting(20_000, "Matches on fresh deals for the final figure.", (2, 10_000_000))

@@ -142,7 +142,7 @@ class DuelResult(Report):
         return {"match": numbers + 1, "pair": numbers // PLAYERS + 1, **own}
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as `--json` prints it. Only `seconds_per_decision` differs between runs of one seed."""
+        """As `--json` prints it, less `interrupted`. Only `seconds_per_decision` differs between runs of one seed."""
         styles = [dataclasses.asdict(style) for style in self.styles]
         return {
             "agents": list(self.agents),

@@ -11,7 +11,8 @@ import cloudpickle
 
 from chinchon_env._checks import brief, whole_number
 
-from .matches import AgentError, Chunk, Contest
+from .._agent import AgentError
+from .matches import Chunk, Contest
 
 MAX_WORKERS = 256
 _IN_FLIGHT = 4  # chunks for each worker: enough to keep it busy, few enough to keep memory flat

@@ -64,7 +64,7 @@ class LeagueResult(Report):
         return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as `--json` prints it."""
+        """The result as `--json` prints it, less `interrupted`."""
         return {
             "agents": list(self.agents),
             "ratings": {name: estimate_dict(rating) for name, rating in self.ratings.items()},

@@ -3,9 +3,7 @@
 import dataclasses
 import itertools
 import time
-import traceback
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +18,7 @@ from chinchon_env._kernels.state import NOBODY
 from chinchon_env._records import encode
 from chinchon_env._versus import Agent, reseed
 
+from .._agent import AgentError, raised
 from .._kernels import tally
 
 CHUNK_PAIRS = 256
@@ -33,10 +32,6 @@ ROW = np.dtype(
         ("opponent_score", "i4"),
     ]
 )
-
-
-class AgentError(ValueError):
-    """An agent raised, or returned something that is not a legal action for each row."""
 
 
 class Chunk(NamedTuple):
@@ -81,7 +76,7 @@ class _Table:
             try:
                 reseed(agent, self.contest.seed, "arena", self.first_match, side)
             except Exception as error:
-                raise self._blame(side, 0, f"reseed {_raised(error)}") from error
+                raise self._blame(side, 0, f"reseed {raised(error)}") from error
         # A side draws and discards before the other moves, which keeps the batches whole.
         idle, turns = 0, np.empty(len(self.games), np.int64)
         for side in itertools.cycle((0, 0, 1, 1)):
@@ -100,7 +95,7 @@ class _Table:
         try:
             answer = self.contest.agents[side].act(*seen)
         except Exception as error:
-            raise self._blame(side, self._culprit(side, rows), _raised(error)) from error
+            raise self._blame(side, self._culprit(side, rows), raised(error)) from error
         if self.warm[side]:  # the first call may load or compile something
             self.timing[side, 0] += time.perf_counter() - started
             self.timing[side, 1] += len(rows)
@@ -148,8 +143,3 @@ class _Table:
             encode(MatchRecord._of_play(start, moves, self.contest.rules, names))
             for start, moves, names in zip(self.dealt, by_game, seatings, strict=False)
         )
-
-
-def _raised(error: Exception) -> str:
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"raised {type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})"
