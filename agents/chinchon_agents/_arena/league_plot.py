@@ -40,5 +40,6 @@ def draw(league: LeagueResult) -> Figure:
         elo.annotate(f"{rating:+.0f}", (rating, row), (0, 7), textcoords="offset points", ha="center")
     elo.set(title="Rating, with its 95% interval", xlabel=f"Elo ({labels[league.agents.index(league.anchor)]} = 0)")
     elo.margins(x=0.1)
+    elo.locator_params(axis="x", nbins=5)
     elo.grid(axis="x", alpha=0.3)
     return figure
