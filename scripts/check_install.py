@@ -70,7 +70,7 @@ def main():
     source = parser.parse_args().source
     with tempfile.TemporaryDirectory() as folder:
         work, programs = Path(folder), Path(folder) / "env" / "bin"
-        url = f"git+{ROOT.as_uri()}"
+        url = f"git+{ROOT.as_uri()}".replace("///", "//localhost/")  # older pips want a host
         if source == "wheel":
             run(sys.executable, "-m", "build", "--outdir", work / "dist", ROOT)  # an sdist, and the wheel from that
             url = next((work / "dist").glob("*.whl")).as_uri()
