@@ -158,10 +158,10 @@ def main():
     turns = parser.parse_args().turns
     sizes = (1, 64, 4096, 65_536)
     measures = {
-        **{("games", n, threads): games(n, threads) for n in sizes for threads in (1, 2)},
-        **{("keep", threads): games(4096, threads, keep=True) for threads in (1, 2)},
         **{("fill", n): fill(n) for n in sizes},
-        "open_spiel": open_spiel(),
+        **{("games", n, threads): games(n, threads) for n in (65_536, 1, 64, 4096) for threads in (1, 2)},
+        "open_spiel": open_spiel(),  # next to what it is compared with, as a shared machine's speed drifts
+        **{("keep", threads): games(4096, threads, keep=True) for threads in (1, 2)},
         "open_spiel_lists": open_spiel(as_arrays=False),
         "rlcard": rlcard_gin(),
         "aec": aec("chinchon-v0"),

@@ -17,12 +17,8 @@ NO_ROUND, CHINCHON, JOKER_CHINCHON, CLEAN, STANDARD, STALEMATE = range(len(KINDS
 
 GAME = np.dtype(
     [
-        # The round. Sets of cards are bits, by seat.
+        # The round. Sets of cards are bits, by seat. What decides an action's legality comes first, close together.
         ("hands", "i8", PLAYERS),
-        ("known", "i8", PLAYERS),  # cards in that hand that the other seat knows of
-        ("discards", "i8", PLAYERS),
-        ("passes", "i8", PLAYERS),
-        ("pile_cards", "i8"),
         ("deadwood", "i2", PLAYERS),  # of eight cards: after the best discard
         # The mover's deadwood after each discard, lowest card first. While drawing, the up-card counts as held.
         ("without", "i2", CHOICES),
@@ -35,6 +31,10 @@ GAME = np.dtype(
         ("pile_size", "i1"),
         ("last_action", "i1"),  # in this round, or NO_CARD
         ("last_taken", "i1"),
+        ("known", "i8", PLAYERS),  # cards in that hand that the other seat knows of
+        ("discards", "i8", PLAYERS),
+        ("passes", "i8", PLAYERS),
+        ("pile_cards", "i8"),
         ("stock", "i1", UNDEALT),  # bottom card first
         ("pile", "i1", UNDEALT),
         # The match.
