@@ -5,6 +5,7 @@ import numbers
 import reprlib
 import secrets
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -60,6 +61,12 @@ def integers(name: str, values: object, size: int) -> NDArray[np.int64]:
 def plain(array: NDArray[Any], dtype: type[Scalar]) -> NDArray[Scalar]:
     """The array as the one type that its kernel is compiled for, copied only if it has to be."""
     return np.require(array, dtype, ["C", "A", "W", "E"])
+
+
+def check_destination(path: Path) -> None:
+    """Refuse a path that no file can be written to, before the work that would fill it."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}")
 
 
 def check_seed(seed: object) -> int:

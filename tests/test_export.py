@@ -73,3 +73,10 @@ def test_the_self_play_network_treats_the_suits_alike():
     (logits, value), (other_logits, other_value) = network(observation), network(swapped)
     assert torch.allclose(logits[:, np.r_[0, 1, 2 + swap, 43 + swap]], other_logits, atol=1e-5)
     assert torch.allclose(value, other_value, atol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "cause"), [(".", "it is a folder"), ("no/p.onnx", "folder does not exist")])
+def test_an_export_that_cannot_be_written_leaves_nothing(tmp_path, name, cause):
+    with pytest.raises(ValueError, match=cause):
+        ct.export(torch.nn.Linear(419, 84), tmp_path / name)
+    assert not list(tmp_path.iterdir())

@@ -117,6 +117,7 @@ def test_a_bad_step_names_its_cause_and_changes_nothing(actions, cause):
         (lambda games: ce.Games(0), "number of games"),
         (lambda games: ce.Games(seed=-1), "seed"),
         (lambda games: ce.Games(threads=0), "threads"),
+        (lambda games: games.view(reveal="no"), "reveal"),
         (lambda games: ce.Games(episode="game"), "episode"),
         (lambda games: ce.Games(reward="score"), "reward"),
         (lambda games: ce.Games(rules={"jokers": 0}), "rules"),

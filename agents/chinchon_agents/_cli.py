@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 import chinchon_env as ce
-from chinchon_env._checks import brief, check_seed
+from chinchon_env._checks import brief, check_destination, check_seed
 from chinchon_env._pictures import arrangement_scene, settlement_scene, text, transcript
 from chinchon_env._records import append_record, encode
 
@@ -38,8 +38,7 @@ def _check_output(path: Path | None, *suffixes: str) -> None:
         return
     if path.suffix.lower() not in suffixes:
         raise ValueError(f"{path} must end in {' or '.join(suffixes)}")
-    if path.is_dir() or not path.parent.is_dir():
-        raise ValueError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}")
+    check_destination(path)
 
 
 def _write_rows(path: Path, columns: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import chinchon_train
+from chinchon_agents._policy import POLICY_FILE
 from chinchon_agents._terminal import INTERRUPTED, complain, new_app, out, run
 
 from ._settings import ExploitSettings, Named, PPOSettings, RunSettings, SelfPlaySettings
@@ -34,7 +35,7 @@ def _add_command(name: str, settings_type: type[RunSettings], help_text: str) ->
         try:
             result = getattr(chinchon_train, name)(settings)
         except KeyboardInterrupt:
-            if (policy := Path(settings.out) / "policy.onnx").exists():
+            if (policy := Path(settings.out) / POLICY_FILE).exists():
                 complain(f"stopped; {policy} is ready to play, and --resume goes on from here")
             raise typer.Exit(INTERRUPTED) from None
         except ArithmeticError as error:

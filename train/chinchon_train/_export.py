@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from chinchon_agents import Agent, load
 from chinchon_agents._policy import Floats, OnnxNetwork, Policy, policy_metadata
 from chinchon_env import Games, Rules
-from chinchon_env._checks import brief
+from chinchon_env._checks import brief, check_destination
 from chinchon_env._games import Observations
 from chinchon_env._kernels.layout import ACTIONS
 from chinchon_env._rules import check_rules
@@ -133,8 +133,7 @@ def to_onnx(model: Any, rules: Rules | None = None) -> Any:
 
 def export(model: Any, path: str | os.PathLike[str], *, rules: Rules | None = None) -> None:
     """Write `model`, as `as_agent` takes it, to one ONNX policy file, after checking it at several batch sizes."""
-    if Path(path).is_dir() or not Path(path).parent.is_dir():
-        raise ValueError(f"cannot write {path}: it must name a file, in a folder that exists")
+    check_destination(Path(path))
     write_atomically(Path(path), to_onnx(model, rules).SerializeToString())
 
 
