@@ -1,0 +1,137 @@
+"""What release 1.0.0 did, which every later one must do too.
+
+The samples were written at commit b941633, by running this file there. They are never written again.
+"""
+
+import hashlib
+import json
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+
+import chinchon_agents as ca
+import chinchon_env as ce
+from helpers import GREEDY, SAMPLES, VARIED_RULES, Drawer, act, advance, python
+
+KEPT = SAMPLES / "release-1.0.0"
+SEEDS = (0, 7, 2**100)
+
+
+def sights(games):
+    return [games.observe(seat)[0] for seat in (0, 1)]
+
+
+def deals(rules):
+    for seed in SEEDS:
+        games = ce.Games(16, seed=seed, rules=rules)
+        for where, match in ((None, None), (np.arange(16) % 3 == 0, None), (None, np.arange(16) * 2**40)):
+            yield from sights(games)
+            yield from sights(advance(games, 60, GREEDY))
+            games.reset(where, match=match)
+        yield from sights(games)
+
+
+def reshuffles(rules):
+    games = ce.Games(8, seed=1, rules=rules)
+    for _ in range(2):
+        for _ in range(26):
+            yield from sights(advance(games, 10, Drawer()))
+        games.reset()
+
+
+def seats(rules):
+    for seed in SEEDS:
+        envs = gymnasium.make_vec("Chinchon-v0", 32, rules=rules)
+        yield envs.reset(seed=seed)[0]
+        yield envs.reset()[0]
+        env = gymnasium.make("Chinchon-v0", rules=rules, opponent="random")
+        yield from (env.reset(seed=again)[0] for again in (seed, None, None))
+
+
+def guesses(rules):
+    observation = advance(ce.Games(16, seed=2, rules=rules), 9, Drawer()).observe()[0]
+    for seed in SEEDS:
+        for games in (
+            ce.Games.from_observations(observation, seed=seed, rules=rules),
+            ce.Games.from_position(hand="4c 5c 6c Qo Qe 1b 3b", up_card="7c", n=16, seed=seed, rules=rules),
+        ):
+            yield from sights(games)
+            yield from sights(advance(games, 70, Drawer()))
+            games.reset()
+            yield from sights(games)
+
+
+def moves(name, rules):
+    agent, games = ca.load(name, rules=rules), ce.Games(48, seed=3, rules=rules)
+    for _ in range(200):
+        yield (actions := act(agent, games))
+        games.step(actions)
+
+
+def duels(rules):
+    yield from ca.duel("lookahead", "greedy", matches=30, seed=4, rules=rules).rows.values()
+    rows = ca.duel("greedy", "greedy", matches=600, seed=5, rules=rules).rows
+    yield from (rows[column] for column in ("seat", "moved_first", "result", "rounds", "score"))
+
+
+STREAMS = {
+    "deals": deals,
+    "reshuffles": reshuffles,
+    "seats": seats,
+    "guesses": guesses,
+    "greedy": lambda rules: moves("greedy", rules),
+    "lookahead": lambda rules: moves("lookahead", rules),
+    "duels": duels,
+}
+
+
+def digest(arrays):
+    return hashlib.sha256(b"".join(np.asarray(array, "<f8").tobytes() for array in arrays)).hexdigest()[:16]
+
+
+def digests(stream):
+    return [digest(STREAMS[stream](rules)) for rules in VARIED_RULES]
+
+
+@pytest.mark.parametrize("stream", STREAMS)
+def test_a_seed_gives_what_it_gave_under_every_set_of_rules(stream):
+    assert digests(stream) == json.loads((KEPT / "streams.json").read_text())[stream]
+
+
+def pickled_games():
+    games = ce.Games(30, seed=6, threads=2, rules=VARIED_RULES[2], reward="points")
+    advance(games, 40, GREEDY).reset(np.arange(30) % 2 == 0)
+    return advance(games, 35, GREEDY)
+
+
+def future(games):
+    yield from (games.scores, games.match, games.last_round.hands, *sights(games))
+    for _ in range(60):
+        yield from games.step(act(GREEDY, games))
+        games.reset(games.to_move < 0)
+    yield from sights(games)
+
+
+def test_pickles_of_games_and_rules_load_whole():
+    games, rules = pickle.loads((KEPT / "games-and-rules.pickle").read_bytes())
+    assert (len(games), games.rules, rules) == (30, VARIED_RULES[2], VARIED_RULES[4])
+    assert digest(future(games)) == digest(future(pickled_games()))
+
+
+def test_a_stored_gymnasium_spec_makes_its_environment_in_a_new_process():
+    code = """
+import sys, gymnasium
+spec = gymnasium.envs.registration.EnvSpec.from_json(open(sys.argv[1]).read())
+print(gymnasium.make(spec).reset(seed=0)[0].sum(), gymnasium.make_vec(spec, 1).reset(seed=0)[0].sum())
+"""
+    expected = gymnasium.make("Chinchon-v0", opponent="lookahead").reset(seed=0)[0].sum()
+    assert python(code, KEPT / "spec.json").stdout.split() == [str(expected)] * 2
+
+
+if __name__ == "__main__":
+    KEPT.mkdir()
+    (KEPT / "streams.json").write_text(json.dumps({stream: digests(stream) for stream in STREAMS}, indent=1) + "\n")
+    (KEPT / "games-and-rules.pickle").write_bytes(pickle.dumps((pickled_games(), VARIED_RULES[4])))
+    (KEPT / "spec.json").write_text(gymnasium.make("Chinchon-v0", opponent="lookahead").spec.to_json() + "\n")
