@@ -9,9 +9,9 @@ import torch
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_train._learner import Learner
-from chinchon_train._ppo import _Trainee
-from chinchon_train._selfplay import _network
+from chinchon_train._sb3.ppo import _Trainee
+from chinchon_train._selfplay.learner import Learner
+from chinchon_train._selfplay.trainers import _network
 
 RANDOM = ca.load("random", seed=0)
 CORE = {

@@ -3,15 +3,16 @@
 import gymnasium
 import pettingzoo
 
-from . import _layout
-from ._aec import env
-from ._cards import format_hand, parse_hand
-from ._games import Games, IllegalAction, Outcome
-from ._hands import Arrangement, Settlement, arrange, deadwood, settle
-from ._layout import Layout, layout
-from ._match_record import MatchRecord
-from ._records import read_records
-from ._rules import Rules
+from . import _old_names  # noqa: F401
+from ._adapters.aec import env
+from ._core.cards import format_hand, parse_hand
+from ._core.games import Games, IllegalAction, Outcome
+from ._core.hands import Arrangement, Settlement, arrange, deadwood, settle
+from ._core.layout import ENV_ID as _ENV_ID
+from ._core.layout import Layout, layout
+from ._core.rules import Rules
+from ._records.files import read_records
+from ._records.match import MatchRecord
 
 __version__ = "1.0.0"
 __all__ = [
@@ -33,7 +34,7 @@ __all__ = [
     "settle",
 ]
 
-pettingzoo.register("aec", _layout.ENV_ID, entry_point="chinchon_env:env")
+pettingzoo.register("aec", _ENV_ID, entry_point="chinchon_env:env")
 # The one link from this package to the next: only the agents know what an opponent's name means.
 gymnasium.register(
     "Chinchon-v0",

@@ -11,8 +11,8 @@ import psutil
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_env._layout import observation_space
-from chinchon_env._rules import LIMITS
+from chinchon_env._core.layout import observation_space
+from chinchon_env._core.rules import LIMITS
 
 GAMES = 1024
 AT = ce.layout()

@@ -7,7 +7,7 @@ from gymnasium.vector import AutoresetMode
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_env._kernels import batch
+from chinchon_env.kernels import batch
 from helpers import GREEDY
 
 ID = "chinchon_env:Chinchon-v0"

@@ -19,7 +19,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture
 def command(capsys, monkeypatch, tmp_path):
     """Runs `chinchon` or `chinchon-train` in this process, in an empty folder."""
-    from chinchon_agents._cli import main as chinchon
+    from chinchon_agents._app.cli import main as chinchon
     from chinchon_train._cli import main as train
 
     monkeypatch.chdir(tmp_path)

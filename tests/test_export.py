@@ -9,7 +9,7 @@ from torch import nn
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_train._network import Network
+from chinchon_train._selfplay.network import Network
 from helpers import advance, python
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_env._records import decode, encode
+from chinchon_env._records.files import decode, encode
 from helpers import AT, GREEDY, SAMPLES, advance
 
 LINES = (SAMPLES / "matches-1.jsonl").read_text().splitlines()

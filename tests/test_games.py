@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import chinchon_env as ce
-from chinchon_env._kernels import chance
+from chinchon_env.kernels import chance
 from helpers import AT, GREEDY, TAKE, Drawer, Returner, act, advance, close, discard, plane, play
 
 

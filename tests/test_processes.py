@@ -74,7 +74,7 @@ def test_two_processes_may_compile_at_once_and_an_edited_callee_is_never_stale(t
     with ThreadPoolExecutor(2) as pool:
         assert max(pool.map(run, range(2))) == (10, 1)
     assert run() == (10, 0)
-    solver = tmp_path / "chinchon_env" / "_kernels" / "melds.py"
+    solver = tmp_path / "chinchon_env" / "kernels" / "melds.py"
     solver.write_text(solver.read_text().replace("MIN_MELD = 3", "MIN_MELD = 4"))
     assert run() == (16, 1)
 

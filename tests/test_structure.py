@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import chinchon_env as ce
-from chinchon_env._kernels import batch
+from chinchon_env.kernels import batch
 from helpers import GREEDY, ROOT, python
 
 FOLDERS = {
@@ -43,8 +43,8 @@ def test_imports_point_from_train_to_agents_to_env(package, barred):
 
 @pytest.mark.parametrize("package", ["chinchon_env", "chinchon_agents"])
 def test_kernels_import_only_kernels_as_the_cache_is_keyed_on_those(package):
-    ours = {name.split(".")[1] for name in imports(package, "_kernels/*.py") if name.startswith("chinchon")}
-    assert ours == {"_kernels"}
+    ours = [name for name in imports(package, "**/kernels/*.py") if name.startswith("chinchon")]
+    assert {"kernels" in name.split(".") for name in ours} == {True}
 
 
 def test_the_referee_shares_no_code_with_the_package():

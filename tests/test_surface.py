@@ -12,7 +12,7 @@ import typer
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_agents import _cli as chinchon
+from chinchon_agents._app import cli as chinchon
 from chinchon_train import _cli as chinchon_train
 from helpers import SAMPLES
 

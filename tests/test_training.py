@@ -13,10 +13,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import chinchon_agents as ca
 import chinchon_train as ct
-from chinchon_train import _files
-from chinchon_train._atomic import write_atomically
-from chinchon_train._learner import Learner
-from chinchon_train._selfplay import _network
+from chinchon_env.plumbing import write_atomically
+from chinchon_train._runs import folder as _files
+from chinchon_train._selfplay.learner import Learner
+from chinchon_train._selfplay.trainers import _network
 from helpers import SAMPLES, executable, python
 
 SMALL = {"games": 64, "horizon": 16, "batches": 2, "evaluations": 1, "evaluation_matches": 20, "threads": 1}
@@ -140,7 +140,8 @@ def test_the_sample_run_of_format_1_opens_plays_and_resumes(tmp_path):
 
 UNDER_TORCHRUN = """
 import os, sys, torch
-from chinchon_train import _cli, _learner
+from chinchon_train import _cli
+from chinchon_train._selfplay import learner as _learner
 
 improve = _learner.Learner.improve
 

@@ -1,13 +1,13 @@
 """Who plays Chinchón: baseline agents, trained policies, and the arena that compares them."""
 
-from chinchon_env._versus import Agent
+from chinchon_env._adapters.versus import Agent
 
-from ._advice import Advice, advise
-from ._agent import AgentError, choose
+from ._analysis.advice import Advice, advise
 from ._arena.contests import Interrupted, duel, league
 from ._arena.duel_result import DuelResult
 from ._arena.league_result import LeagueResult
-from ._loading import load
+from ._players.agent import AgentError, choose
+from ._players.loading import load
 
 __all__ = [
     "Advice",

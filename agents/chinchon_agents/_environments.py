@@ -5,9 +5,9 @@ Users store `EnvSpec`s, which name this module and its classes, so those names m
 
 from typing import Any
 
-from chinchon_env._gymnasium import NativeVectorEnv, SingleEnv
+from chinchon_env._adapters.gymnasium import NativeVectorEnv, SingleEnv
 
-from ._loading import AgentLike, load
+from ._players.loading import AgentLike, load
 
 
 class ChinchonEnv(SingleEnv):

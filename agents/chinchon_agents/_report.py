@@ -10,7 +10,7 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from chinchon_env._checks import printable
+from chinchon_env.plumbing import printable
 
 
 class Grid(NamedTuple):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from .._cards import RANK_LETTERS
-from .._kernels.deck import JOKER, RANKS
+from .._core.cards import RANK_LETTERS
+from ..kernels.deck import JOKER, RANKS
 from .scenes import FACE_DOWN
 
 WIDTH, HEIGHT = 68, 102

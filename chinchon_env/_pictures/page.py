@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator
 from importlib import resources
 
-from .._kernels.deck import PLAYERS
-from .._match_record import MatchRecord
-from .._showdowns import showdowns_of
+from .._core.showdowns import showdowns_of
+from .._records.match import MatchRecord
+from ..kernels.deck import PLAYERS
 from .deck import HEIGHT, WIDTH, sprite
 from .geometry import FELT, Card, Mark, place
 from .image import encode_png

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._cards import cards_of, hand_of
-from .._hands import Arrangement, Cards, Settlement, arrange
-from .._kernels.deck import CARDS, HAND_SIZE
-from .._kernels.state import OVER, Game
-from .._rules import Rules, card_points
+from .._core.cards import cards_of, hand_of
+from .._core.hands import Arrangement, Cards, Settlement, arrange
+from .._core.rules import Rules, card_points
+from ..kernels.deck import CARDS, HAND_SIZE
+from ..kernels.state import OVER, Game
 from .words import CLOSES, count_of, last_move, what_next
 
 FACE_DOWN = CARDS

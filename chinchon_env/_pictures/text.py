@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
-from .._cards import CARD_NAMES, cards_of
-from .._kernels import layout as at
-from .._kernels.deck import RANKS
-from .._match_record import MatchRecord
-from .._showdowns import showdowns_of
+from .._core.cards import CARD_NAMES, cards_of
+from .._core.showdowns import showdowns_of
+from .._records.match import MatchRecord
+from ..kernels import layout as at
+from ..kernels.deck import RANKS
 from .scenes import FACE_DOWN, LAID_OFF, MELD, PILE, STOCK, Group, Scene, showdown_scene
 from .words import just_drawn, move_in_words, short_name
 

@@ -9,10 +9,10 @@ from PIL.Image import Image
 from rich.console import Console
 from rich.text import Text
 
-from .._checks import brief
-from .._kernels.deck import PLAYERS
-from .._kernels.state import Game
-from .._rules import Rules
+from .._core.rules import Rules
+from ..kernels.deck import PLAYERS
+from ..kernels.state import Game
+from ..plumbing import Refusal, brief
 from .image import picture, png
 from .scenes import Scene, table_scene
 from .text import text
@@ -29,7 +29,7 @@ class View:
     def _of_table(cls, game: Game, rules: Rules, seat: int, reveal: bool, names: Sequence[str] | None) -> Self:
         names = ("player_0", "player_1") if names is None else names
         if isinstance(names, str) or len(names) != PLAYERS:
-            raise ValueError(f"names must be one for each seat, not {brief(names)}")
+            raise Refusal(f"names must be one for each seat, not {brief(names)}")
         return cls(table_scene(game, rules, seat, reveal, [short_name(name) for name in names]))
 
     def image(self) -> Image:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from .._cards import CARD_NAMES, cards_of, format_cards
-from .._checks import printable
-from .._kernels import layout as at
-from .._kernels.deck import CARDS, NO_CARD, PLAYERS
-from .._kernels.state import DRAWING, NO_ROUND, NOBODY, OVER, Game
+from .._core.cards import CARD_NAMES, cards_of, format_cards
+from ..kernels import layout as at
+from ..kernels.deck import CARDS, NO_CARD, PLAYERS
+from ..kernels.state import DRAWING, NO_ROUND, NOBODY, OVER, Game
+from ..plumbing import printable
 
 CLOSES = {
     "chinchon": "a Chinchón, which wins the match",

@@ -6,14 +6,14 @@ Everything but the settings needs the `[train]` extra, and is imported when firs
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ._settings import ExploitSettings, PPOSettings, SelfPlaySettings
+from ._runs.settings import ExploitSettings, PPOSettings, SelfPlaySettings
 
 if TYPE_CHECKING:
-    from ._export import as_agent, export
-    from ._ppo import ppo
-    from ._run import RunResult
-    from ._selfplay import exploit, selfplay
-    from ._vec_env import make_vec_env
+    from ._runs.export import as_agent, export
+    from ._runs.loop import RunResult
+    from ._sb3.ppo import ppo
+    from ._sb3.vec_env import make_vec_env
+    from ._selfplay.trainers import exploit, selfplay
 
 __all__ = [
     "ExploitSettings",
@@ -29,13 +29,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "RunResult": "._run",
-    "as_agent": "._export",
-    "exploit": "._selfplay",
-    "export": "._export",
-    "make_vec_env": "._vec_env",
-    "ppo": "._ppo",
-    "selfplay": "._selfplay",
+    "RunResult": "._runs.loop",
+    "as_agent": "._runs.export",
+    "exploit": "._selfplay.trainers",
+    "export": "._runs.export",
+    "make_vec_env": "._sb3.vec_env",
+    "ppo": "._sb3.ppo",
+    "selfplay": "._selfplay.trainers",
 }
 
 

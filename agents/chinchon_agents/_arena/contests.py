@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from chinchon_env import Rules
-from chinchon_env._checks import brief, check_seed, whole_number
-from chinchon_env._kernels.deck import PLAYERS
-from chinchon_env._rules import check_rules
+from chinchon_env._core.rules import check_rules
+from chinchon_env.kernels.deck import PLAYERS
+from chinchon_env.plumbing import Refusal, brief, check_seed, show_progress, whole_number
 
-from .._loading import AgentLike, load, name_of
-from .._progress import show_progress
+from .._players.loading import AgentLike, load, name_of
 from .duel_result import DuelResult
 from .executors import check_executor, play_all
 from .league_result import LeagueResult
@@ -40,7 +39,7 @@ def _recorder(path: str | os.PathLike[str] | None) -> Iterator[Callable[[str], o
         yield len
         return
     if Path(path).exists():
-        raise ValueError(f"{path} already exists, and a record is never overwritten: choose another name")
+        raise Refusal(f"{path} already exists, and a record is never overwritten: choose another name")
     with Path(path).open("x", encoding="utf-8", newline="\n") as file:
         try:
             yield file.write
@@ -118,7 +117,7 @@ def league(
 ) -> LeagueResult:
     """Duel every two agents over `matches` matches, all on the same deals, and rate them. A dict gives them names."""
     if isinstance(agents, str) or not isinstance(agents, Sequence | Mapping) or not 2 <= len(agents) <= MAX_AGENTS:
-        raise ValueError(f"a league takes a list of 2 to {MAX_AGENTS} agents, not {brief(agents)}")
+        raise Refusal(f"a league takes a list of 2 to {MAX_AGENTS} agents, not {brief(agents)}")
     entrants = agents.items() if isinstance(agents, Mapping) else [(name_of(agent), agent) for agent in agents]
     rules, seed = check_rules(rules), check_seed(seed)
     pairs = _pairs(matches, len(agents) * (len(agents) - 1) // 2)

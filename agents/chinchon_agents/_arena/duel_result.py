@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Rules
-from chinchon_env._kernels.deck import PLAYERS
-from chinchon_env._kernels.state import KINDS, STALEMATE
+from chinchon_env.kernels.deck import PLAYERS
+from chinchon_env.kernels.state import KINDS, STALEMATE
 
-from .._kernels import tally
 from .._report import Grid, Report
+from .kernels import tally
 from .matches import Chunk, Contest
 from .statistics import Estimate, Floats, pairs_to_tell, rate, ratio
 

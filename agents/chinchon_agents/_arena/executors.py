@@ -9,9 +9,9 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 
 import cloudpickle
 
-from chinchon_env._checks import brief, whole_number
+from chinchon_env.plumbing import Refusal, brief, whole_number
 
-from .._agent import AgentError
+from .._players.agent import AgentError
 from .matches import Chunk, Contest
 
 MAX_WORKERS = 256
@@ -22,7 +22,7 @@ _WORKER_SECONDS = 60
 
 def check_executor(workers: int, scheduler: str | None) -> None:
     if whole_number("workers", workers, 1, MAX_WORKERS) > 1 and scheduler is not None:
-        raise ValueError("give workers or a scheduler, not both")
+        raise Refusal("give workers or a scheduler, not both")
 
 
 @contextlib.contextmanager
@@ -45,16 +45,16 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         import distributed
     except ImportError:
-        raise ValueError("a scheduler needs the [cluster] extra: in a clone, run pip install '.[cluster]'") from None
+        raise Refusal("a scheduler needs the [cluster] extra: in a clone, run pip install '.[cluster]'") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
-        raise ValueError(f"cannot reach a Dask scheduler at {brief(address)}: {error}") from None
+        raise Refusal(f"cannot reach a Dask scheduler at {brief(address)}: {error}") from None
     with client:
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
-            raise ValueError(
+            raise Refusal(
                 f"the scheduler at {address} has no workers: start one with `dask worker {address}`"
             ) from None
         try:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.figure import Figure
 
-from chinchon_env._checks import printable
+from chinchon_env.plumbing import printable
 
 if TYPE_CHECKING:
     from .league_result import LeagueResult

@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Games, MatchRecord, Rules
-from chinchon_env._checks import brief, integers
-from chinchon_env._games import Rows, illegal_action
-from chinchon_env._kernels import batch
-from chinchon_env._kernels.deck import PLAYERS
-from chinchon_env._kernels.state import NOBODY
-from chinchon_env._records import encode
-from chinchon_env._versus import Agent, reseed
+from chinchon_env._adapters.versus import Agent, reseed
+from chinchon_env._core.games import Rows, illegal_action
+from chinchon_env._records.files import encode
+from chinchon_env.kernels import batch
+from chinchon_env.kernels.deck import PLAYERS
+from chinchon_env.kernels.state import NOBODY
+from chinchon_env.plumbing import brief, integers
 
-from .._agent import AgentError, raised
-from .._kernels import tally
+from .._players.agent import AgentError, raised
+from .kernels import tally
 
 CHUNK_PAIRS = 256
 ROW = np.dtype(

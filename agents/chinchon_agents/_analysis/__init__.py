@@ -1,0 +1,1 @@
+"""What a position or a match was worth."""

@@ -1,0 +1,1 @@
+"""The `chinchon` command, and a match with a person."""

@@ -1,0 +1,67 @@
+"""The three simple agents: `random`, `greedy` and `lookahead`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chinchon_env import Rules
+from chinchon_env._core.games import Masks, Observations
+from chinchon_env._core.rules import terms_of
+from chinchon_env.plumbing import derive_seed
+
+from .agent import Actions, Scores, checked_choices, checked_rows
+from .kernels import baselines
+
+
+class Random:
+    """Plays uniformly among the legal actions."""
+
+    name = "random"
+
+    def __init__(self, seed: int | None) -> None:
+        self.reseed(seed)
+
+    def reseed(self, seed: int | None) -> None:
+        self._generator = np.random.default_rng(derive_seed(seed, self.name))
+
+    def act(self, observation: Observations, action_mask: Masks) -> Actions:
+        _, masks = checked_rows(observation, action_mask)
+        actions = np.empty(len(masks), np.int64)
+        baselines.pick(masks, self._generator.random(len(masks)), actions)
+        return checked_choices(masks, actions)
+
+
+class Greedy:
+    """Takes the up-card only if that lowers its deadwood, discards for least deadwood, and closes as soon as it can."""
+
+    name = "greedy"
+
+    def act(self, observation: Observations, action_mask: Masks) -> Actions:
+        rows, masks = checked_rows(observation, action_mask)
+        actions = np.empty(len(rows), np.int64)
+        baselines.greedy(rows, masks, actions)
+        return checked_choices(masks, actions)
+
+
+class Lookahead:
+    """Counts cards, and keeps the hand with the best prospects over one more draw from those it has not seen."""
+
+    name = "lookahead"
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+
+    def _under(self, rules: Rules) -> "Lookahead":
+        return self if rules == self._rules else Lookahead(rules)
+
+    def _scores(self, rows: Observations, masks: Masks) -> NDArray[np.float64]:
+        scores = np.empty(masks.shape)
+        baselines.lookahead(rows, masks, terms_of(self._rules), scores)
+        return scores
+
+    def act(self, observation: Observations, action_mask: Masks) -> Actions:
+        rows, masks = checked_rows(observation, action_mask)
+        return checked_choices(masks, self._scores(rows, masks).argmax(axis=1))
+
+    def _judge(self, row: Observations, mask: Masks) -> Scores:
+        scores = self._scores(row, mask)[0]
+        return Scores("score", np.where(scores > baselines.RULED_OUT, scores, -np.inf))

@@ -1,0 +1,1 @@
+"""The inner loops of the baseline agents. They call the game's kernels and restate no rule."""

@@ -1,0 +1,117 @@
+"""How `random`, `greedy` and `lookahead` choose. They read an observation and its mask, and nothing else."""
+
+from chinchon_env.kernels import layout
+from chinchon_env.kernels.deck import CARDS, CHOICES, HAND_SIZE, join, less, lowest_card
+from chinchon_env.kernels.guess import unseen_cards
+from chinchon_env.kernels.jit import entry, kernel
+from chinchon_env.kernels.layout import ACTIONS
+from chinchon_env.kernels.machine import count, scratch
+from chinchon_env.kernels.melds import deadwood_of, weigh_discards
+from chinchon_env.kernels.observe import read_plane
+from chinchon_env.kernels.showdown import closer_points, kind_of
+from chinchon_env.kernels.state import CHINCHON, JOKER_CHINCHON, Array, Terms
+
+CLOSING_BONUS = 4.0  # points that lookahead gives for being able to close
+CHINCHON_BONUS = 100.0
+RULED_OUT = -1e9
+
+
+@entry
+def pick(masks: Array, chances: Array, actions: Array) -> None:
+    """Turn numbers from 0 to 1 into legal actions, evenly."""
+    legal = scratch(ACTIONS)
+    for i in range(len(actions)):
+        found = legal[0] = 0
+        for action in range(layout.ACTIONS):
+            legal[found] = action
+            found += masks[i, action] != 0
+        actions[i] = legal[int(chances[i] * found)]
+
+
+@kernel
+def _close_if_allowed(card: int, mask: Array) -> int:
+    return card + (layout.CLOSE if mask[layout.CLOSE + card] else layout.DISCARD)
+
+
+@kernel
+def _greedy(row: Array, mask: Array) -> int:
+    if mask[layout.DRAW_STOCK]:
+        lowers = row[layout.DEADWOOD_IF_TAKEN] < row[layout.DEADWOOD]
+        return layout.TAKE_UP_CARD if lowers else layout.DRAW_STOCK
+    least, best, best_rank = row[layout.DEADWOOD], 0, -1
+    for card in range(CARDS):
+        if (row[layout.DEADWOOD_WITHOUT + card] == least) & (mask[layout.DISCARD + card] != 0):
+            if least > 0:
+                return _close_if_allowed(card, mask)
+            kind = kind_of(less(read_plane(row, layout.HAND), 1 << card), 0)
+            rank = 2 if kind == CHINCHON else int(kind == JOKER_CHINCHON)
+            if rank > best_rank:
+                best, best_rank = card, rank
+    return _close_if_allowed(best, mask)
+
+
+@entry
+def greedy(observations: Array, masks: Array, actions: Array) -> None:
+    for i in range(len(actions)):
+        actions[i] = _greedy(observations[i], masks[i])
+
+
+@kernel
+def _burden(deadwood: int, terms: Terms) -> float:
+    """What a deadwood is worth avoiding: itself, less a bonus if it can close."""
+    if deadwood > terms.close_threshold:
+        return float(deadwood)
+    return float((deadwood if deadwood else terms.clean_points) - CLOSING_BONUS)
+
+
+@kernel
+def _prospects(hand: int, unseen: int, terms: Terms) -> float:
+    """The mean burden of seven cards after one more draw from the unseen cards, and the best discard."""
+    if unseen == 0:
+        return _burden(deadwood_of(hand, terms), terms)
+    without = scratch(CHOICES)
+    total, rest = 0.0, unseen
+    while rest:
+        total += _burden(weigh_discards(join(hand, 1 << lowest_card(rest)), without, terms), terms)
+        rest &= rest - 1
+    return float(total / count(unseen))
+
+
+@kernel
+def score_lookahead(row: Array, mask: Array, scores: Array, terms: Terms) -> None:
+    """Write what each legal action is worth, in points. The others get RULED_OUT."""
+    for action in range(layout.ACTIONS):
+        scores[action] = RULED_OUT if mask[action] else 2 * RULED_OUT
+    hand, pile = read_plane(row, layout.HAND), read_plane(row, layout.PILE)
+    unseen = unseen_cards(hand, pile, read_plane(row, layout.THEIR_KNOWN), terms)
+    if count(hand) != HAND_SIZE + (mask[layout.DRAW_STOCK] == 0):
+        return  # no game shows this, and the solver must not be given it
+    if mask[layout.DRAW_STOCK]:
+        scores[layout.DRAW_STOCK] = -_prospects(hand, unseen, terms)
+        scores[layout.TAKE_UP_CARD] = -_burden(int(row[layout.DEADWOOD_IF_TAKEN] * layout.SCALE), terms)
+        return
+    for card in range(CARDS):
+        if mask[layout.DISCARD + card] and hand >> card & 1:
+            kept = less(hand, 1 << card)
+            deadwood = deadwood_of(kept, terms)
+            kind = kind_of(kept, deadwood)
+            scores[layout.DISCARD + card] = CHINCHON_BONUS if kind == CHINCHON else -_prospects(kept, unseen, terms)
+            if mask[layout.CLOSE + card]:
+                scores[layout.CLOSE + card] = _closing_score(row, kind, deadwood, terms)
+
+
+@kernel
+def _closing_score(row: Array, kind: int, deadwood: int, terms: Terms) -> float:
+    """Closing comes before any plain discard, unless it would put the closer out."""
+    points = closer_points(kind, deadwood, terms)
+    if points > 0 and row[layout.MY_SCORE] * layout.SCORE_SCALE + points > terms.score_limit:
+        return RULED_OUT
+    return float(
+        CHINCHON_BONUS * (kind == CHINCHON) + 2 * CLOSING_BONUS - terms.clean_points + terms.close_threshold - points
+    )
+
+
+@entry
+def lookahead(observations: Array, masks: Array, rules: Array, scores: Array) -> None:
+    for i in range(len(scores)):
+        score_lookahead(observations[i], masks[i], scores[i], rules[0])

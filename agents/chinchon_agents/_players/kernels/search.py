@@ -1,0 +1,190 @@
+"""How `search` chooses: guess the hidden cards many times, and play each candidate action out on every guess.
+
+Three things make this beat `lookahead` rather than merely exploit one opponent. Guesses follow what the opponent took,
+discarded and passed over. A playout is scored by the chance of winning the match. And `lookahead`'s choice stands
+unless the playouts clearly prefer another.
+"""
+
+import math
+
+import numpy as np
+
+from chinchon_env.kernels import layout
+from chinchon_env.kernels.chance import below, branch, shuffle
+from chinchon_env.kernels.deck import CHOICES, DECK_SIZE, NATURALS, PLAYERS, join, lowest_card
+from chinchon_env.kernels.guess import ME, SOUND, THEM, deal_hidden, list_cards, rebuild, unseen_cards
+from chinchon_env.kernels.jit import entry, kernel
+from chinchon_env.kernels.machine import count, scratch
+from chinchon_env.kernels.melds import best_melds, points_of, weigh_discards
+from chinchon_env.kernels.play import is_legal
+from chinchon_env.kernels.state import OVER, Array, Game, Terms
+
+from .baselines import RULED_OUT, score_lookahead
+from .playout import play_out
+
+MAX_CANDIDATES = 2 * CHOICES
+DISCARD_CANDIDATES = 4
+MARGIN = 4.0  # points; an action that lookahead puts further behind is not played out
+CLEARLY = 0.7  # standard errors by which an action must beat lookahead's
+HOPELESS = 2.0  # standard errors behind the leader at which an action is dropped
+LOOK_EVERY = 32  # guesses
+
+# How much less likely a hand is, as a logarithm, for each thing that it leaves unexplained.
+FOR_NOT_CLOSING = 4.0
+FOR_A_POINT_DISCARDED, FOR_A_POINT_PASSED, FOR_A_POINT_TAKEN = 0.25, 0.25, 0.1
+FREE_POINTS_PASSED = 3
+MAX_CLUES = 12
+FIRST_SWAPS, SWAPS = 100, 4
+_FINE = 1 << 20
+
+
+@kernel
+def _implausibility(game: Game, hand: int, terms: Terms) -> float:
+    """How badly a hand explains the opponent's play so far. It stands in for the hands held earlier in the round."""
+    deadwood, first, second = best_melds(hand, terms)
+    could_have_closed = game.turn > (0 if terms.first_turn_close else PLAYERS)
+    cost = FOR_NOT_CLOSING if could_have_closed and deadwood <= terms.close_threshold else 0.0
+    if count(game.known[THEM]) >= CHOICES - 2:
+        return cost
+    cost += FOR_A_POINT_TAKEN * points_of(game.known[THEM] & NATURALS & ~(first | second), terms)
+    without = scratch(CHOICES)
+    clues = (game.discards[THEM] | game.passes[THEM]) & NATURALS & ~hand
+    for _ in range(min(count(clues), MAX_CLUES)):
+        card = clues & -clues
+        clues ^= card
+        gain = deadwood - weigh_discards(hand | card, without, terms)
+        if card & game.discards[THEM]:
+            cost += FOR_A_POINT_DISCARDED * gain
+        else:
+            cost += FOR_A_POINT_PASSED * max(gain - FREE_POINTS_PASSED, 0)
+    return float(cost)
+
+
+@kernel
+def _their_hand(game: Game, hidden: Array, size: int) -> int:
+    hand: int = game.known[THEM]
+    for place in range(game.stock_size, size):
+        hand = join(hand, 1 << hidden[place])
+    return hand
+
+
+@kernel
+def _wander(game: Game, hidden: Array, size: int, cost: float, swaps: int, stream: np.uint64, terms: Terms) -> float:
+    """Metropolis steps: swap a card of the guessed hand with one of the stock, and keep the swap if it is plausible."""
+    for swap in range(swaps if 0 < game.stock_size < size else 0):
+        stocked = below(stream, 3 * swap, game.stock_size)
+        held = game.stock_size + below(stream, 3 * swap + 1, size - game.stock_size)
+        hidden[stocked], hidden[held] = hidden[held], hidden[stocked]
+        new_cost = _implausibility(game, _their_hand(game, hidden, size), terms)
+        if below(stream, 3 * swap + 2, _FINE) < _FINE * math.exp(cost - new_cost):
+            cost = new_cost
+        else:
+            hidden[stocked], hidden[held] = hidden[held], hidden[stocked]
+    return cost
+
+
+@kernel
+def _list_candidates(prior: Array, mask: Array, everything: bool, candidates: Array) -> int:
+    """Write the actions worth playing out, in lookahead's order: the best close, and the best other actions."""
+    found = plain = 0
+    best_plain, closed = -math.inf, False
+    while found < MAX_CANDIDATES:
+        action = 0
+        for other in range(layout.ACTIONS):
+            action = other if prior[other] > prior[action] else action
+        score, prior[action] = prior[action], -math.inf
+        if score < RULED_OUT or not mask[action]:
+            break
+        if action >= layout.CLOSE:
+            wanted, closed = not closed, True
+        else:
+            best_plain, plain = max(best_plain, score), plain + 1
+            wanted = plain <= DISCARD_CANDIDATES and score >= best_plain - MARGIN
+        candidates[found] = action
+        found += wanted or everything
+    return found
+
+
+@kernel
+def _gap(chances: Array, one: int, other: int, guesses: int) -> tuple[float, float]:
+    """The mean by which one candidate beats another on the same guesses, and its standard error."""
+    total = squares = 0.0
+    for guess in range(guesses):
+        difference = chances[one, guess] - chances[other, guess]
+        total, squares = total + difference, squares + difference * difference
+    mean = total / guesses
+    return mean, math.sqrt(max(squares / guesses - mean * mean, 0.0) / max(guesses - 1, 1))
+
+
+@kernel
+def _leader(chances: Array, alive: int, guesses: int) -> int:
+    """The best of the candidates whose bits are in `alive`. Candidate 0, lookahead's, has the benefit of the doubt."""
+    leader, lead = lowest_card(alive), 0.0
+    reference = leader
+    for candidate in range(reference + 1, MAX_CANDIDATES):
+        if alive >> candidate & 1:
+            mean, error = _gap(chances, candidate, reference, guesses)
+            margin = mean - (CLEARLY * error if reference == 0 else 0.0)
+            if margin > lead:
+                leader, lead = candidate, margin
+    return leader
+
+
+@kernel
+def _drop_hopeless(chances: Array, alive: int, guesses: int) -> int:
+    leader = _leader(chances, alive, guesses)
+    for candidate in range(MAX_CANDIDATES):
+        if alive >> candidate & 1 and candidate != leader:
+            mean, error = _gap(chances, leader, candidate, guesses)
+            if mean >= HOPELESS * error:
+                alive ^= 1 << candidate
+    return alive
+
+
+@kernel
+def _race(
+    games: Array, candidates: Array, found: int, chances: Array, everything: bool, stream: np.uint64, terms: Terms
+) -> int:
+    """Play the candidates out from guesses at `games[0]`, filling `chances`, and return the best one."""
+    game, hidden = games[0], scratch(DECK_SIZE)
+    size = list_cards(unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], terms), hidden)
+    shuffle(hidden, size, branch(stream, 0))
+    cost = _implausibility(game, _their_hand(game, hidden, size), terms)
+    alive, guesses = (1 << found) - 1, 0
+    while guesses < chances.shape[1] and (everything or count(alive) > 1):
+        game.seed = branch(stream, guesses + 1)
+        cost = _wander(game, hidden, size, cost, SWAPS if guesses else FIRST_SWAPS, branch(game.seed, 0), terms)
+        shuffle(hidden, game.stock_size, branch(game.seed, 1))
+        deal_hidden(game, hidden, size, terms)
+        for candidate in range(found):
+            if alive >> candidate & 1:
+                games[1] = games[0]
+                chances[candidate, guesses] = play_out(games[1], candidates[candidate], guesses % 2 == 0, terms)
+        guesses += 1
+        if guesses % LOOK_EVERY == 0 and guesses > LOOK_EVERY and not everything:
+            alive = _drop_hopeless(chances, alive, guesses)
+    return _leader(chances, alive, guesses)
+
+
+@entry
+def search(
+    observations: Array, masks: Array, streams: Array, everything: bool, rules: Array,
+    games: Array, prior: Array, candidates: Array, chances: Array, actions: Array,
+) -> None:  # fmt: skip
+    """Choose an action for each row. `games`, `prior`, `candidates` and `chances` are room to work in.
+
+    With `everything`, every legal action is played out on every guess, and the last row's work is left to be read.
+    """
+    terms = rules[0]
+    for i in range(len(actions)):
+        score_lookahead(observations[i], masks[i], prior, terms)
+        candidates[0] = 0
+        found = _list_candidates(prior, masks[i], everything, candidates)
+        actions[i] = candidates[0]
+        # Under other rules than these an observation may fit no game, and lookahead's choice stands.
+        if found > (0 if everything else 1) and rebuild(observations[i], games[0], streams[i], terms) == SOUND:
+            playable = games[0].phase != OVER and games[0].mover == ME
+            for candidate in range(found):
+                playable &= is_legal(games[0], candidates[candidate], terms)
+            if playable:
+                actions[i] = candidates[_race(games, candidates, found, chances, everything, streams[i], terms)]

@@ -1,0 +1,70 @@
+"""The `search` agent."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chinchon_env import Rules
+from chinchon_env._core.games import Masks, Observations
+from chinchon_env._core.rules import terms_of
+from chinchon_env.kernels.layout import ACTIONS
+from chinchon_env.kernels.state import GAME
+from chinchon_env.plumbing import derive_seed, whole_number
+
+from .agent import Actions, Scores, checked_choices, checked_rows
+from .kernels import search
+
+GUESSES = 1024
+MAX_GUESSES = 1_000_000
+_ROWS_AT_ONCE = 64  # Ctrl-C is only noticed between kernel calls
+_STRETCHES = 16
+
+
+class Search:
+    """Guesses the hidden cards up to `guesses` times, and plays each candidate action out to the end of the round."""
+
+    name = "search"
+    _chunk_pairs = 8
+
+    def __init__(self, rules: Rules, seed: int | None, guesses: int = GUESSES) -> None:
+        self._rules, self._guesses = rules, whole_number("guesses", guesses, 2, MAX_GUESSES)
+        self.reseed(seed)
+
+    def reseed(self, seed: int | None) -> None:
+        self._generator = np.random.default_rng(derive_seed(seed, self.name))
+
+    def _under(self, rules: Rules) -> "Search":
+        return self if rules == self._rules else Search(rules, int(self._generator.integers(1 << 62)), self._guesses)
+
+    def _search(
+        self, rows: Observations, masks: Masks, everything: bool
+    ) -> tuple[Actions, Actions, NDArray[np.float64]]:
+        """The actions; and for the last row, the candidates and the chance of winning after each, on each guess."""
+        streams = self._generator.integers(1 << 64, size=len(rows), dtype=np.uint64)
+        candidates, chances = (
+            np.zeros(search.MAX_CANDIDATES, np.int64),
+            np.zeros((search.MAX_CANDIDATES, self._guesses)),
+        )
+        actions = np.empty(len(rows), np.int64)
+        room = np.zeros(2, GAME), np.empty(ACTIONS), candidates, chances
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            search.search(
+                rows[part], masks[part], streams[part], everything, terms_of(self._rules), *room, actions[part]
+            )
+        return actions, candidates, chances
+
+    def act(self, observation: Observations, action_mask: Masks) -> Actions:
+        rows, masks = checked_rows(observation, action_mask)
+        return checked_choices(masks, self._search(rows, masks, everything=False)[0])
+
+    def _judge(self, row: Observations, mask: Masks) -> Scores:
+        _, candidates, chances = self._search(row, mask, everything=True)
+        legal = np.count_nonzero(mask)
+        values, errors = np.zeros(ACTIONS), np.zeros(ACTIONS)
+        values[candidates[:legal]] = chances[:legal].mean(axis=1)
+        # Successive guesses are alike, so the error comes from the means of long stretches of them.
+        stretches = [
+            part.mean(axis=1) for part in np.array_split(chances[:legal], min(_STRETCHES, self._guesses), axis=1)
+        ]
+        errors[candidates[:legal]] = np.std(stretches, axis=0, ddof=1) / np.sqrt(len(stretches))
+        return Scores("chance of winning", values, errors, float(values.max()))

@@ -1,0 +1,1 @@
+"""The PettingZoo and Gymnasium environments. They translate, and decide nothing about the game."""

@@ -1,0 +1,1 @@
+"""The game as Python sees it: cards, rules, the layout, the solver's calls, `Games` and `Position`."""

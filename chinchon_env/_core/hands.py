@@ -1,0 +1,152 @@
+"""The meld solver as users call it: `deadwood`, `arrange` and `settle`."""
+
+import dataclasses
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels import batch
+from ..kernels.deck import HAND_SIZE, JOKER, RANKS
+from ..kernels.state import KINDS
+from ..plumbing import Refusal, plain
+from .cards import cards_of, format_cards, hand_of, to_hand
+from .rules import Rules, check_rules, terms_of
+
+Cards = tuple[int, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class Arrangement:
+    """A hand split into melds and loose cards. Cards are card numbers, and a run's joker stands in its gap."""
+
+    melds: tuple[Cards, ...]
+    loose: Cards
+    deadwood: int
+
+    def __str__(self) -> str:
+        groups = [f"[{format_cards(meld)}]" for meld in self.melds] + [format_cards(self.loose)] * bool(self.loose)
+        return f"{' '.join(groups)}  (deadwood {self.deadwood})"
+
+    def _repr_png_(self) -> bytes:
+        from .._pictures import arrangement_scene, png
+
+        return png(arrangement_scene(self))
+
+
+@dataclasses.dataclass(frozen=True)
+class Settlement:
+    """How a round is scored. In a stalemate, `closer` is seat 0 and `defender` seat 1."""
+
+    kind: str
+    closer_points: int
+    defender_points: int
+    closer: Arrangement
+    defender: Arrangement
+    """What the defender keeps after the layoffs."""
+    layoffs_by_meld: tuple[Cards, ...]
+    """The defender's cards that go on each of `melds`."""
+    _rules: Rules = dataclasses.field(repr=False)
+
+    @property
+    def melds(self) -> tuple[Cards, ...]:
+        """The melds that the closer shows."""
+        return self.closer.melds
+
+    @property
+    def layoffs(self) -> Cards:
+        """The cards that the defender lays off."""
+        return tuple(sorted(card for cards in self.layoffs_by_meld for card in cards))
+
+    def __str__(self) -> str:
+        from .._pictures import settlement_scene, text
+
+        return text(settlement_scene(self)).plain
+
+    def _repr_png_(self) -> bytes:
+        from .._pictures import png, settlement_scene
+
+        return png(settlement_scene(self))
+
+
+def _check_jokers(cards: Cards, rules: Rules) -> None:
+    if cards.count(JOKER) > rules.jokers:
+        raise Refusal(f"too many jokers: these rules have {rules.jokers}, and there are {cards.count(JOKER)}")
+
+
+def _possible_hand(hand: object, rules: Rules) -> int:
+    bits = to_hand(hand)
+    if bits.bit_count() > HAND_SIZE:
+        raise Refusal(f"a hand has seven cards at most, and this has {bits.bit_count()}")
+    _check_jokers(cards_of(bits), rules)
+    return bits
+
+
+def _in_order(meld: int) -> Cards:
+    """A meld's cards, with a run's joker in the gap that it fills, or below a run that ends in the king."""
+    cards = cards_of(meld)
+    naturals = [card for card in cards if card != JOKER]
+    if len(naturals) == len(cards) or naturals[0] // RANKS != naturals[-1] // RANKS:
+        return cards
+    start = min(naturals[0], naturals[0] - naturals[0] % RANKS + RANKS - len(cards))
+    return tuple(card if card in naturals else JOKER for card in range(start, start + len(cards)))
+
+
+def _less(hand: int, *parts: int) -> Cards:
+    cards = list(cards_of(hand))
+    for part in parts:
+        for card in cards_of(part):
+            cards.remove(card)
+    return tuple(cards)
+
+
+@overload
+def deadwood(hand: str | int | np.integer[Any], *, rules: Rules | None = None) -> int: ...
+@overload
+def deadwood(hand: NDArray[np.integer[Any]], *, rules: Rules | None = None) -> NDArray[np.int64]: ...
+def deadwood(hand: Any, *, rules: Rules | None = None) -> Any:
+    """The least that the loose cards of a hand of up to seven can cost. An array of hands gives an array."""
+    rules = check_rules(rules)
+    if not isinstance(hand, np.ndarray):
+        return batch.arrange(_possible_hand(hand, rules), terms_of(rules))[0]
+    if hand.dtype.kind not in "iu":
+        raise Refusal(f"an array of hands must hold integers, not {hand.dtype}")
+    deadwoods = np.empty(hand.size, np.int64)
+    fault = batch.value_hands(plain(hand.ravel(), np.int64), terms_of(rules), deadwoods)
+    if fault != batch.NO_FAULT:
+        try:
+            _possible_hand(hand.flat[fault], rules)
+        except ValueError as error:
+            raise Refusal(f"hand {fault} of the array: {error}") from None
+    return deadwoods.reshape(hand.shape)
+
+
+def arrange(hand: str | int, *, rules: Rules | None = None) -> Arrangement:
+    """One way to meld a hand of up to seven cards that has the least deadwood."""
+    rules = check_rules(rules)
+    bits = _possible_hand(hand, rules)
+    points, *melds = batch.arrange(bits, terms_of(rules))
+    return Arrangement(tuple(_in_order(meld) for meld in melds if meld), _less(bits, *melds), points)
+
+
+def settle(closer: str | int, defender: str | int, *, rules: Rules | None = None) -> Settlement:
+    """Score a round that `closer` has closed, with the best layoffs for `defender`."""
+    rules = check_rules(rules)
+    closing, defending = _possible_hand(closer, rules), _possible_hand(defender, rules)
+    for whose, hand in (("closer", closing), ("defender", defending)):
+        if hand.bit_count() != HAND_SIZE:
+            raise Refusal(f"the {whose} must hold seven cards, not {hand.bit_count()}")
+    _check_jokers(cards_of(hand_of(cards_of(closing) + cards_of(defending))), rules)
+    points = deadwood(closing, rules=rules)
+    if points > rules.close_threshold:
+        raise Refusal(f"a hand with deadwood {points} cannot close: the most is {rules.close_threshold}")
+    kind, closer_points, defender_points, melds, layoffs = batch.settle(closing, defending, terms_of(rules))
+    return Settlement(
+        kind=KINDS[kind],
+        closer_points=closer_points,
+        defender_points=defender_points,
+        closer=Arrangement(tuple(_in_order(meld) for meld in melds if meld), _less(closing, *melds), points),
+        defender=arrange(hand_of(_less(defending, *layoffs)), rules=rules),
+        layoffs_by_meld=tuple(cards_of(cards) for meld, cards in zip(melds, layoffs, strict=True) if meld),
+        _rules=rules,
+    )

@@ -1,0 +1,74 @@
+"""The names, sizes and bounds of observations and actions."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..kernels import layout as at
+from ..kernels.deck import CARDS, JOKER, UNDEALT
+from .cards import CARD_NAMES
+from .rules import Rules, check_rules, most_deadwood, score_range
+
+ENV_ID = "chinchon-v0"
+ACTION_NAMES = (
+    "draw stock",
+    "take up-card",
+    *(f"discard {card}" for card in CARD_NAMES),
+    *(f"close {card}" for card in CARD_NAMES),
+)
+_SLICES = {name: slice(plane * CARDS, (plane + 1) * CARDS) for plane, name in enumerate(at.PLANES)} | {
+    name: slice(index, index + 1) for index, name in enumerate(at.SCALARS, at.TO_DRAW)
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """Where everything is. `layout.hand` is short for `layout.slices["hand"]`, and so for every plane and scalar."""
+
+    observation_size: int
+    action_count: int
+    slices: Mapping[str, slice]
+    """The planes and the scalars of an observation, in their order."""
+    planes: tuple[str, ...]
+    card_names: tuple[str, ...]
+    action_names: tuple[str, ...]
+    discard_actions: slice
+    close_actions: slice
+
+    def __getattr__(self, name: str) -> slice:
+        if name not in _SLICES:
+            raise AttributeError(f"an observation has no part called {name!r}")
+        return self.slices[name]
+
+
+def layout(rules: Rules | None = None) -> Layout:
+    """The sizes and names of observations and actions under `rules`."""
+    check_rules(rules)
+    return Layout(
+        observation_size=at.OBSERVATION_SIZE,
+        action_count=at.ACTIONS,
+        slices=dict(_SLICES),
+        planes=at.PLANES,
+        card_names=CARD_NAMES,
+        action_names=ACTION_NAMES,
+        discard_actions=slice(at.DISCARD, at.CLOSE),
+        close_actions=slice(at.CLOSE, at.ACTIONS),
+    )
+
+
+def observation_space(rules: Rules) -> "spaces.Box[Any]":
+    low, high = np.zeros(at.OBSERVATION_SIZE, np.float32), np.ones(at.OBSERVATION_SIZE, np.float32)
+    for plane in (at.HAND, at.PILE, at.THEIR_KNOWN, at.MY_KNOWN):
+        high[plane + JOKER] = max(rules.jokers, 1)
+    high[_SLICES["deadwood_without"]] = high[[at.DEADWOOD, at.DEADWOOD_IF_TAKEN]] = most_deadwood(rules) / at.SCALE
+    high[at.STOCK], high[at.TURN] = UNDEALT / at.SCALE, rules.max_turns / at.SCALE
+    scores = [at.MY_SCORE, at.THEIR_SCORE]
+    low[scores], high[scores] = np.divide(score_range(rules), at.SCORE_SCALE)
+    return spaces.Box(low, high, dtype=np.float32)
+
+
+def action_space() -> spaces.Discrete[np.int64]:
+    return spaces.Discrete(at.ACTIONS)

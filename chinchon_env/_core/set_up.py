@@ -1,0 +1,127 @@
+"""Setting games up from an observation, or from a position given as text."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..kernels import guess as kernels
+from ..kernels import layout as at
+from ..kernels.deck import HAND_SIZE, JOKER, PLAYERS
+from ..kernels.guess import ME, THEM
+from ..kernels.state import DISCARDING, DRAWING
+from ..plumbing import Refusal, brief, plain, whole_number
+from .cards import cards_of, format_cards, hand_of, parse_cards, to_hand
+from .rules import LIMITS
+
+_MAX_SCORE = 1 << 23
+
+
+def observation_rows(observation: ArrayLike) -> NDArray[np.float32]:
+    """Observations as kernels take them. One observation becomes one row."""
+    rows = np.asarray(observation)
+    if rows.dtype.kind not in "fiu" or rows.ndim not in (1, 2) or rows.shape[-1] != at.OBSERVATION_SIZE:
+        raise Refusal(
+            f"observations must be numbers of shape (n, {at.OBSERVATION_SIZE}), not {rows.dtype} of {rows.shape}"
+        )
+    return plain(rows.reshape(-1, at.OBSERVATION_SIZE), np.float32)
+
+
+def guess(state: NDArray[Any], rows: NDArray[np.float32], terms: NDArray[Any]) -> None:
+    spare = np.empty(at.OBSERVATION_SIZE, np.float32), np.empty(at.ACTIONS, np.int8)
+    row, fault = kernels.guess(rows, state, terms, *spare)
+    if fault != kernels.SOUND:
+        raise Refusal(f"no game could show observation {row}: {kernels.FAULTS[fault]}")
+
+
+def _with(cards: Sequence[int], others: Sequence[int]) -> list[int]:
+    """`cards`, and after them those of `others` that they do not already hold."""
+    missing = list(others)
+    for card in cards:
+        if card in missing:
+            missing.remove(card)
+    return [*cards, *missing]
+
+
+@dataclasses.dataclass
+class Position:
+    """The cards that a user has placed. Seat 0 is to move."""
+
+    hands: list[list[int]]
+    up_card: list[int]
+    buried: list[int]  # the pile under the up-card, from the top
+    stock: list[int]  # from the top
+    history: dict[str, list[int]]  # the state's known, discards and passes, by seat
+    scores: list[int]
+    turn: int | None
+
+    @classmethod
+    def read(
+        cls,
+        hand: object,
+        their_hand: object,
+        up_card: object,
+        pile: object,
+        stock: object,
+        history: Mapping[str, Sequence[object]],
+        scores: object,
+        turn: object,
+    ) -> Self:
+        past = {field: [to_hand(cards) for cards in seats] for field, seats in history.items()}
+        hands = [
+            _with(cards_of(to_hand("" if cards is None else cards)), cards_of(known))
+            for cards, known in zip((hand, their_hand), past["known"], strict=True)
+        ]
+        if hand is not None and (size := to_hand(hand).bit_count()) not in (HAND_SIZE, HAND_SIZE + 1):
+            raise Refusal(f"hand must have seven cards, or eight to discard from, not {size}")
+        if hand is not None and (strays := hands[ME][size:]):
+            raise Refusal(f"my_known has {format_cards(strays)}, which is not in the hand")
+        if len(hands[THEM]) > HAND_SIZE or (hand is None and len(hands[ME]) > HAND_SIZE):
+            raise Refusal(f"a hand has seven cards, and {max(map(len, hands))} are given")
+        top = [] if up_card is None else parse_cards(up_card)
+        if up_card is not None and len(top) != 1:
+            raise Refusal(f"up_card must be one card, not {brief(up_card)}")
+        if not isinstance(scores, tuple | list | np.ndarray) or np.shape(np.array(scores, object)) != (PLAYERS,):
+            raise Refusal(f"scores must be two numbers, mine and theirs, not {brief(scores)}")
+        # A card that was discarded or passed over, and that nobody is said to hold, is in the pile.
+        left = cards_of(past["discards"][ME] | past["discards"][THEM] | past["passes"][ME] | past["passes"][THEM])
+        buried, next_cards = parse_cards(pile), parse_cards(stock)
+        placed = [*hands[ME], *hands[THEM], *top, *buried, *next_cards]
+        in_sight = {*top, *buried, *cards_of(past["known"][ME] | past["known"][THEM])}
+        if placed.count(JOKER) == 1 and JOKER not in in_sight:  # then the joker that was seen is the other one
+            placed.remove(JOKER)
+        buried += [card for card in left if card not in placed]
+        return cls(
+            hands,
+            top,
+            buried,
+            next_cards,
+            past,
+            [whole_number("a score", score, -_MAX_SCORE, _MAX_SCORE) for score in scores],
+            None if turn is None else whole_number("turn", turn, 0, LIMITS["max_turns"][1]),
+        )
+
+    def _least_turn(self) -> int:
+        """Each card under the up-card took a turn, as did each card in a player's history."""
+        mine, theirs = (max(cards[seat].bit_count() for cards in self.history.values()) for seat in (ME, THEM))
+        if len(self.hands[ME]) > HAND_SIZE:  # this turn's draw explains one of my known cards or passes
+            mine = max(mine - 1, self.history["discards"][ME].bit_count())
+        return max(len(self.buried), PLAYERS * mine, PLAYERS * theirs - 1)
+
+    def set_up(self, state: NDArray[Any], terms: NDArray[Any]) -> None:
+        """Write the position into seeded games, and deal each game the cards that it leaves open."""
+        placed = [*self.hands[ME], *self.hands[THEM], *self.up_card, *self.buried, *self.stock]
+        if (jokers := cards_of(hand_of(placed)).count(JOKER)) > terms["jokers"][0]:
+            raise Refusal(f"too many jokers: these rules have {terms['jokers'][0]}, and there are {jokers}")
+        turn = self._least_turn() if self.turn is None else self.turn
+        state["turn"], state["first"], state["mover"] = turn, turn % PLAYERS, ME
+        state["phase"] = DISCARDING if len(self.hands[ME]) > HAND_SIZE else DRAWING
+        state["hands"] = [hand_of(cards) for cards in self.hands]
+        for field, cards in self.history.items():
+            state[field] = cards
+        pile, stock = np.array(self.buried[::-1] + self.up_card, np.int64), np.array(self.stock, np.int64)
+        fault = kernels.complete(state, pile, bool(self.up_card), stock, np.array(self.scores), terms)
+        if fault != kernels.SOUND:
+            raise Refusal(f"no game could reach this position: {kernels.FAULTS[fault]}")

@@ -1,0 +1,177 @@
+"""The meld solver.
+
+Seven cards hold two melds at most. So the solver lists every meld in a hand, which bit operations do quickly and which
+is a short list, and then tries each meld alone and each pair.
+"""
+
+from .deck import (
+    ACES,
+    CHOICES,
+    JOKER,
+    NATURALS,
+    ONE_JOKER,
+    RANK_OF,
+    RANKS,
+    SUIT_OF,
+    SUITS,
+    WHOLE_SUIT,
+    join,
+    jokers_in,
+    lowest_card,
+)
+from .jit import kernel
+from .machine import count, lowest, scratch
+from .state import Array, Terms
+
+MIN_MELD = 3
+MAX_SET = 4
+MAX_MELDS = 80  # the most in eight cards is 71, in a run of seven and a joker
+
+_BELOW_KING = ACES * (WHOLE_SUIT >> 1)
+_BELOW_QUEEN = ACES * (WHOLE_SUIT >> 2)
+
+
+@kernel
+def points_of(cards: int, terms: Terms) -> int:
+    """What these cards cost if they are all loose."""
+    total: int = jokers_in(cards) * terms.card_points[JOKER]
+    for suit in range(SUITS):
+        total += terms.suit_points[cards >> (suit * RANKS) & WHOLE_SUIT]
+    return total
+
+
+@kernel
+def is_meld(cards: int) -> bool:
+    size, jokers, naturals = count(cards), jokers_in(cards), cards & NATURALS
+    if size < MIN_MELD or jokers > 1:
+        return False
+    low = lowest(naturals)
+    if naturals & ~RANK_OF[low] == 0:
+        return bool(size <= MAX_SET)
+    # Cards of one suit are a run if they fit in a window as long as the meld, which leaves a gap only for a joker.
+    return bool(naturals & ~SUIT_OF[low] == 0 and naturals >> low >> size == 0 and size <= RANKS)
+
+
+@kernel
+def _list_runs(hand: int, melds: Array) -> int:
+    naturals, joker = hand & NATURALS, hand & ONE_JOKER
+    # Shifting by one or two lines each card up with the next ranks; the masks stop a king from meeting the next 1.
+    has_next, has_second = naturals & naturals >> 1 & _BELOW_KING, naturals & naturals >> 2 & _BELOW_QUEEN
+    starts = has_next | has_second if joker else has_next & has_second
+    found = 0
+    while starts:
+        suit = naturals & SUIT_OF[lowest_card(starts)]
+        run = top = starts & -starts
+        starts ^= top
+        while top & suit:
+            run |= top
+            melds[found] = run
+            found += count(run) >= MIN_MELD
+            if joker:
+                melds[found] = run | joker  # the joker at one end
+                found += run != top
+                bridged, beyond = run | joker, top << 2  # the joker in place of the next rank
+                while beyond & suit:
+                    bridged |= beyond
+                    melds[found] = bridged
+                    found += 1
+                    beyond <<= 1
+            top <<= 1
+    return found
+
+
+@kernel
+def _list_sets(hand: int, melds: Array, found: int) -> int:
+    joker = hand & ONE_JOKER
+    once = twice = thrice = 0  # the ranks seen that often so far
+    for suit in range(SUITS):
+        ranks = hand >> (suit * RANKS) & WHOLE_SUIT
+        once, twice, thrice = once | ranks, twice | once & ranks, thrice | twice & ranks
+    ranks = twice if joker else thrice
+    while ranks:
+        cards = part = hand & ACES << lowest(ranks)
+        ranks &= ranks - 1
+        while part:
+            melds[found] = part
+            found += count(part) >= MIN_MELD
+            melds[found] = part | joker
+            found += (joker != 0) & (MIN_MELD <= count(part) + 1 <= MAX_SET)
+            part = (part - 1) & cards  # counts down through the subsets of `cards`
+    return found
+
+
+@kernel
+def list_melds(hand: int, melds: Array) -> int:
+    """Write every meld in a hand of up to eight cards, and return how many there are.
+
+    A candidate is always written and only counted if it is a meld, which spares a branch that is hard to predict.
+    """
+    return _list_sets(hand, melds, _list_runs(hand, melds))
+
+
+@kernel
+def fit_together(meld: int, other: int, hand: int) -> bool:
+    """Whether a hand has the cards for both melds: they may share only a joker, and only if the hand has two."""
+    return meld & other & ~(hand >> 1 & ONE_JOKER) == 0
+
+
+@kernel
+def best_melds(hand: int, terms: Terms) -> tuple[int, int, int]:
+    """The deadwood of up to seven cards, and two melds that reach it. A meld that is not needed is 0."""
+    melds = scratch(MAX_MELDS)
+    saved = first = second = 0
+    for i in range(list_melds(hand, melds)):
+        alone = points_of(melds[i], terms)
+        if alone > saved:
+            saved, first, second = alone, melds[i], 0
+        for j in range(i):
+            if fit_together(melds[i], melds[j], hand):
+                both = alone + points_of(melds[j], terms)
+                if both > saved:
+                    saved, first, second = both, melds[j], melds[i]
+    return points_of(hand, terms) - saved, first, second
+
+
+@kernel
+def deadwood_of(hand: int, terms: Terms) -> int:
+    return best_melds(hand, terms)[0]
+
+
+@kernel
+def _credit(saved: Array, cards: Array, melded: int, terms: Terms) -> None:
+    """Let every discard that leaves `melded` whole save its points."""
+    points = points_of(melded, terms)
+    for place in range(CHOICES):
+        saved[place] = max(saved[place], 0 if cards[place] & melded else points)
+
+
+@kernel
+def weigh_discards(hand: int, without: Array, terms: Terms) -> int:
+    """Write the deadwood after discarding each of eight cards, lowest card first, and return the least.
+
+    One pass over the melds serves all eight discards, so the discard and the melds are minimised together.
+    """
+    melds, cards, saved = scratch(MAX_MELDS), scratch(CHOICES), scratch(CHOICES)
+    rest = hand
+    for place in range(CHOICES):
+        cards[place], saved[place] = rest & -rest, 0
+        rest &= rest - 1
+    if jokers_in(hand) == 2:
+        cards[CHOICES - 2] = cards[CHOICES - 1]  # whichever joker goes, the hand loses its second
+    for i in range(list_melds(hand, melds)):
+        _credit(saved, cards, melds[i], terms)
+        for j in range(i):
+            if fit_together(melds[i], melds[j], hand):
+                _credit(saved, cards, join(melds[i], melds[j]), terms)
+    least = total = points_of(hand, terms)
+    for place in range(CHOICES):
+        left = total - terms.card_points[lowest_card(cards[place])] - saved[place]
+        without[place] = left
+        least = min(least, left)
+    return least
+
+
+@kernel
+def place_of(hand: int, card: int) -> int:
+    """Where `weigh_discards` puts a card: its place in the hand is the number of cards below it."""
+    return int(count(hand & ((1 << card) - 1)))

@@ -1,0 +1,226 @@
+"""A match from the deal to the winner.
+
+Every match ends: a round has `max_turns` turns at most, and a match `max_rounds` rounds.
+"""
+
+from .chance import DEAL, FIRST_PLAYER, RESHUFFLE, below, shuffle, stream_for
+from .deck import DECK_SIZE, HAND_SIZE, JOKER, NO_CARD, PLAYERS, holds, join, less
+from .jit import kernel
+from .layout import CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
+from .machine import scratch
+from .melds import deadwood_of, place_of, weigh_discards
+from .showdown import closer_points, defend, kind_of
+from .state import CHINCHON, DISCARDING, DRAWING, NO_ROUND, NOBODY, OVER, STALEMATE, Array, Game, Terms
+
+
+@kernel
+def up_card(game: Game) -> int:
+    return int(game.pile[game.pile_size - 1]) if game.pile_size else NO_CARD
+
+
+@kernel
+def add_to_pile(game: Game, card: int) -> None:
+    game.pile[game.pile_size] = card
+    game.pile_size += 1
+    game.pile_cards = join(game.pile_cards, 1 << card)
+
+
+@kernel
+def weigh(game: Game, terms: Terms) -> None:
+    """Value the eight cards that the mover has to choose from."""
+    hand = game.hands[game.mover]
+    if game.phase == DRAWING:
+        hand = join(hand, 1 << up_card(game))
+    game.best_without = weigh_discards(hand, game.without, terms)
+
+
+@kernel
+def lay_out(game: Game, deck: Array, terms: Terms) -> None:
+    """Start a round from a deck, top card last: seven cards for each seat, the up-card, and the stock."""
+    top = JOKER + terms.jokers
+    for seat in range(PLAYERS):
+        hand = 0
+        for _ in range(HAND_SIZE):
+            top -= 1
+            hand = join(hand, 1 << deck[top])
+        game.hands[seat], game.deadwood[seat] = hand, deadwood_of(hand, terms)
+        game.known[seat] = game.discards[seat] = game.passes[seat] = 0
+    game.pile_size = game.pile_cards = 0
+    add_to_pile(game, deck[top - 1])
+    game.stock_size = top - 1
+    for place in range(top - 1):
+        game.stock[place] = deck[place]
+    game.turn = game.reshuffles = 0
+    game.mover, game.phase, game.last_action = game.first, DRAWING, NO_CARD
+    weigh(game, terms)
+
+
+@kernel
+def deal(game: Game, terms: Terms) -> None:
+    deck = scratch(DECK_SIZE)
+    for place in range(DECK_SIZE):
+        deck[place] = min(place, JOKER)
+    shuffle(deck, JOKER + terms.jokers, stream_for(game.seed, game.match, DEAL, game.round))
+    lay_out(game, deck, terms)
+
+
+@kernel
+def clear_match(game: Game) -> None:
+    for seat in range(PLAYERS):
+        game.scores[seat] = game.shown[seat] = game.points[seat] = 0
+    game.round = game.laid_off = game.turns = 0
+    game.kind, game.closer, game.winner, game.truncated = NO_ROUND, NOBODY, NOBODY, False
+
+
+@kernel
+def start_match(game: Game, terms: Terms) -> None:
+    clear_match(game)
+    game.first = below(stream_for(game.seed, game.match, FIRST_PLAYER, 0), 0, PLAYERS)
+    deal(game, terms)
+
+
+@kernel
+def may_close(game: Game, deadwood: int, terms: Terms) -> bool:
+    return bool((deadwood <= terms.close_threshold) & (terms.first_turn_close | (game.turn >= PLAYERS)))
+
+
+@kernel
+def card_of(action: int) -> int:
+    return action - (CLOSE if action >= CLOSE else DISCARD)
+
+
+@kernel
+def is_legal(game: Game, action: int, terms: Terms) -> bool:
+    """Whether the mover of an unfinished game may play an action from the action space."""
+    if game.phase == DRAWING or action < DISCARD:
+        return bool(game.phase == DRAWING and action < DISCARD)
+    hand, card = game.hands[game.mover], card_of(action)
+    return holds(hand, card) and (action < CLOSE or may_close(game, game.without[place_of(hand, card)], terms))
+
+
+@kernel
+def reshuffle(game: Game) -> None:
+    """Turn the pile, less its top card, into a new stock."""
+    top = up_card(game)
+    game.stock_size = game.pile_size - 1
+    for place in range(game.stock_size):
+        game.stock[place] = game.pile[place]
+    shuffle(
+        game.stock, game.stock_size, stream_for(game.seed, game.match, RESHUFFLE, game.round << 16 | game.reshuffles)
+    )
+    game.reshuffles += 1
+    game.pile_size = game.pile_cards = 0
+    add_to_pile(game, top)
+
+
+@kernel
+def _draw_stock(game: Game, terms: Terms) -> None:
+    seat = game.mover
+    game.passes[seat] |= 1 << up_card(game)
+    if game.stock_size == 0:
+        reshuffle(game)
+    game.stock_size -= 1
+    game.hands[seat] = join(game.hands[seat], 1 << game.stock[game.stock_size])
+    if game.stock_size == 0:  # with no card left face down, each player can deduce the other's hand
+        for anyone in range(PLAYERS):
+            game.known[anyone] = game.hands[anyone]
+    game.phase = DISCARDING
+    weigh(game, terms)
+
+
+@kernel
+def _take_up_card(game: Game) -> None:
+    seat, card = game.mover, up_card(game)
+    game.pile_size -= 1
+    game.pile_cards = less(game.pile_cards, 1 << card)
+    game.hands[seat] = join(game.hands[seat], 1 << card)
+    game.known[seat] = join(game.known[seat], 1 << card)
+    game.phase, game.last_taken = DISCARDING, card  # these eight cards were weighed when the turn began
+
+
+@kernel
+def _discard(game: Game, card: int) -> None:
+    seat = game.mover
+    game.deadwood[seat] = game.without[place_of(game.hands[seat], card)]
+    game.hands[seat] = less(game.hands[seat], 1 << card)
+    game.known[seat] = less(game.known[seat], 1 << card)
+    game.discards[seat] |= 1 << card
+    add_to_pile(game, card)
+    game.turn += 1
+
+
+@kernel
+def _score_round(game: Game, kind: int, terms: Terms) -> None:
+    closer, defender = game.mover, 1 - game.mover
+    game.kind, game.closer, game.turns, game.laid_off = kind, NOBODY if kind == STALEMATE else closer, game.turn, 0
+    for seat in range(PLAYERS):
+        game.shown[seat] = game.hands[seat]
+        game.points[seat] = 0 if kind == CHINCHON else game.deadwood[seat]
+    if kind != CHINCHON and kind != STALEMATE:
+        game.points[closer] = closer_points(kind, game.deadwood[closer], terms)
+        game.points[defender] = defend(game.hands[closer], game.deadwood[closer], game.hands[defender], terms)[0]
+        game.laid_off = game.deadwood[defender] - game.points[defender]
+    for seat in range(PLAYERS):
+        game.scores[seat] += game.points[seat]
+    game.round += 1
+
+
+@kernel
+def scores_decide(game: Game, terms: Terms) -> bool:
+    """Whether somebody is out. If both are, the lower score wins, and equal scores play another round."""
+    return bool(max(game.scores[0], game.scores[1]) > terms.score_limit and game.scores[0] != game.scores[1])
+
+
+@kernel
+def _judge(game: Game, terms: Terms) -> None:
+    """End the episode if the round just scored ends it."""
+    if game.kind == CHINCHON:
+        game.phase, game.winner = OVER, game.closer
+    elif terms.one_round:
+        game.phase = OVER
+        game.winner = NOBODY if game.points[0] == game.points[1] else int(game.points[1] < game.points[0])
+    elif scores_decide(game, terms):
+        game.phase, game.winner = OVER, int(game.scores[1] < game.scores[0])
+    elif game.round >= terms.max_rounds:
+        game.phase, game.truncated = OVER, True
+
+
+@kernel
+def play(game: Game, action: int, terms: Terms) -> bool:
+    """Play a legal action and return whether it ended the round. The caller deals the next, unless the game is OVER."""
+    game.last_action = action
+    if action < DISCARD:
+        if action == DRAW_STOCK:
+            _draw_stock(game, terms)
+        elif action == TAKE_UP_CARD:
+            _take_up_card(game)
+        game.deadwood[game.mover] = game.best_without
+        return False
+    _discard(game, card_of(action))
+    kind = kind_of(game.hands[game.mover], game.deadwood[game.mover])
+    closes = action >= CLOSE or kind == CHINCHON  # any discard that leaves a Chinchón wins
+    if closes or game.turn >= terms.max_turns:
+        _score_round(game, kind if closes else STALEMATE, terms)
+        _judge(game, terms)
+        if game.phase != OVER:
+            game.first = 1 - game.first
+        return True
+    game.mover, game.phase = 1 - game.mover, DRAWING
+    weigh(game, terms)
+    return False
+
+
+@kernel
+def forfeit(game: Game) -> None:
+    game.phase, game.winner = OVER, 1 - game.mover
+
+
+@kernel
+def reward_of(game: Game, forfeited: bool, terms: Terms) -> float:
+    """Seat 0's reward for the round that has just ended. Seat 1 gets the opposite."""
+    result = 0.0 if game.winner == NOBODY else 1.0 - 2.0 * game.winner
+    if not terms.pay_points:
+        return result
+    if forfeited:
+        return 2.0 * result
+    return result if game.kind == CHINCHON else float((game.points[1] - game.points[0]) / terms.score_limit)

@@ -1,0 +1,38 @@
+"""What the three packages share that is not about the game: checks, seeds, files, stopping, progress and commands.
+
+Like `chinchon_env.kernels`, this is outside the promise of stability.
+"""
+
+from .checks import Refusal, as_array, brief, integers, one_of, plain, printable, real_number, whole_number
+from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, run
+from .files import append_lines, check_outputs, check_writable, replacing, write_atomically
+from .progress import show_progress
+from .seeds import check_seed, derive_seed
+from .stopping import stop_deferred
+
+__all__ = [
+    "INTERRUPTED",
+    "RULES_HELP",
+    "Refusal",
+    "append_lines",
+    "as_array",
+    "brief",
+    "check_outputs",
+    "check_seed",
+    "check_writable",
+    "complain",
+    "derive_seed",
+    "integers",
+    "new_app",
+    "one_of",
+    "out",
+    "plain",
+    "printable",
+    "real_number",
+    "replacing",
+    "run",
+    "show_progress",
+    "stop_deferred",
+    "whole_number",
+    "write_atomically",
+]

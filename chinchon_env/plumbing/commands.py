@@ -1,0 +1,82 @@
+"""What the two commands share: plain output, and one line for a user's mistake."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+import signal
+import sys
+import warnings
+from typing import TYPE_CHECKING, NoReturn, TextIO
+
+from .checks import Refusal, printable
+from .stopping import on_stop
+
+if TYPE_CHECKING:  # the library is often used with no command, so these load when they are needed
+    import typer
+    from rich.console import RenderableType
+
+MISTAKE, INTERRUPTED = 2, 130
+RULES_HELP = 'Rules that differ from the standard ones, such as "score_limit=70,jokers=0,face_points=10/10/10".'
+
+
+def new_app(help_text: str) -> typer.Typer:
+    import typer
+
+    return typer.Typer(
+        help=help_text,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+
+
+def out(shown: RenderableType = "") -> None:
+    """Print to standard output. A string is never read as markup."""
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
+    console.print(printable(shown) if isinstance(shown, str) else shown, soft_wrap=isinstance(shown, str | Text))
+
+
+def _abandon(stream: TextIO) -> None:
+    """Send a closed pipe's or terminal's output nowhere, or Python would fail again as it flushes at exit."""
+    with contextlib.suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def complain(cause: object) -> None:
+    """Say one line on standard error, if anybody is there to hear it."""
+    try:
+        print(printable(" ".join(str(cause).split())), file=sys.stderr, flush=True)
+    except OSError:
+        _abandon(sys.stderr)
+
+
+def run(app: typer.Typer, name: str) -> NoReturn:
+    """Run a command. Our refusals and the system's take one line; anything else is a bug, and keeps its traceback."""
+    import typer
+
+    warnings.showwarning = lambda message, *_, **__: complain(f"{name}: warning: {message}")
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        with on_stop(signal.default_int_handler):
+            status = app(sys.argv[1:] or ["--help"], prog_name=name, standalone_mode=False)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        _abandon(sys.stdout)
+        status = 0
+    except typer.TyperException as error:
+        complain(f"{name}: {error.format_message()}")
+        status = MISTAKE
+    except (Refusal, OSError, ModuleNotFoundError) as error:
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        complain(f"{name}: {cause}")
+        status = MISTAKE
+    except (KeyboardInterrupt, typer.Abort):
+        status = INTERRUPTED
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""What every trainer shares: settings, the run folder, the loop and the export."""

@@ -1,0 +1,1 @@
+"""Stable-Baselines3: the native `VecEnv`, and the `ppo` trainer."""

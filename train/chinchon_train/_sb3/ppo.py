@@ -1,0 +1,112 @@
+"""`ppo`: sb3-contrib's MaskablePPO, with a flat MLP, against a fixed opponent."""
+
+import os
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import Space
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
+from torch import Tensor
+
+from chinchon_env.kernels import layout as at
+from chinchon_env.kernels.deck import CARDS, JOKER, RANKS
+from chinchon_env.plumbing import Refusal, derive_seed
+
+from .._runs.loop import Diverged, RunResult, train
+from .._runs.metrics import Metrics
+from .._runs.settings import PPOSettings
+from .vec_env import make_vec_env
+
+REWARD_SCALE = 4.0  # a round's margin is seldom over a quarter of the score limit
+
+
+class _ScaledRewards(VecEnvWrapper):
+    def reset(self) -> VecEnvObs:
+        return self.venv.reset()
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, done, infos = self.venv.step_wait()
+        return observations, REWARD_SCALE * rewards, done, infos
+
+
+class _Essentials(BaseFeaturesExtractor):
+    """The parts of an observation that matter most, rescaled: a point of deadwood is only 1/32 in the raw one."""
+
+    def __init__(self, observation_space: Space[Any]) -> None:
+        super().__init__(observation_space, self.forward(torch.zeros(1, at.OBSERVATION_SIZE)).shape[1])
+
+    def forward(self, observation: Tensor) -> Tensor:
+        hand, up_card, without = (
+            observation[:, plane : plane + CARDS] for plane in (at.HAND, at.UP_CARD, at.DEADWOOD_WITHOUT)
+        )
+        drawing, deadwood, if_taken = (
+            observation[:, i : i + 1] for i in (at.TO_DRAW, at.DEADWOOD, at.DEADWOOD_IF_TAKEN)
+        )
+        good_discards = hand * (1 - drawing) * (2 - 8 * (without - deadwood)).relu()
+        by_rank = torch.stack(hand[:, :JOKER].split(RANKS, 1)).sum(0)
+        gain, nearly_out = 8 * drawing * (deadwood - if_taken), drawing * (2 - 6 * if_taken).relu()
+        return torch.cat(
+            [hand, up_card * drawing, good_discards, by_rank, gain, nearly_out, observation[:, at.TO_DRAW :]], 1
+        )
+
+
+class _Trainee:
+    def __init__(self, settings: PPOSettings, device: torch.device) -> None:
+        self.settings = settings
+        self.env = make_vec_env(settings.games, opponent=settings.opponent, episode="round", reward="points")
+        self.model = MaskablePPO(
+            "MlpPolicy",
+            _ScaledRewards(self.env),
+            n_steps=settings.horizon,
+            batch_size=settings.games * settings.horizon // settings.batches,
+            n_epochs=settings.epochs,
+            gamma=1.0,
+            gae_lambda=settings.gae_lambda,
+            ent_coef=settings.entropy,
+            stats_window_size=settings.games,
+            policy_kwargs={
+                "features_extractor_class": _Essentials,
+                "net_arch": [settings.width] * 2,
+                "activation_fn": torch.nn.ReLU,
+                "optimizer_kwargs": {"fused": True, "eps": 1e-5},
+            },
+            seed=settings.seed,
+            device=device,
+        )
+        self.model.set_logger(Logger(None, []))
+        self.network: torch.nn.Module = self.model.policy
+        self.optimisers = [self.model.policy.optimizer]
+
+    def deal(self, *purpose: object) -> None:
+        self.model.set_random_seed(derive_seed(self.settings.seed, "training", *purpose) >> 32)
+
+    def improve(self, progress: float) -> tuple[int, Metrics]:
+        steps = self.settings.games * self.settings.horizon
+        self.model.lr_schedule = lambda _: self.settings.learning_rate * (1 - progress)
+        try:
+            self.model.learn(steps, reset_num_timesteps=False, log_interval=1 << 62)
+        except ValueError:  # torch's distributions refuse logits that are not finite
+            if all(weight.isfinite().all() and weight.abs().max() < 1e6 for weight in self.network.parameters()):
+                raise
+            raise Diverged("the logits are not finite") from None
+        logged = self.model.logger.name_to_value
+        if not np.isfinite(logged["train/loss"]):
+            raise Diverged("the loss is not finite")
+        figures = {
+            "entropy": -logged["train/entropy_loss"],
+            "critic_loss": logged["train/value_loss"],
+            "kl": logged["train/approx_kl"],
+        }
+        return steps, {name: float(value) for name, value in figures.items()}
+
+
+def ppo(settings: PPOSettings) -> RunResult:
+    """Train a flat MLP with MaskablePPO against `settings.opponent`."""
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise Refusal("ppo runs in one process; selfplay and exploit run under torchrun")
+    return train("ppo", settings, lambda s, device: (_Trainee(s, device), str(s.opponent)))[1]

@@ -1,0 +1,1 @@
+"""Self-play: the features, the network, the rollout and the update."""
