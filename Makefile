@@ -1,39 +1,21 @@
-PYTHON ?= python3
+# The steps are in scripts/tasks.py, which also runs where there is no make.
 VENV ?= .venv
-BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-MINUTES ?= 2
-RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+# An environment that the tasks made keeps its Python until PYTHON names another.
+PYTHON ?= $(if $(and $(wildcard $(VENV)/made-by-chinchon-env),$(realpath $(VENV)/bin/python)),$(VENV)/bin/python,python3)
 
-.PHONY: install demo test benchmark soak check-install notebooks
+option = $(if $(2),--$(1) "$(2)")
+TASK = @exec $(PYTHON) scripts/tasks.py $@ --venv $(VENV) \
+	$(call option,torch-index,$(TORCH_INDEX)) $(call option,minutes,$(MINUTES)) $(call option,decisions,$(DECISIONS))
 
-install: $(VENV)/.installed
+.PHONY: install demo test bounds soak benchmark notebooks check-install check-pins pins
 
-$(VENV)/.installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv $(VENV)
-	$(PIP) --upgrade pip
-	$(PIP) --editable '.[train,cluster,notebooks]' --group test
-	touch $@
-
-demo: install
-	$(BIN)/chinchon-train ppo --minutes $(MINUTES) --out $(RUN)
-	$(BIN)/chinchon duel $(RUN)/policy.onnx greedy --matches 4000
-
-test: install
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
-
-benchmark: install
-	$(PIP) --group benchmark
-	$(BIN)/python benchmarks/speed.py
-
-soak: install
-	$(BIN)/python scripts/soak.py $(if $(DECISIONS),--decisions $(DECISIONS))
-
-check-install: install
-	$(BIN)/python scripts/check_install.py wheel
-
-notebooks: install
-	PATH="$(abspath $(BIN)):$$PATH" jupyter execute --inplace notebooks/*.ipynb
+install: ; $(TASK)
+demo: ; $(TASK)
+test: ; $(TASK)
+bounds: ; $(TASK)
+soak: ; $(TASK)
+benchmark: ; $(TASK)
+notebooks: ; $(TASK)
+check-install: ; $(TASK)
+check-pins: ; $(TASK)
+pins: ; $(TASK)

@@ -12,12 +12,12 @@ import tempfile
 import venv
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from project_venv import ROOT, programs_of
 
 
 def run(*command, status=0, **options):
     print("$", *command, flush=True)
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace", **options)
     if done.returncode != status:
         raise SystemExit(f"FAILED with status {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout + done.stderr * bool(status)
@@ -32,6 +32,13 @@ def files_in(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
 
 
+def set_writable(folder, writable):
+    for path in [folder, *folder.rglob("*")]:
+        if not path.is_symlink():
+            mode = path.stat().st_mode
+            path.chmod(mode | 0o200 if writable else mode & ~0o222)
+
+
 def check_base(programs, work):
     chinchon, install = programs / "chinchon", programs.parent
     run(programs / "python", "-c", "import torch", status=1)
@@ -41,9 +48,10 @@ def check_base(programs, work):
 
     # Root ignores permissions, so the home is put under a file, and the install is compared before and after.
     (work / "file").touch()
-    homeless = {"PATH": os.environ["PATH"], "HOME": str(work / "file" / "home")}
+    homeless = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "TEMP") if name in os.environ}
+    homeless |= dict.fromkeys(("HOME", "USERPROFILE"), str(work / "file" / "home"))
     before = files_in(install)
-    run("chmod", "-R", "a-w", install)
+    set_writable(install, False)
     try:
         options = {"cwd": work, "env": homeless}
         duel = json.loads(run(chinchon, "duel", "champion", "greedy", "--seed", 0, "--json", **options))
@@ -52,7 +60,7 @@ def check_base(programs, work):
         run(chinchon, "replay", "chinchon-matches.jsonl", "--html", "match.html", **options)
         expect("data:image/png" in (work / "match.html").read_text("utf-8"), "the page has no cards")
     finally:
-        run("chmod", "-R", "u+w", install)
+        set_writable(install, True)
     expect(files_in(install) == before, "something wrote into the install")
 
 
@@ -69,7 +77,7 @@ def main():
     parser.add_argument("source", choices=["wheel", "git"])
     source = parser.parse_args().source
     with tempfile.TemporaryDirectory() as folder:
-        work, programs = Path(folder), Path(folder) / "env" / "bin"
+        work, programs = Path(folder), programs_of(Path(folder) / "env")
         url = f"git+{ROOT.as_uri()}".replace("///", "//localhost/")  # older pips want a host
         if source == "wheel":
             run(sys.executable, "-m", "build", "--outdir", work / "dist", ROOT)  # an sdist, and the wheel from that

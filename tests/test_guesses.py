@@ -7,6 +7,8 @@ import chinchon_agents as ca
 import chinchon_env as ce
 from helpers import AT, GREEDY, STOCK, VARIED_RULES, Drawer, Returner, act, advance, discard, plane, play
 
+pytestmark = pytest.mark.kernels
+
 HAND = "1o 3o 5c 7c 2e 4b Kb"
 
 
