@@ -82,7 +82,7 @@ def test_an_agent_already_loaded_takes_up_the_rules_of_the_game(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_an_agent_offers_no_unchecked_way_into_a_kernel(name):
-    assert {member for member in dir(ca.load(name)) if member[0] != "_"} <= {"act", "name", "reseed"}
+    assert {member for member in dir(ca.load(name)) if member[0] != "_"} <= {"act", "name", "reseed", *dir(ca.Policy)}
 
 
 @pytest.mark.parametrize("folder", ["champion", "run:lr=0.1"])

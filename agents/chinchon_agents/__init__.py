@@ -8,6 +8,7 @@ from ._arena.duel_result import DuelResult
 from ._arena.league_result import LeagueResult
 from ._players.agent import AgentError, choose
 from ._players.loading import load
+from ._players.policy import Policy
 
 __all__ = [
     "Advice",
@@ -16,6 +17,7 @@ __all__ = [
     "DuelResult",
     "Interrupted",
     "LeagueResult",
+    "Policy",
     "advise",
     "choose",
     "duel",

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from ._runs.settings import ExploitSettings, PPOSettings, SelfPlaySettings
 
 if TYPE_CHECKING:
-    from ._runs.export import as_agent, export
+    from ._runs.agents import as_agent
+    from ._runs.export import export
     from ._runs.loop import RunResult
     from ._sb3.ppo import ppo
     from ._sb3.vec_env import make_vec_env
@@ -30,7 +31,7 @@ __all__ = [
 
 _HOMES = {
     "RunResult": "._runs.loop",
-    "as_agent": "._runs.export",
+    "as_agent": "._runs.agents",
     "exploit": "._selfplay.trainers",
     "export": "._runs.export",
     "make_vec_env": "._sb3.vec_env",

@@ -8,10 +8,9 @@ from typing import Annotated, Any
 import typer
 
 import chinchon_train
-from chinchon_agents._players.policy import POLICY_FILE
 from chinchon_env.plumbing import INTERRUPTED, complain, new_app, out, run
 
-from ._runs.settings import ExploitSettings, Named, PPOSettings, RunSettings, SelfPlaySettings
+from ._runs.settings import POLICY_FILE, ExploitSettings, Named, PPOSettings, RunSettings, SelfPlaySettings
 
 app = new_app("Train Chinchón bots. Each run leaves a folder with policy.onnx, a checkpoint, metrics and a curve.")
 _AS_TYPED: dict[Any, Any] = {Path | str: Path, Named: str, Named | None: str | None}

@@ -15,7 +15,8 @@ from chinchon_env._records.files import MAX_NAME
 from chinchon_env.plumbing import Refusal, brief, check_seed
 
 from .baselines import Greedy, Lookahead, Random
-from .policy import POLICY_FILE, Policy, read_policy
+from .policy import Policy
+from .policy_file import POLICY_FILE, read_policy
 from .search import Search
 
 # Paths are tested with os.path, whose functions never raise, whatever the text.

@@ -1,7 +1,6 @@
-"""A trained policy: one ONNX file, run without torch."""
+"""A network as an agent."""
 
-import json
-import os
+import dataclasses
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -12,132 +11,153 @@ from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env._core.games import Masks, Observations
-from chinchon_env._core.layout import ENV_ID
-from chinchon_env._core.rules import rules_from_json
+from chinchon_env.kernels.deck import CARDS
 from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
-from chinchon_env.plumbing import Refusal, brief, derive_seed, real_number
+from chinchon_env.plumbing import Refusal, as_array, brief, derive_seed, real_number
 
 from .agent import Actions, Scores, checked_choices, checked_rows
+from .policy_file import OUTPUTS, PolicyFile
 
-FORMAT = 1
-MAX_POLICY_BYTES = 256 << 20
-POLICY_FILE = "policy.onnx"  # in a run folder
 _ROWS_AT_ONCE = 256  # keeps a network's activations in the processor's cache
+_ROW_SHAPES = {"logits": (ACTIONS,), "value": (), "belief": (CARDS,)}
 
-Floats = NDArray[np.float32]
-Forward = Callable[[Observations], tuple[Floats, Floats | None]]
+Floats = NDArray[np.float64]
 
 
-def policy_metadata(rules: Rules) -> dict[str, str]:
-    return {"chinchon.format": str(FORMAT), "chinchon.env": ENV_ID, "chinchon.rules": json.dumps(vars(rules))}
+@dataclasses.dataclass(frozen=True, eq=False)
+class Evaluation:
+    """What a policy makes of n positions."""
+
+    probabilities: Floats
+    """(n, 84): the softmax of the legal actions' logits, at temperature 1. All zero for a seat that is not to move."""
+    value: Floats | None
+    """(n,): the seat's expected result from -1 to 1, if the network gives one."""
+    their_cards: Floats | None
+    """(n, 41): how many of each card the opponent is expected to hold, if the network gives a belief."""
 
 
 class Policy:
-    """Applies the mask to a network's logits, and plays the best action or samples at `temperature`."""
+    """Applies the mask to a network's logits, and plays the best action or samples at `temperature`.
 
-    def __init__(self, forward: Forward, name: str, *, seed: int | None = None, temperature: float = 0.0) -> None:
-        self.name, self._forward = name, forward
+    `load` makes one from a policy file. `forward` is such a file's bytes, or any function from observations (n, 419)
+    to logits (n, 84), to `(logits, value)` or to `(logits, value, belief)`.
+    """
+
+    def __init__(
+        self,
+        forward: Callable[[Observations], Any] | bytes,
+        name: str = "policy",
+        *,
+        seed: int | None = None,
+        temperature: float = 0.0,
+    ) -> None:
+        if not isinstance(name, str):
+            raise Refusal(f"name must be text, not {brief(name)}")
+        if not isinstance(forward, bytes) and not callable(forward):
+            raise Refusal(
+                f"forward must be a function or a policy file's bytes, not {brief(forward)}: load takes paths"
+            )
+        self.name, self._forward = name, PolicyFile(forward, name) if isinstance(forward, bytes) else forward
+        self._file = self._forward if isinstance(self._forward, PolicyFile) else None
         self._temperature = real_number("temperature", temperature, 0, 1e6)
         self.reseed(seed)
+        for n in (1, 3) if self._file else ():  # a batch size that was frozen at export shows here
+            self._call(np.zeros((n, OBSERVATION_SIZE), np.float32), belief=True)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that it was read from."""
+        return self._file.path if self._file else None
+
+    @property
+    def sha256(self) -> str | None:
+        """The hash of the policy file's bytes, as they were read."""
+        return self._file.sha256 if self._file else None
+
+    @property
+    def rules(self) -> Rules | None:
+        """The rules that its file says it was trained under."""
+        return self._file.rules if self._file else None
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """Its file's metadata."""
+        return dict(self._file.metadata) if self._file else {}
 
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, "policy"))
 
     def _under(self, rules: Rules) -> "Policy":
-        if getattr(self._forward, "rules", None) not in (None, rules):
+        if self.rules not in (None, rules):
             warnings.warn(
                 f"{self.name} was trained under other rules: it plays legally, but maybe not well", stacklevel=3
             )
         return self
 
-    def _logits(self, rows: Observations, masks: Masks) -> NDArray[np.float64]:
-        logits = np.empty(masks.shape)
+    def _call(self, rows: Observations, *, belief: bool) -> dict[str, NDArray[Any]]:
+        """The network's outputs by name, checked. A user's function gets a copy of the rows, which it may change."""
+        given = self._file(rows, belief=belief) if self._file else self._forward(rows.copy())
+        parts = given if isinstance(given, tuple) else (given,)
+        outputs = {
+            name: as_array(f"the {name} of {self.name}", part)
+            for name, part in zip(OUTPUTS, parts, strict=False)
+            if part is not None
+        }
+        for name, part in outputs.items():
+            if part.shape == (len(rows), 1) and name == "value":
+                outputs[name] = part[:, 0]
+            elif part.shape == _ROW_SHAPES[name] and len(rows) == 1:  # a squeeze() took the batch's axis too
+                outputs[name] = part[None]
+        fit = all(
+            part.dtype.kind in "fiu" and part.shape == (len(rows), *_ROW_SHAPES[name]) for name, part in outputs.items()
+        )
+        if not fit or "logits" not in outputs or len(parts) > len(OUTPUTS):
+            shapes = " and ".join(f"{part.dtype} {part.shape}" for part in outputs.values()) or "nothing"
+            raise Refusal(
+                f"{self.name} must give logits (n, {ACTIONS}), and may add a value (n,) or (n, 1) and a belief "
+                f"(n, {CARDS}); for n = {len(rows)} it gave {shapes}"
+            )
+        return outputs
+
+    def _run(self, rows: Observations, masks: Masks, *, belief: bool = False) -> dict[str, Floats]:
+        """The outputs for any number of rows, with the logits of illegal actions at minus infinity."""
+        outputs: dict[str, Floats] = {"logits": np.empty(masks.shape)}
         for start in range(0, len(rows), _ROWS_AT_ONCE):
-            logits[start : start + _ROWS_AT_ONCE] = self._forward(rows[start : start + _ROWS_AT_ONCE])[0]
-        logits = np.where(masks, logits.clip(-1e38, 1e38), -np.inf)
-        if np.isnan(logits).any():
+            for name, part in self._call(rows[start : start + _ROWS_AT_ONCE], belief=belief).items():
+                if name not in outputs:
+                    outputs[name] = np.full((len(rows), *_ROW_SHAPES[name]), np.nan)
+                outputs[name][start : start + _ROWS_AT_ONCE] = part
+        outputs["logits"] = np.where(masks, outputs["logits"].clip(-1e38, 1e38), -np.inf)
+        if np.isnan(outputs["logits"]).any():
             raise Refusal(f"{self.name} gave logits that are not numbers")
-        return logits
+        return outputs
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
-        logits = self._logits(rows, masks)
+        logits = self._run(rows, masks)["logits"]
         if self._temperature:  # the largest after adding Gumbel noise is a draw from the softmax
             logits += self._temperature * self._generator.gumbel(size=logits.shape)
         return checked_choices(masks, logits.argmax(axis=1))
 
+    def evaluate(self, observation: Observations, action_mask: Masks) -> Evaluation:
+        """The probability of each action, and the value and the belief of a network that has them."""
+        return self._evaluate(*checked_rows(observation, action_mask), belief=True)
+
+    def _evaluate(self, rows: Observations, masks: Masks, *, belief: bool) -> Evaluation:
+        if not len(rows):  # one blank row shows which outputs the network has
+            blank = self._call(np.zeros((1, OBSERVATION_SIZE), np.float32), belief=belief)
+            outputs = {name: np.empty((0, *_ROW_SHAPES[name])) for name in blank}
+        else:
+            outputs = self._run(rows, masks, belief=belief)
+        logits = outputs.pop("logits")
+        for name, part in outputs.items():
+            if not np.isfinite(part).all():
+                raise Refusal(f"{self.name} gave a {name} that is not a finite number")
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-1e38))
+        total = weights.sum(axis=1, keepdims=True).clip(1)  # the best action weighs 1, if there is any
+        return Evaluation(weights / total, outputs.get("value"), outputs.get("belief"))
+
     def _judge(self, row: Observations, mask: Masks) -> Scores:
-        logits, value = self._logits(row, mask)[0], self._forward(row)[1]
-        weights = np.exp(logits - logits.max())
-        chance = None if value is None else float(np.clip((1 + value[0]) / 2, 0, 1))
-        return Scores("probability", weights / weights.sum(), None, chance)
-
-
-class OnnxNetwork:
-    """The network in a policy file. It pickles as the file's bytes, so another machine needs no copy of the file."""
-
-    def __init__(self, model: bytes, name: str) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        self._model, self._name = model, name
-        options = onnxruntime.SessionOptions()
-        # With one thread there is no pool to lose in a fork, and the arena's workers do not fight over cores.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(
-                model, options, ["CPUExecutionProvider"], enable_fallback=False
-            )
-        except Exception as error:  # onnxruntime's errors share no base class
-            raise Refusal(f"{name} is not an ONNX policy: {error}") from None
-        self.rules = self._read_metadata()
-        inputs, outputs = (
-            [port.name for port in ports] for ports in (self._session.get_inputs(), self._session.get_outputs())
-        )
-        if inputs != ["observation"] or "logits" not in outputs:
-            raise Refusal(
-                f"{name} must have the input 'observation' and the output 'logits', "
-                f"not {brief(inputs)} and {brief(outputs)}"
-            )
-        self._outputs = ["logits", "value"] if "value" in outputs else ["logits"]
-        for n in (1, 3):  # a batch size that was frozen at export shows here
-            self(np.zeros((n, OBSERVATION_SIZE), np.float32))
-
-    def _read_metadata(self) -> Rules | None:
-        metadata = self._session.get_modelmeta().custom_metadata_map
-        for key, ours in (("chinchon.env", ENV_ID), ("chinchon.format", str(FORMAT))):
-            if metadata.get(key, ours) != ours:
-                raise Refusal(
-                    f"{self._name} has {key} = {brief(metadata[key])}, and this release runs only {ours!r}: "
-                    "is the file from a newer one?"
-                )
-        try:
-            return rules_from_json(json.loads(metadata["chinchon.rules"])) if "chinchon.rules" in metadata else None
-        except (ValueError, RecursionError) as error:
-            raise Refusal(f"{self._name} has chinchon.rules that cannot be read: {error}") from None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxNetwork, (self._model, self._name)
-
-    def __call__(self, rows: Observations) -> tuple[Floats, Floats | None]:
-        try:
-            logits, *value = self._session.run(self._outputs, {"observation": rows})
-        except Exception as error:
-            raise Refusal(
-                f"{self._name} must take float32 observations of shape (n, {OBSERVATION_SIZE}) for any n: {error}"
-            ) from None
-        if np.shape(logits) != (len(rows), ACTIONS) or (value and np.size(value[0]) != len(rows)):
-            shapes = " and ".join(str(np.shape(output)) for output in (logits, *value))
-            raise Refusal(
-                f"{self._name} must give logits (n, {ACTIONS}) and value (n,); for n = {len(rows)} it gave {shapes}"
-            )
-        return logits, np.reshape(value[0], -1) if value else None
-
-
-def read_policy(path: Path, name: str) -> OnnxNetwork:
-    if not path.is_file():
-        raise Refusal(f"there is no policy file {brief(str(path))}")
-    if (size := path.stat().st_size) > MAX_POLICY_BYTES:
-        raise Refusal(f"{path} has {size:,} bytes, and the limit for a policy is {MAX_POLICY_BYTES:,}")
-    return OnnxNetwork(path.read_bytes(), name)
+        judged = self._evaluate(row, mask, belief=False)
+        chance = None if judged.value is None else float(np.clip((1 + judged.value[0]) / 2, 0, 1))
+        return Scores("probability", judged.probabilities[0], None, chance)

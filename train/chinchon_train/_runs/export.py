@@ -1,110 +1,65 @@
-"""From a torch module or an SB3 model to an agent, or to a policy file."""
+"""From a torch module or an SB3 model to a policy file."""
 
 import contextlib
-import copy
 import io
+import json
 import logging
 import os
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from chinchon_agents import Agent, load
-from chinchon_agents._players.policy import Floats, OnnxNetwork, Policy, policy_metadata
-from chinchon_env import Games, Rules
-from chinchon_env._core.games import Observations
-from chinchon_env._core.rules import check_rules
+from chinchon_agents import Policy
+from chinchon_env import Rules
 from chinchon_env.kernels.layout import ACTIONS
-from chinchon_env.plumbing import Refusal, brief, check_writable, write_atomically
+from chinchon_env.plumbing import Refusal, check_outputs, write_atomically
 
+from .agents import Forward, examples, module_of
 
-class _Actor(nn.Module):
-    """The logits of an SB3 actor-critic. Its value is in the units of its reward, so it is left out."""
-
-    def __init__(self, policy: Any) -> None:
-        super().__init__()
-        self.extract, self.hidden, self.head = policy.pi_features_extractor, policy.mlp_extractor, policy.action_net
-
-    def forward(self, observation: Tensor) -> Tensor:
-        logits: Tensor = self.head(self.hidden.forward_actor(self.extract(observation)))
-        return logits
-
-
-class _TorchNetwork:
-    """A frozen CPU copy of a model, called as an `OnnxNetwork` is."""
-
-    def __init__(self, model: Any) -> None:
-        policy = model if isinstance(model, nn.Module) else getattr(model, "policy", None)
-        module = _Actor(policy) if hasattr(policy, "mlp_extractor") else model
-        if not isinstance(module, nn.Module):
-            raise Refusal(f"a model must be a torch module or an SB3 actor-critic, not {brief(model)}")
-        self.module = copy.deepcopy(module).cpu().eval().requires_grad_(False)
-        try:
-            logits, _ = self(_examples(3))
-        except (RuntimeError, TypeError, AttributeError) as error:
-            raise Refusal(
-                f"the model must map observations (n, 419) to logits, or to logits and a value: {error}"
-            ) from error
-        if logits.shape != (3, ACTIONS):
-            raise Refusal(f"the model must give logits of shape (n, {ACTIONS}); for n = 3 it gave {logits.shape}")
-
-    def __call__(self, rows: Observations) -> tuple[Floats, Floats | None]:
-        with torch.no_grad():
-            outputs = self.module(torch.from_numpy(rows))
-        logits, value = (outputs, None) if isinstance(outputs, Tensor) else outputs
-        return logits.numpy(), None if value is None else value.reshape(-1).numpy()
+MAX_POLICY_BYTES = 256 << 20  # what `load` takes
+_OUTPUTS = ("logits", "value", "belief")
+_METADATA = {"chinchon.format": "1", "chinchon.env": "chinchon-v0"}
 
 
 class _Outputs(nn.Module):
-    """A module with its value, if it has one, as (n,)."""
+    """A module's outputs as the file has them: float32, none missing, and the value as (n,)."""
 
     def __init__(self, module: nn.Module) -> None:
         super().__init__()
         self.module = module
 
-    def forward(self, observation: Tensor) -> Any:
+    def forward(self, observation: Tensor) -> tuple[Tensor, ...]:
         outputs = self.module(observation)
-        return outputs if isinstance(outputs, Tensor) else (outputs[0], outputs[1].reshape(-1))
+        named = zip(_OUTPUTS, [outputs] if isinstance(outputs, Tensor) else outputs, strict=False)
+        return tuple(
+            (part.reshape(-1) if name == "value" else part).float() for name, part in named if part is not None
+        )
 
 
-def _examples(n: int) -> Observations:
-    """Positions from the middle of a round, half of them draws and half discards."""
-    games, player = Games(n, seed=0), load("random", seed=0)
-    for _ in range(6):
-        games.step(player.act(*games.observe()))
-        games.reset(games.to_move < 0)
-    draws = games.observe()[0]
-    games.step(player.act(*games.observe()))
-    return np.where(np.arange(n)[:, None] % 2, draws, games.observe()[0])
+def _exportable(model: Any) -> Forward:
+    module = module_of(model)
+    if hasattr(module, "initial_state"):
+        raise Refusal("a policy file has no memory, so a recurrent model cannot be exported: play it with as_agent")
+    if (size := sum(weight.nbytes for weight in module.parameters())) > MAX_POLICY_BYTES:
+        raise Refusal(f"the network's weights take {size:,} bytes, and the limit for a policy is {MAX_POLICY_BYTES:,}")
+    return Forward(module)
 
 
-def as_agent(model: Any, *, temperature: float = 0.0, seed: int | None = None) -> Agent:
-    """An agent that plays a copy of `model` as it is now.
-
-    `model` is an SB3 actor-critic such as MaskablePPO, or a torch module that maps observations (n, 419) to logits
-    (n, 84) or to `(logits, value)`.
-    """
-    return Policy(_TorchNetwork(model), type(model).__name__, seed=seed, temperature=temperature)
-
-
-def to_onnx(model: Any, rules: Rules | None = None) -> Any:
-    """The checked ONNX model, with its metadata."""
-    network = _TorchNetwork(model)
-    has_value = network(_examples(1))[1] is not None
+def _trace(forward: Forward) -> Any:
+    given = forward(examples(2).copy())
     log = logging.getLogger("torch.onnx")
     level = log.level
     log.setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
             program: Any = torch.onnx.export(
-                _Outputs(network.module).eval(),
-                (torch.from_numpy(_examples(5)),),
+                _Outputs(forward.module).eval(),
+                (torch.tensor(examples(5)),),
                 input_names=["observation"],
-                output_names=["logits", "value"][: 1 + has_value],
+                output_names=[name for name, part in zip(_OUTPUTS, given, strict=False) if part is not None],
                 dynamic_shapes=({0: torch.export.Dim("n")},),
                 opset_version=18,
                 dynamo=True,
@@ -112,41 +67,77 @@ def to_onnx(model: Any, rules: Rules | None = None) -> Any:
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
-        raise Refusal(f"the model cannot be exported for any batch size; does it use len(x)? {error}") from error
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise Refusal(f"the model cannot be exported for any batch size; does it use len(x)? {cause}") from error
     finally:
         log.setLevel(level)
     proto = program.model_proto
     graph = proto.graph
     for part in (graph, *graph.node, *graph.value_info, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]  # stack traces, with the paths of whoever exported it
-    for key, value in policy_metadata(check_rules(rules)).items():
-        proto.metadata_props.add(key=key, value=value)
-    exported = OnnxNetwork(proto.SerializeToString(), "the exported model")
-    for rows in map(_examples, (1, 2, 67)):
-        for ours, theirs in zip(exported(rows), network(rows), strict=True):
-            if ours is not None and theirs is not None and not np.allclose(ours, theirs, rtol=1e-3, atol=1e-3):
-                raise Refusal(f"the exported model differs from the torch module on a batch of {len(rows)}")
     return proto
 
 
-def export(model: Any, path: str | os.PathLike[str], *, rules: Rules | None = None) -> None:
-    """Write `model`, as `as_agent` takes it, to one ONNX policy file, after checking it at several batch sizes."""
-    check_writable(Path(path))
-    write_atomically(Path(path), to_onnx(model, rules).SerializeToString())
+def _differs(file: bytes, forward: Forward, sizes: tuple[int, ...]) -> int | None:
+    """The first of these batch sizes on which the file and the module disagree."""
+    both = Policy(file, "the exported model"), Policy(forward, "the model")
+    for n in sizes:
+        ours, theirs = (vars(policy.evaluate(examples(n), np.ones((n, ACTIONS), bool))) for policy in both)
+        for outputs in (ours, theirs):  # as logits, since a mask may leave only the smallest of them
+            outputs["probabilities"] = np.log(outputs["probabilities"].clip(1e-300))
+        if not all(part is None or np.allclose(ours[name], part, 2e-3, 5e-3) for name, part in theirs.items()):
+            return n
+    return None
+
+
+def _rules_of(model: Any) -> Rules:
+    """Those that a module or an SB3 model's environment knows, or else the standard ones."""
+    rules = getattr(model, "rules", None)
+    if (env := getattr(model, "env", None)) is not None and not getattr(env, "closed", False):
+        with contextlib.suppress(AttributeError):
+            rules = env.get_attr("games", 0)[0].rules if env.has_attr("games") else None
+    return rules if isinstance(rules, Rules) else Rules()
 
 
 class Exporter:
-    """Exports one model again and again. Tracing takes seconds, so it is done once and only the weights are renewed."""
+    """Exports one model again and again. Tracing takes seconds, so after the first time only weights are renewed."""
 
-    def __init__(self, model: Any) -> None:
-        self._model, self._proto = model, to_onnx(model)
+    def __init__(self, model: Any, rules: Rules | None = None) -> None:
+        self._model, self._rules = model, _rules_of(model) if rules is None else rules
+        self.first = self._afresh(_exportable(model))
+
+    def _afresh(self, forward: Forward) -> bytes:
+        metadata = _METADATA | {"chinchon.rules": json.dumps(vars(self._rules))}
+        if (architecture := getattr(forward.module, "architecture", None)) is not None:
+            with contextlib.suppress(TypeError):  # somebody's layers may go by that name
+                metadata["chinchon.architecture"] = json.dumps(architecture)
+        self._proto = _trace(forward)
+        for key, value in metadata.items():
+            self._proto.metadata_props.add(key=key, value=value)
+        file = bytes(self._proto.SerializeToString())
+        if n := _differs(file, forward, (1, 2, 67)):
+            raise Refusal(f"the exported model differs from the torch module on a batch of {n}")
+        return file
 
     def __call__(self) -> bytes:
-        weights = _Outputs(_TorchNetwork(self._model).module).state_dict()
+        """The policy file of the model as it is now. It is traced again if more than its weights has changed."""
+        forward = _exportable(self._model)
+        outputs = _Outputs(forward.module)
+        weights = dict(outputs.named_buffers()) | outputs.state_dict()
         for stored in self._proto.graph.initializer:
             if stored.name in weights:
                 stored.raw_data = weights[stored.name].numpy().tobytes()
-        return bytes(self._proto.SerializeToString())
+        file = bytes(self._proto.SerializeToString())
+        return self._afresh(forward) if _differs(file, forward, (67,)) else file
+
+
+def export(model: Any, path: str | os.PathLike[str], *, rules: Rules | None = None) -> None:
+    """Write `model`, as `as_agent` takes it, to one ONNX policy file, after checking it at several batch sizes.
+
+    `rules` are those that it was trained under. An SB3 model's environment knows them, as does a module's `rules`.
+    """
+    check_outputs(path)
+    write_atomically(path, Exporter(model, rules).first)
 
 
 def read_weights(model: bytes) -> dict[str, Tensor]:

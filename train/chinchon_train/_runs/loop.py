@@ -15,7 +15,6 @@ from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 
 from chinchon_agents import DuelResult, duel
-from chinchon_agents._players.policy import POLICY_FILE
 from chinchon_env.plumbing import Refusal, derive_seed, show_progress, write_atomically
 
 from . import folder as _files
@@ -23,7 +22,7 @@ from . import processes as _processes
 from .export import Exporter
 from .folder import Checkpoint, Settings
 from .metrics import Metrics, write_metrics
-from .settings import DEFAULT_MINUTES, RunSettings
+from .settings import DEFAULT_MINUTES, POLICY_FILE, RunSettings
 
 CHECKPOINT_SECONDS = 10.0
 

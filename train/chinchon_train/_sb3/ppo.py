@@ -59,7 +59,7 @@ class _Trainee:
     def __init__(self, settings: PPOSettings, device: torch.device) -> None:
         self.settings = settings
         self.env = make_vec_env(settings.games, opponent=settings.opponent, episode="round", reward="points")
-        self.model = MaskablePPO(
+        self.algorithm = MaskablePPO(
             "MlpPolicy",
             _ScaledRewards(self.env),
             n_steps=settings.horizon,
@@ -78,23 +78,24 @@ class _Trainee:
             seed=settings.seed,
             device=device,
         )
-        self.model.set_logger(Logger(None, []))
-        self.network: torch.nn.Module = self.model.policy
-        self.optimisers = [self.model.policy.optimizer]
+        self.algorithm.set_logger(Logger(None, []))
+        self.network: torch.nn.Module = self.algorithm.policy
+        self.model = self.network
+        self.optimisers = [self.algorithm.policy.optimizer]
 
     def deal(self, *purpose: object) -> None:
-        self.model.set_random_seed(derive_seed(self.settings.seed, "training", *purpose) >> 32)
+        self.algorithm.set_random_seed(derive_seed(self.settings.seed, "training", *purpose) >> 32)
 
     def improve(self, progress: float) -> tuple[int, Metrics]:
         steps = self.settings.games * self.settings.horizon
-        self.model.lr_schedule = lambda _: self.settings.learning_rate * (1 - progress)
+        self.algorithm.lr_schedule = lambda _: self.settings.learning_rate * (1 - progress)
         try:
-            self.model.learn(steps, reset_num_timesteps=False, log_interval=1 << 62)
+            self.algorithm.learn(steps, reset_num_timesteps=False, log_interval=1 << 62)
         except ValueError:  # torch's distributions refuse logits that are not finite
             if all(weight.isfinite().all() and weight.abs().max() < 1e6 for weight in self.network.parameters()):
                 raise
             raise Diverged("the logits are not finite") from None
-        logged = self.model.logger.name_to_value
+        logged = self.algorithm.logger.name_to_value
         if not np.isfinite(logged["train/loss"]):
             raise Diverged("the loss is not finite")
         figures = {

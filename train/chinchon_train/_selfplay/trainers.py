@@ -7,13 +7,12 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from chinchon_agents import duel, load
-from chinchon_agents._players.policy import POLICY_FILE, OnnxNetwork
+from chinchon_agents import Policy, duel, load
 from chinchon_env.plumbing import Refusal, brief, derive_seed, write_atomically
 
 from .._runs.export import read_weights
 from .._runs.loop import RunResult, train
-from .._runs.settings import ExploitSettings, Named, SelfPlaySettings
+from .._runs.settings import POLICY_FILE, ExploitSettings, Named, SelfPlaySettings
 from .learner import Learner
 from .network import Network
 
@@ -21,8 +20,8 @@ REPORT = "exploit.json"
 
 
 def _weights_of(start: Named) -> dict[str, Tensor]:
-    network = getattr(load(start), "_forward", None)
-    weights = read_weights(network._model) if isinstance(network, OnnxNetwork) else {}
+    policy = load(start)
+    weights = read_weights(policy.path.read_bytes()) if isinstance(policy, Policy) and policy.path else {}
     if "card_in.weight" not in weights:
         raise Refusal(f"start must be champion, or a policy that selfplay or exploit made, not {brief(start)}")
     return weights

@@ -1,0 +1,134 @@
+"""The policy file: one ONNX model, run without torch."""
+
+import contextlib
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chinchon_env import Rules
+from chinchon_env._core.games import Observations
+from chinchon_env._core.layout import ENV_ID
+from chinchon_env._core.rules import rules_from_json
+from chinchon_env.kernels.layout import OBSERVATION_SIZE
+from chinchon_env.plumbing import Refusal, brief
+
+FORMAT = 1
+MAX_POLICY_BYTES = 256 << 20
+POLICY_FILE = "policy.onnx"  # in a run folder
+OUTPUTS = ("logits", "value", "belief")
+
+_SAVED_MODEL = "it looks like a saved torch or SB3 model: load it, and write a policy with chinchon_train.export"
+_OTHER_KINDS = {  # by how the file begins
+    b"PK\x03\x04": _SAVED_MODEL,
+    b"\x80": _SAVED_MODEL,  # a pickle
+    b"\x89HDF": "it looks like a saved Keras model: export it to ONNX",
+    b"\x1f\x8b": "it is compressed: unpack it",
+    b"version https://git-lfs": "it is a Git LFS pointer: run git lfs pull",
+    b"{": "it is JSON, as a match record or a run's settings are",
+}
+
+
+def _why_not(model: bytes, error: Exception) -> str:
+    if not model:
+        return "it is empty"
+    if model[4:10] == b'\0\0\0\0{"':
+        return "it holds only weights: name the run's folder, or write a policy with chinchon_train.export"
+    for start, kind in _OTHER_KINDS.items():
+        if model.startswith(start):
+            return kind
+    if os.devnull in str(error) or "external" in str(error).lower():
+        return "its weights are in another file: export it with external_data=False, or with chinchon_train.export"
+    return "it is cut short, or another kind of file" if "INVALID_PROTOBUF" in str(error) else str(error)
+
+
+def _session(model: bytes, name: str) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # With one thread there is no pool to lose in a fork, and the arena's workers do not fight over cores.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    # Weights that are not in the file would be read from the current folder, where they may be another network's.
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
+    try:
+        return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=False)
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise Refusal(f"{name} is not an ONNX policy: {_why_not(model, error)}") from None
+
+
+def _cut_to(model: bytes, outputs: list[str]) -> bytes:
+    """The model with only the nodes that `outputs` need. onnxruntime runs every node, whatever it is asked for."""
+    import onnx.utils
+
+    cut = onnx.utils.Extractor(onnx.load_from_string(model)).extract_model(["observation"], outputs)
+    return bytes(cut.SerializeToString())
+
+
+class PolicyFile:
+    """The network in a policy file. It pickles as the file's bytes, so another machine needs no copy of the file."""
+
+    def __init__(self, model: bytes, name: str, path: Path | None = None) -> None:
+        _check_size(len(model), name)
+        self._model, self._name, self.path, self.sha256 = model, name, path, hashlib.sha256(model).hexdigest()
+        self._whole = self._for_play = _session(model, name)
+        self.metadata: dict[str, str] = self._whole.get_modelmeta().custom_metadata_map
+        self.rules = self._read_metadata()
+        inputs, outputs = (
+            [port.name for port in ports] for ports in (self._whole.get_inputs(), self._whole.get_outputs())
+        )
+        if inputs != ["observation"] or "logits" not in outputs:
+            raise Refusal(
+                f"{name} must have the input 'observation' and the output 'logits', "
+                f"not {brief(inputs)} and {brief(outputs)}"
+            )
+        self._outputs = [output for output in OUTPUTS if output in outputs]
+        self._play_outputs = [output for output in self._outputs if output != "belief"]
+        if "belief" in outputs:
+            with contextlib.suppress(Refusal):  # a graph with branches can't be cut, and runs whole
+                self._for_play = _session(_cut_to(model, self._play_outputs), name)
+
+    def _read_metadata(self) -> Rules | None:
+        for key, ours in (("chinchon.env", ENV_ID), ("chinchon.format", str(FORMAT))):
+            if self.metadata.get(key, ours) != ours:
+                raise Refusal(
+                    f"{self._name} has {key} = {brief(self.metadata[key])}, and this release runs only {ours!r}: "
+                    "is the file from a newer one?"
+                )
+        if (rules := self.metadata.get("chinchon.rules")) is None:
+            return None
+        try:
+            return rules_from_json(json.loads(rules))
+        except (ValueError, RecursionError) as error:
+            raise Refusal(f"{self._name} has chinchon.rules that cannot be read: {error}") from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PolicyFile, (self._model, self._name, self.path)
+
+    def __call__(self, rows: Observations, *, belief: bool = False) -> tuple[np.ndarray[Any, Any] | None, ...]:
+        session, names = (self._whole, self._outputs) if belief else (self._for_play, self._play_outputs)
+        try:
+            found = dict(zip(names, session.run(names, {"observation": rows}), strict=True))
+        except Exception as error:
+            raise Refusal(
+                f"{self._name} must take float32 observations of shape (n, {OBSERVATION_SIZE}) for any n: {error}"
+            ) from None
+        return tuple(map(found.get, OUTPUTS))
+
+
+def _check_size(size: int, name: object) -> None:
+    if size > MAX_POLICY_BYTES:
+        raise Refusal(f"{name} has {size:,} bytes, and the limit for a policy is {MAX_POLICY_BYTES:,}")
+
+
+def read_policy(path: Path, name: str) -> PolicyFile:
+    if not path.is_file():
+        saved = next(path.parent.glob("*.zip"), None) if path.name == POLICY_FILE else None
+        hint = f"; for a saved model such as {brief(saved.name)}, write one with chinchon_train.export" if saved else ""
+        raise Refusal(f"there is no policy file {brief(str(path))}{hint}")
+    _check_size(path.stat().st_size, path)
+    return PolicyFile(path.read_bytes(), name, path.absolute())
