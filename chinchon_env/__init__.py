@@ -5,11 +5,17 @@ import pettingzoo
 
 from . import _old_names  # noqa: F401
 from ._adapters.aec import env
+from ._adapters.driver import Driver
+from ._adapters.gymnasium import GymEnv
+from ._adapters.vector import GymVectorEnv
+from ._core.arguments import IllegalAction
 from ._core.cards import format_hand, parse_hand
-from ._core.games import Games, IllegalAction, Outcome
+from ._core.games import Games, Outcome
 from ._core.hands import Arrangement, Settlement, arrange, deadwood, settle
 from ._core.layout import ENV_ID as _ENV_ID
 from ._core.layout import Layout, layout
+from ._core.packed import unpack
+from ._core.position import Position
 from ._core.rules import Rules
 from ._records.files import read_records
 from ._records.match import MatchRecord
@@ -17,11 +23,15 @@ from ._records.match import MatchRecord
 __version__ = "1.0.0"
 __all__ = [
     "Arrangement",
+    "Driver",
     "Games",
+    "GymEnv",
+    "GymVectorEnv",
     "IllegalAction",
     "Layout",
     "MatchRecord",
     "Outcome",
+    "Position",
     "Rules",
     "Settlement",
     "arrange",
@@ -32,6 +42,7 @@ __all__ = [
     "parse_hand",
     "read_records",
     "settle",
+    "unpack",
 ]
 
 pettingzoo.register("aec", _ENV_ID, entry_point="chinchon_env:env")

@@ -1,8 +1,15 @@
-"""The modules that release 1.0.0's pickles of `Games` and `Rules` name."""
+"""The modules that release 1.0.0's pickles name."""
 
 import sys
 
-from ._core import games, rules
+from ._core import cards, games, hands, rules
+from ._records import match
 
-sys.modules["chinchon_env._games"] = games
-sys.modules["chinchon_env._rules"] = rules
+for name, module in {
+    "_cards": cards,
+    "_games": games,
+    "_hands": hands,
+    "_match_record": match,
+    "_rules": rules,
+}.items():
+    sys.modules[f"chinchon_env.{name}"] = module

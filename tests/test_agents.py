@@ -203,7 +203,7 @@ result = ca.duel("champion", "random", matches=4, seed=0)
 print(result.win_rate, "torch" in sys.modules, os.environ["ORT_DISABLE_TELEMETRY"])
 """
     assert python(code, env={"ORT_DISABLE_TELEMETRY": "0"}).stdout.split() == ["1.0", "False", "1"]
-    assert ca._players.loading.CHAMPION.stat().st_size <= 5_000_000
+    assert ca.load("champion").path.stat().st_size <= 5_000_000
 
 
 def test_advice_ranks_every_legal_move():

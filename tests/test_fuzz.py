@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_env._records.files import decode, encode
 from helpers import AT, GREEDY, SAMPLES, advance
 
 LINES = (SAMPLES / "matches-1.jsonl").read_text().splitlines()
@@ -104,8 +103,8 @@ def test_records(line, data):
     else:
         part[key] = data.draw(values)
     with success_or_our_own_error():
-        record = decode(json.dumps(match))
-        assert decode(encode(record)) == record
+        record = ce.MatchRecord._from_json(json.dumps(match))
+        assert ce.MatchRecord._from_json(record.to_json()) == record
         assert str(record)
 
 

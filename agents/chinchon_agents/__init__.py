@@ -1,12 +1,10 @@
 """Who plays Chinchón: baseline agents, trained policies, and the arena that compares them."""
 
-from chinchon_env._adapters.versus import Agent
-
 from ._analysis.advice import Advice, advise
 from ._arena.contests import Interrupted, duel, league
 from ._arena.duel_result import DuelResult
 from ._arena.league_result import LeagueResult
-from ._players.agent import AgentError, choose
+from ._players.agent import Agent, AgentError, Player, choose
 from ._players.loading import load
 from ._players.policy import Policy
 
@@ -17,6 +15,7 @@ __all__ = [
     "DuelResult",
     "Interrupted",
     "LeagueResult",
+    "Player",
     "Policy",
     "advise",
     "choose",

@@ -5,16 +5,16 @@ Users store `EnvSpec`s, which name this module and its classes, so those names m
 
 from typing import Any
 
-from chinchon_env._adapters.gymnasium import NativeVectorEnv, SingleEnv
+from chinchon_env import GymEnv, GymVectorEnv
 
 from ._players.loading import AgentLike, load
 
 
-class ChinchonEnv(SingleEnv):
+class ChinchonEnv(GymEnv):
     def __init__(self, *, opponent: AgentLike = "greedy", **options: Any) -> None:
         super().__init__(opponent=load(opponent, rules=options.get("rules")), **options)
 
 
-class ChinchonVectorEnv(NativeVectorEnv):
+class ChinchonVectorEnv(GymVectorEnv):
     def __init__(self, num_envs: int = 1, *, opponent: AgentLike = "greedy", **options: Any) -> None:
         super().__init__(num_envs, opponent=load(opponent, rules=options.get("rules")), **options)

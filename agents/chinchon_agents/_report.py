@@ -10,12 +10,18 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from chinchon_env import Rules
 from chinchon_env.plumbing import printable
 
 
 class Grid(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+
+
+def house_rules(rules: Rules) -> list[str]:
+    """A sentence that names the rules that are not standard, if any are."""
+    return [f"Rules that are not standard: {rules.describe()}"] if rules.describe() else []
 
 
 class Report:
@@ -30,7 +36,8 @@ class Report:
     def __str__(self) -> str:
         console = Console(file=(text := io.StringIO()), width=120, force_jupyter=False, color_system=None)
         console.print(self)
-        return "\n".join(line.rstrip() for line in text.getvalue().rstrip().splitlines())
+        plain = text.getvalue().replace(box.SIMPLE_HEAD.head_row_horizontal, "-")  # which every encoding can print
+        return "\n".join(line.rstrip() for line in plain.rstrip().splitlines())
 
     def _repr_html_(self) -> str:
         return "".join(_html(part) if isinstance(part, Grid) else _tag("p", part) for part in self._sections())

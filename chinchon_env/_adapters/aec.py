@@ -9,14 +9,14 @@ from pettingzoo import AECEnv
 
 from .._core.games import Games
 from .._core.layout import ENV_ID, action_space, observation_space
-from .._core.rules import Rules
+from .._core.position import Position
+from .._core.rules import RulesLike
 from ..kernels.layout import ACTIONS
 from ..plumbing import Refusal, brief
+from .referee import Referee, not_reset, one_action
 from .rendering import RENDER_METADATA, check_render_options, render
-from .versus import Referee, not_reset, one_action
 
 AGENTS = ("player_0", "player_1")
-_SEATS = {agent: np.array([seat]) for seat, agent in enumerate(AGENTS)}
 
 
 class ChinchonAEC(AECEnv):  # type: ignore[misc]
@@ -78,11 +78,19 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         self._require_reset()
         return super().last(observe)
 
-    def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+    def _seat_of(self, agent: str) -> int:
         self._require_reset()
-        if agent not in _SEATS:
+        if agent not in AGENTS:
             raise Refusal(f"the agents are {' and '.join(AGENTS)}, not {brief(agent)}")
-        observations, masks = self._games._observe(self._games._all, _SEATS[agent])
+        return AGENTS.index(agent)
+
+    def position(self, agent: str | None = None) -> Position:
+        """What an agent knows, in the game's words. By default it is the selected agent."""
+        self._require_reset()
+        return self._games.position(0, self._seat_of(self.agent_selection if agent is None else agent))
+
+    def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+        observations, masks = self._games.observe(self._seat_of(agent))
         return {"observation": observations[0], "action_mask": masks[0]}
 
     def state(self) -> NDArray[np.float32]:
@@ -97,9 +105,7 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        actions = one_action(action)
-        self._referee.check(games, games._all, actions)
-        outcome = games._step(games._all, actions)
+        outcome = self._referee.step(games, one_action(action))
 
         self._cumulative_rewards[agent] = 0.0
         self.rewards = dict(zip(AGENTS, outcome.rewards[0].tolist(), strict=True))
@@ -124,7 +130,7 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
 
 def env(
     *,
-    rules: Rules | None = None,
+    rules: RulesLike = None,
     episode: str = "match",
     reward: str = "win",
     on_illegal: str = "forfeit",
@@ -145,4 +151,5 @@ def env(
     ...     seen, reward, terminated, truncated, info = game.last()
     ...     game.step(None if terminated or truncated else game.action_space(agent).sample(seen["action_mask"]))
     """
-    return ChinchonAEC(Games(rules=rules, episode=episode, reward=reward), on_illegal, render_mode, reveal)
+    games = Games(rules=rules, episode=episode, reward=reward, history=True)
+    return ChinchonAEC(games, on_illegal, render_mode, reveal)

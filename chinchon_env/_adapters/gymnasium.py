@@ -1,46 +1,55 @@
-"""The Gymnasium environments, single and vector: one seat against an opponent."""
+"""The Gymnasium environment: one seat against an opponent."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from .._core.games import Masks, Observations
-from .._core.layout import action_space, observation_space
-from ..kernels.layout import ACTIONS, DRAW_STOCK
-from ..plumbing import Refusal, check_seed, integers, one_of
+from .._core.games import Games
+from .._core.layout import Observations, action_space, observation_space
+from ..plumbing import check_seed
+from .referee import one_action
 from .rendering import RENDER_METADATA, check_render_options, render
-from .versus import Agent, Versus, not_reset, one_action
+from .versus import Versus
 
 Info = dict[str, Any]
 
 
 class Seated:
-    """What the adapters over `Versus` have in common."""
+    """What the single and the vector environment have in common."""
 
-    def _sit(self, n: int, opponent: Agent, render_mode: str | None, reveal: bool, options: dict[str, Any]) -> None:
+    def _sit(self, n: int, opponent: Any, render_mode: str | None, reveal: bool, options: dict[str, Any]) -> None:
         check_render_options(render_mode, reveal)
         self.render_mode, self._reveal = render_mode, reveal
         self._versus = Versus(n, opponent, **options)
 
+    @property
+    def games(self) -> Games:
+        """A copy of the games in play, hidden cards and all."""
+        self._versus.require_reset()
+        return self._versus.games.copy()
+
+    @property
+    def seats(self) -> NDArray[np.int64]:
+        """(n,). The learner's seat in each of `games`."""
+        self._versus.require_reset()
+        return self._versus.seats.copy()
+
     def _render(self, game: int) -> Any:
-        if not self._versus.started:
-            raise not_reset()
+        self._versus.require_reset()
         return render(self._versus.games, game, int(self._versus.seats[game]), self.render_mode, self._reveal)
 
 
-class SingleEnv(Seated, gymnasium.Env[Observations, Any]):
-    """One seat, drawn by lot, against `opponent`. The mask is in `info["action_mask"]` and from `action_masks()`."""
+class GymEnv(Seated, gymnasium.Env[Observations, Any]):
+    """One seat, drawn by lot, against `opponent`. The mask is in `info["action_mask"]` and from `action_masks()`.
+
+    `gymnasium.make("Chinchon-v0")` makes one, and also takes the opponent by name.
+    """
 
     metadata = dict(RENDER_METADATA)  # noqa: RUF012
 
-    def __init__(
-        self, *, opponent: Agent, render_mode: str | None = None, reveal: bool = False, **options: Any
-    ) -> None:
+    def __init__(self, *, opponent: Any, render_mode: str | None = None, reveal: bool = False, **options: Any) -> None:
         self._sit(1, opponent, render_mode, reveal, options)
         self.observation_space = observation_space(self._versus.games.rules)
         self.action_space = action_space()
@@ -54,117 +63,23 @@ class SingleEnv(Seated, gymnasium.Env[Observations, Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, Info]:
-        rewards, terminated, truncated = self._versus.step(self._versus.everywhere, one_action(action))
+        versus = self._versus
+        rewards, terminated, truncated = versus.step(versus.everywhere, one_action(action))
         observation, info = self._observe()
+        if terminated[0] or truncated[0]:
+            info["is_success"] = bool(versus.games.winner[0] == versus.seats[0])
         return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def _observe(self) -> tuple[Observations, Info]:
-        observations, masks = self._versus.observe(self._versus.everywhere)
+        observations, masks = self._versus.observe()
         if self.render_mode == "human":
             self.render()
         return observations[0], {"action_mask": masks[0]}
 
     def action_masks(self) -> NDArray[np.bool_]:
-        return np.asarray(self._versus.observe(self._versus.everywhere)[1][0], bool)
+        return np.asarray(self._versus.observe()[1][0], bool)
 
     def render(self) -> Any:
+        if self.render_mode is None:
+            gymnasium.logger.warn("render() shows nothing unless the environment is made with a render_mode")
         return self._render(0)
-
-
-class NativeVectorEnv(Seated, VectorEnv[Any, Any, Any]):
-    """`num_envs` seats against `opponent`, stepped as one batch. It autoresets as `SyncVectorEnv` does."""
-
-    def __init__(
-        self,
-        num_envs: int = 1,
-        *,
-        opponent: Agent,
-        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
-        render_mode: str | None = None,
-        reveal: bool = False,
-        **options: Any,
-    ) -> None:
-        one_of(
-            "autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode]
-        )
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.metadata = {**RENDER_METADATA, "autoreset_mode": self.autoreset_mode}
-        self._sit(num_envs, opponent, render_mode, reveal, options)
-        self.num_envs = len(self._versus.games)
-        self.single_observation_space = observation_space(self._versus.games.rules)
-        self.single_action_space = action_space()
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._ended = np.zeros(self.num_envs, bool)
-
-    def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
-    ) -> tuple[Observations, Info]:
-        """One seed fixes the whole batch. With a list, each row deals as a single environment given that seed."""
-        versus = self._versus
-        rows = versus.everywhere
-        if options and "reset_mask" in options:
-            rows = versus.games._rows_where(options["reset_mask"])
-            if not versus.started and len(rows) < self.num_envs:
-                raise not_reset()
-        if isinstance(seed, list | tuple):
-            if len(seed) != self.num_envs:
-                raise Refusal(f"a list of seeds must have {self.num_envs} entries, not {len(seed)}")
-            for row, own in [(row, check_seed(seed[row])) for row in rows if seed[row] is not None]:
-                versus.seed(np.array([row]), own, slots=np.zeros(1, np.int64))
-        elif seed is not None:
-            versus.seed(rows, check_seed(seed))
-            super().reset(seed=check_seed(seed))
-        versus.reset(rows)
-        self._ended[rows] = False
-        return self._observe()
-
-    def step(self, actions: Any) -> tuple[Observations, NDArray[np.float64], Any, Any, Info]:
-        versus, n = self._versus, self.num_envs
-        chosen = integers("actions", actions, n)
-        if self.autoreset_mode == AutoresetMode.DISABLED and self._ended.any():
-            game = self._ended.argmax()
-            raise RuntimeError(f"game {game} is over, and autoreset is disabled: reset it with options['reset_mask']")
-        rewards, terminated, truncated = versus.step(versus.everywhere, chosen)  # a finished game ignores its action
-        final = {}
-        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            terminated[self._ended] = truncated[self._ended] = False
-            versus.reset(self._ended.nonzero()[0])
-        self._ended = terminated | truncated
-        if self.autoreset_mode == AutoresetMode.SAME_STEP and self._ended.any():
-            final = self._final_info()
-            versus.reset(self._ended.nonzero()[0])
-            self._ended[:] = False
-        observations, info = self._observe()
-        return observations, rewards, terminated, truncated, info | final
-
-    def _final_info(self) -> Info:
-        rows = self._ended.nonzero()[0]
-        final_observations = np.full(self.num_envs, None, object)
-        for row, observation in zip(rows, self._versus.observe(rows)[0], strict=True):
-            final_observations[row] = observation
-        masks = np.zeros((self.num_envs, ACTIONS), np.int8)
-        return {
-            "final_obs": final_observations,
-            "_final_obs": self._ended.copy(),
-            "final_info": {"action_mask": masks, "_action_mask": self._ended.copy()},
-            "_final_info": self._ended.copy(),
-        }
-
-    def _look(self) -> tuple[Observations, Masks]:
-        observations, masks = self._versus.observe(self._versus.everywhere)
-        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            masks[self._ended, DRAW_STOCK] = 1  # a policy has to act on a row that awaits its reset
-        return observations, masks
-
-    def _observe(self) -> tuple[Observations, Info]:
-        observations, masks = self._look()
-        if self.render_mode == "human":
-            self.render()
-        return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
-
-    def action_masks(self) -> NDArray[np.bool_]:
-        return self._look()[1].astype(bool)
-
-    def render(self) -> tuple[Any, ...] | None:
-        return None if self.render_mode is None else tuple(self._render(game) for game in range(self.num_envs))

@@ -1,61 +1,24 @@
 """A learner against an opponent, in a batch: what the Gymnasium, vector and SB3 adapters share."""
 
-import warnings
-from typing import Protocol
+import contextlib
+import copy
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.games import Games, IllegalAction, Masks, Observations, Rows
-from .._core.rules import Rules
+from .._core.arguments import IllegalAction
+from .._core.games import Games, Outcome
+from .._core.layout import Masks, Observations, Rows
+from .._core.rules import RulesLike
 from ..kernels import batch
 from ..kernels.state import NOBODY
-from ..plumbing import brief, derive_seed, integers, one_of
+from ..plumbing import reseed
+from .driver import PLAYER, Driver
+from .referee import Referee, not_reset
 
 MAX_REDEALS = 1_000
-
-
-class Agent(Protocol):
-    """Anything that plays. It may also have `reseed(seed)`, which seeded resets and the arena call."""
-
-    def act(self, observation: NDArray[np.float32], action_mask: NDArray[np.int8], /) -> NDArray[np.int64]:
-        """(n, 419), (n, 84) -> (n,). Rows come in any subset and order, so `act` remembers nothing between calls."""
-        ...
-
-
-def ask(agent: Agent, observations: Observations, masks: Masks) -> Rows:
-    return integers("an agent's actions", agent.act(observations, masks), len(masks))
-
-
-def reseed(agent: Agent, seed: int, *purpose: object) -> None:
-    if hasattr(agent, "reseed"):
-        agent.reseed(derive_seed(seed, *purpose) >> 32)  # 32 bits, which every library takes
-
-
-class Referee:
-    """What an environment does about an illegal action: raise, or let it forfeit and warn the first time."""
-
-    def __init__(self, on_illegal: str) -> None:
-        one_of("on_illegal", on_illegal, ("forfeit", "raise"))
-        self._forfeit = on_illegal == "forfeit"
-        self._warned = False
-
-    def check(self, games: Games, rows: Rows, actions: Rows) -> None:
-        cause = games._check(rows, actions, forfeit=self._forfeit)
-        if cause and not self._warned:
-            warnings.warn(f"{cause}. That forfeits the episode: choose from the action mask.", stacklevel=4)
-            self._warned = True
-
-
-def one_action(action: object) -> Rows:
-    value = np.asarray(action)
-    if value.dtype.kind not in "iu" or value.ndim:
-        raise IllegalAction(f"an action must be one integer from the action space, not {brief(action)}")
-    return value.astype(np.int64).reshape(1)
-
-
-def not_reset() -> RuntimeError:
-    return RuntimeError("the environment has no game yet: call reset() first")
 
 
 class Versus:
@@ -64,21 +27,25 @@ class Versus:
     def __init__(
         self,
         n: int,
-        opponent: Agent,
+        opponent: Any,
         *,
-        rules: Rules | None = None,
+        rules: RulesLike = None,
         episode: str = "match",
         reward: str = "win",
         on_illegal: str = "forfeit",
         threads: int = 1,
     ) -> None:
-        self.games = Games(n, threads=threads, rules=rules, episode=episode, reward=reward)
-        self.everywhere = self.games._all
-        self.seats = np.zeros(len(self.games), np.int64)
+        self._opponent, self._referee = Driver(opponent, n), Referee(on_illegal)
+        history = self._opponent.form == PLAYER
+        self.games = Games(n, threads=threads, rules=rules, episode=episode, reward=reward, history=history)
+        self.everywhere = np.arange(n)
+        self.seats = np.zeros(n, np.int64)
         self.started = False
-        self._opponent = opponent
-        self._referee = Referee(on_illegal)
-        self._owed = np.zeros(len(self.games))  # reward from the opponent's moves, paid with the learner's next step
+        self._owed = np.zeros(n)  # reward from the opponent's moves, paid with the learner's next step
+
+    def require_reset(self) -> None:
+        if not self.started:
+            raise not_reset()
 
     def seed(self, rows: Rows, seed: int, slots: Rows | None = None) -> None:
         self.games._reseed(rows, seed, slots)
@@ -90,7 +57,8 @@ class Versus:
             if not len(rows):
                 self.started = True
                 return
-            self.games._start(rows)
+            self.games.reset(rows=rows)
+            self._opponent.reset(rows)
             seats = np.empty(len(rows), np.int64)
             batch.draw_seats(self.games._state, rows, seats)
             self.seats[rows], self._owed[rows] = seats, 0
@@ -99,29 +67,34 @@ class Versus:
 
     def step(self, rows: Rows, actions: Rows) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
         """Play the learner's actions and the opponent's replies. Returns rewards, terminated and truncated."""
-        if not self.started:
-            raise not_reset()
-        self._referee.check(self.games, rows, actions)
-        state = self.games._state.view(np.uint8)
-        before = state.copy(), self._owed.copy()
-        try:
-            self._play(rows, actions)
+        self.require_reset()
+        with self._taken_back_on_failure():
+            self._pay(rows, self._referee.step(self.games, actions, rows))
             over = self._let_opponent_move(rows) == NOBODY
-        except BaseException:  # the opponent failed, so the learner's move is taken back
-            state[:], self._owed = before
-            raise
         rewards, self._owed[rows] = self._owed[rows], 0
         truncated = self.games._state["truncated"][rows]
         return rewards, over ^ truncated, truncated
 
-    def observe(self, rows: Rows) -> tuple[Observations, Masks]:
-        if not self.started:
-            raise not_reset()
-        return self.games._observe(rows, self.seats[rows])
+    def observe(self) -> tuple[Observations, Masks]:
+        self.require_reset()
+        return self.games.observe(self.seats)
 
-    def _play(self, rows: Rows, actions: Rows) -> None:
-        rewards = self.games._step(rows, actions).rewards
-        self._owed[rows] += rewards[self.everywhere[: len(rows)], self.seats[rows]]
+    @contextlib.contextmanager
+    def _taken_back_on_failure(self) -> Iterator[None]:
+        """If the opponent fails, the learner's move was never made. Only what a `Player` has learned stays."""
+        state, history = self.games._state.view(np.uint8), self.games._history
+        before = state.copy(), self._owed.copy(), copy.deepcopy(self._opponent._state)
+        counts = history.counts.copy() if history else self.everywhere
+        try:
+            yield
+        except BaseException:
+            state[:], self._owed, self._opponent._state = before
+            if history:
+                history.rewind(counts)
+            raise
+
+    def _pay(self, rows: Rows, outcome: Outcome) -> None:
+        self._owed[rows] += outcome.rewards[self.everywhere[: len(rows)], self.seats[rows]]
 
     def _let_opponent_move(self, rows: Rows) -> Rows:
         """Returns who is then to move in each of `rows`."""
@@ -130,9 +103,7 @@ class Versus:
             theirs = rows[movers == 1 - self.seats[rows]]
             if not len(theirs):
                 return movers
-            actions = ask(self._opponent, *self.games._observe(theirs))
             try:
-                self.games._check(theirs, actions)
+                self._pay(theirs, self.games.step(self._opponent.act(self.games, rows=theirs), rows=theirs))
             except IllegalAction as error:
                 raise IllegalAction(f"the opponent broke the rules in {error}") from None
-            self._play(theirs, actions)

@@ -1,65 +1,55 @@
-"""Cards and hands as text."""
+"""Cards and hands, as numbers and as text."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..kernels.deck import DECK_SIZE, FULL_DECK, JOKER, MAX_JOKERS, NATURALS, RANKS
+from ..kernels.deck import CARDS, DECK_SIZE, FULL_DECK, JOKER, MAX_JOKERS, RANKS, first_joker_first, join
+from ..kernels.jit import uncompiled
 from ..plumbing import Refusal, brief, whole_number
+from .display import Drawn
+from .words import parse_cards
 
 RANK_LETTERS = "1234567JQK"
 SUIT_LETTERS = "oceb"
 CARD_NAMES = (*(rank + suit for suit in SUIT_LETTERS for rank in RANK_LETTERS), "*")
-MAX_TEXT = 10_000  # characters
 
-_RANKS = {letter.lower(): rank for rank, letter in enumerate(RANK_LETTERS)} | {"a": 0, "10": 7, "11": 8, "12": 9}
-_SUITS = {sign: suit for signs in (SUIT_LETTERS, "♦♥♠♣", "♢♡♤♧") for suit, sign in enumerate(signs)}
-_CARDS = {
-    **{rank + suit: _SUITS[suit] * RANKS + _RANKS[rank] for rank in _RANKS for suit in _SUITS},
-    **dict.fromkeys(("*", "joker", "comodín", "comodin"), JOKER),
-}
-# Besides spaces, commas and every kind of dash: the selector that phones put after a suit sign, and a byte-order mark.
-_SEPARATORS = re.compile(r"[\s,;\-\u2010-\u2015\u2212\ufe0e\ufe0f\ufeff]+")
+_join, _first_joker_first = uncompiled(join), uncompiled(first_joker_first)
+
+HandLike: TypeAlias = str | int | np.integer[Any] | Iterable[int | str]
 
 
-class Hand(int):
+class Card(int):
+    """A card's number, which prints as `7c`. Unlike the number 0, every card is true."""
+
+    __slots__ = ()
+
+    @property
+    def rank(self) -> int | None:
+        """1 to 7, then 8, 9 and 10 for J, Q and K, so that neighbours in a run differ by one. None for a joker."""
+        return None if self == JOKER else self % RANKS + 1
+
+    @property
+    def suit(self) -> str | None:
+        """The letter o, c, e or b. None for a joker."""
+        return None if self == JOKER else SUIT_LETTERS[self // RANKS]
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return CARD_NAMES[self]
+
+    def __format__(self, form: str) -> str:
+        return format(int(self) if form.endswith("d") else repr(self), form)
+
+
+DECK = tuple(map(Card, range(CARDS)))
+
+
+class Hand(int, Drawn):
     """An integer with one bit a card, which draws itself in a notebook."""
-
-    def _repr_png_(self) -> bytes:
-        from .._pictures import hand_scene, png
-
-        return png(hand_scene(self))
-
-
-def parse_card(word: str) -> int:
-    lowered = word.lower()
-    if lowered in _CARDS:
-        return _CARDS[lowered]
-    rank, suit = lowered[:-1], lowered[-1:]
-    if rank in ("8", "9"):
-        cause = f"the deck has no {rank}s, so J follows 7"
-    elif lowered in _RANKS:
-        cause = "it needs a suit: o, c, e or b"
-    elif rank in _RANKS:
-        cause = f"{suit!r} is an unknown suit; the suits are o, c, e and b (oros, copas, espadas, bastos)"
-    else:
-        cause = "write a rank (1 to 7, J, Q, K) and a suit (o, c, e, b), as in 7c, or * for a joker"
-    raise Refusal(f"{brief(word)} is not a card: {cause}")
-
-
-def split_words(text: object) -> list[str]:
-    if not isinstance(text, str):
-        raise Refusal(f"cards must be given as text, such as '4c 5c *', not {brief(text)}")
-    if len(text) > MAX_TEXT:
-        raise Refusal(f"the text has {len(text):,} characters, and the limit is {MAX_TEXT:,}")
-    return [word for word in _SEPARATORS.split(unicodedata.normalize("NFC", text)) if word]
-
-
-def parse_cards(text: object) -> list[int]:
-    """The cards in a text, in their order."""
-    return [parse_card(word) for word in split_words(text)]
 
 
 def hand_of(cards: Iterable[int]) -> int:
@@ -69,36 +59,58 @@ def hand_of(cards: Iterable[int]) -> int:
             raise Refusal(f"{CARD_NAMES[card]} is repeated, and the deck has only one")
         if card == JOKER and (hand >> JOKER).bit_count() == MAX_JOKERS:
             raise Refusal("there is a third joker, and the deck has only two")
-        hand |= 1 << card | (hand & 1 << card) << 1
+        hand = _join(hand, 1 << card)
     return hand
 
 
 def cards_of(hand: int) -> tuple[int, ...]:
-    return tuple(min(bit, JOKER) for bit in range(DECK_SIZE) if hand >> bit & 1)
+    cards = []
+    while hand:
+        cards.append(min((hand & -hand).bit_length() - 1, JOKER))
+        hand &= hand - 1
+    return tuple(cards)
 
 
 def format_cards(cards: Iterable[int]) -> str:
     return " ".join([CARD_NAMES[card] for card in cards])
 
 
-def parse_hand(text: str) -> int:
-    """Read cards such as `"4c 5c 6c Qo Qe * 3b"` or `"5♥-6♥-7♥"` as an integer with one bit a card."""
-    return Hand(hand_of(parse_cards(text)))
+def to_cards(cards: object) -> list[int]:
+    """Cards in their order, from text, from one card, or from a sequence of cards, their numbers or their names."""
+    if isinstance(cards, Card):
+        return [int(cards)]
+    if isinstance(cards, str | bytes) or not isinstance(cards, Iterable) or getattr(cards, "ndim", 1) != 1:
+        return parse_cards(cards)
+    found: list[int] = []
+    for card in cards:
+        if isinstance(card, Hand):
+            raise Refusal("a sequence must hold cards, not hands: several hands go in a NumPy array")
+        found += parse_cards(card) if isinstance(card, str) else [whole_number("a card", card, 0, JOKER)]
+        if len(found) > 100 * DECK_SIZE:
+            raise Refusal(f"there are over {100 * DECK_SIZE:,} cards, and the deck has {DECK_SIZE}")
+    return found
+
+
+def parse_hand(text: str | Iterable[int | str]) -> int:
+    """Read cards such as `"4c 5c 6c Qo Qe * 3b"`, `"5♥-6♥-7♥"` or `"sota de copas"` as an integer with a bit a card."""
+    return Hand(hand_of(to_cards(text)))
 
 
 def to_hand(hand: object) -> int:
-    """A hand given as text or as bits, with its first joker on the first joker's bit."""
-    if isinstance(hand, str):
-        return hand_of(parse_cards(hand))
+    """A hand given as text, as cards or as bits, with its first joker on the first joker's bit."""
+    if isinstance(hand, Card):
+        raise Refusal(f"{hand} is a card, not a hand: for a hand of one card, give [card]")
+    if isinstance(hand, Iterable) and not isinstance(hand, bytes) and getattr(hand, "ndim", 1) == 1:
+        return hand_of(to_cards(hand))
     if isinstance(hand, bool) or not isinstance(hand, int | np.integer):
-        raise Refusal(f"a hand is text or an integer with one bit a card, not {brief(hand)}")
+        raise Refusal(f"a hand is text, a sequence of cards or an integer with one bit a card, not {brief(hand)}")
     if int(hand) & ~FULL_DECK:
         raise Refusal(f"{brief(int(hand))} is not a hand: only bits 0 to {DECK_SIZE - 1} are cards")
-    return int(hand) & NATURALS | ((1 << (int(hand) >> JOKER).bit_count()) - 1) << JOKER
+    return _first_joker_first(int(hand))
 
 
-def format_hand(hand: int | str | Iterable[int]) -> str:
-    """Write a hand, lowest card first; or card numbers, such as a meld, in their own order."""
+def format_hand(hand: HandLike) -> str:
+    """Write a hand, lowest card first; or a sequence of cards, such as a meld, in its own order."""
     if isinstance(hand, str) or not isinstance(hand, Iterable):
         return format_cards(cards_of(to_hand(hand)))
-    return format_cards(whole_number("a card", card, 0, JOKER) for card in hand)
+    return format_cards(to_cards(hand))

@@ -2,39 +2,39 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..kernels import batch
+from ..kernels import batch, terms_of
 from ..kernels.deck import PLAYERS
-from ..kernels.layout import ACTIONS, OBSERVATION_SIZE
-from ..kernels.state import GAME, TERMS
-from ..plumbing import Refusal, derive_seed, integers, one_of, whole_number
-from . import set_up as _positions
-from .layout import ACTION_NAMES
-from .rules import Rules, check_rules, terms_of
+from ..kernels.layout import ACTIONS, OBSERVATION_SIZE, PACKED_SIZE
+from ..kernels.state import GAME
+from ..plumbing import Refusal, as_array, derive_seed, float_rows, integers, one_of, whole_number
+from . import pickles, set_up
+from .arguments import (
+    IllegalAction,
+    checked_actions,
+    checked_out,
+    checked_rows,
+    checked_seats,
+    illegal_action,
+    rows_where,
+)
+from .cards import HandLike
+from .display import pictures
+from .history import NO_HISTORY, History
+from .layout import Masks, Rows
+from .position import Position
+from .rules import Rules, RulesLike
 from .showdowns import Showdowns, showdowns_of
 from .threads import share
 
-if TYPE_CHECKING:
-    from .._pictures import View
-
 MAX_GAMES = 1 << 20
 MAX_THREADS = 256
-_NEXT_MATCH = 1 << 32  # a match id is slot + resets * this
-_MOVERS = np.empty(0, np.int64)
-
-Observations = NDArray[np.float32]
-Masks = NDArray[np.int8]
-Rows = NDArray[np.int64]
-
-
-class IllegalAction(Refusal):
-    """An action that the rules do not allow. No game has changed."""
+_NONE = np.empty(0, np.int64)
 
 
 class Outcome(NamedTuple):
@@ -49,13 +49,6 @@ class Outcome(NamedTuple):
     round_over: NDArray[np.bool_]
 
 
-def illegal_action(action: int, mask: Masks) -> str:
-    """Why an action was refused, in words."""
-    name = ACTION_NAMES[action] if 0 <= action < ACTIONS else f"actions are 0 to {ACTIONS - 1}"
-    legal = ", ".join(f"{choice} ({ACTION_NAMES[choice]})" for choice in np.flatnonzero(mask))
-    return f"action {action} ({name}) is illegal; the legal actions are {legal}"
-
-
 class Games:
     """`n` independent games of Chinchón, dealt and ready to step.
 
@@ -66,10 +59,14 @@ class Games:
 
     A turn is two steps, a draw and a discard. The step that ends a round deals the next. A finished game ignores its
     action and pays nothing until it is reset. Deals depend only on the seed, the match id and the round's number.
-    Every array returned is new. One `Games` belongs to one thread at a time.
+    Every array returned is new, unless `out` gives it. One `Games` belongs to one thread at a time.
 
     `episode` is "match" or "round". `reward` is "win" (±1 when the episode is decided) or "points" (after each round,
     their points less mine, over `score_limit`; ±1 for a Chinchón).
+
+    `history` keeps the moves, for positions and records.
+
+    `rows` limits a call to some games, as indices or booleans. Its arrays then have an entry for each of those.
     """
 
     def __init__(
@@ -78,31 +75,43 @@ class Games:
         *,
         seed: int | None = None,
         threads: int = 1,
-        rules: Rules | None = None,
+        rules: RulesLike = None,
         episode: str = "match",
         reward: str = "win",
+        history: bool = False,
     ) -> None:
-        self._configure(n, threads, rules, episode, reward)
+        one_of("history", history, (False, True))
+        state = _blank_state(n)
+        self._adopt(state, History.empty(len(state)) if history else None, threads, rules, episode, reward)
         self._reseed(self._all, seed)
         self.reset()
 
-    def _configure(self, n: int, threads: int, rules: Rules | None, episode: str, reward: str) -> None:
-        n = whole_number("the number of games", n, 1, MAX_GAMES)
+    def _adopt(
+        self, state: NDArray[Any], history: History | None, threads: int, rules: RulesLike, episode: str, reward: str
+    ) -> None:
         one_of("episode", episode, ("match", "round"))
         one_of("reward", reward, ("win", "points"))
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self._rules = check_rules(rules)
+        self._rules, self._episode, self._reward = Rules.parse(rules), episode, reward
         self._terms = terms_of(self._rules, episode, reward)
-        self._state = np.zeros(n, GAME)
-        self._all = np.arange(n)
+        self._state, self._history, self._all = state, history, np.arange(len(state))
 
     @classmethod
-    def _blank(
-        cls, n: int, rules: Rules | None, *, threads: int = 1, episode: str = "match", reward: str = "win"
+    def _of(
+        cls,
+        state: NDArray[Any],
+        seed: int | None,
+        *,
+        rules: RulesLike,
+        threads: int = 1,
+        episode: str = "match",
+        reward: str = "win",
     ) -> Self:
-        """Games whose state the caller fills in."""
+        """Games that were not dealt from their seed, which settles only what is still to come."""
         games = cls.__new__(cls)
-        games._configure(n, threads, rules, episode, reward)
+        games._adopt(state, None, threads, rules, episode, reward)
+        games._reseed(games._all, seed, games._all + batch.NEXT_MATCH)
+        state["match"] = games._all
         return games
 
     @classmethod
@@ -110,41 +119,43 @@ class Games:
         cls,
         observation: ArrayLike,
         *,
+        their_hands: ArrayLike | HandLike | None = None,
         seed: int | None = None,
         threads: int = 1,
-        rules: Rules | None = None,
+        rules: RulesLike = None,
         episode: str = "match",
         reward: str = "win",
     ) -> Self:
-        """One guess at the hidden cards for each row. The observer is seat 0, and sees exactly that row again."""
-        rows = _positions.observation_rows(observation)
-        games = cls._blank(len(rows), rules, threads=threads, episode=episode, reward=reward)
-        games._reseed(games._all, seed)
-        games._next_matches(games._all)
-        _positions.guess(games._state, rows, games._terms)
+        """One guess at the hidden cards for each row. The observer is seat 0, and sees exactly that row again.
+
+        The opponent's hand is guessed evenly, unless `their_hands` gives one for each row, or one for all.
+        """
+        rows = float_rows("observations", observation, OBSERVATION_SIZE)
+        games = cls._of(_blank_state(len(rows)), seed, threads=threads, rules=rules, episode=episode, reward=reward)
+        set_up.guess_at(games._state, rows, their_hands, games._terms)
         return games
 
     @classmethod
     def from_position(
         cls,
         *,
-        hand: str | int | None = None,
-        up_card: str | None = None,
+        hand: HandLike | None = None,
+        up_card: str | int | None = None,
         scores: Sequence[int] = (0, 0),
-        their_hand: str | int = "",
-        pile: str = "",
-        stock: str = "",
-        their_known: str | int = "",
-        my_known: str | int = "",
-        their_discards: str | int = "",
-        their_passes: str | int = "",
-        my_discards: str | int = "",
-        my_passes: str | int = "",
+        their_hand: HandLike = "",
+        pile: str | Iterable[int] = "",
+        stock: str | Iterable[int] = "",
+        their_known: HandLike = "",
+        my_known: HandLike = "",
+        their_discards: HandLike = "",
+        their_passes: HandLike = "",
+        my_discards: HandLike = "",
+        my_passes: HandLike = "",
         turn: int | None = None,
         n: int = 1,
         seed: int | None = None,
         threads: int = 1,
-        rules: Rules | None = None,
+        rules: RulesLike = None,
         episode: str = "match",
         reward: str = "win",
     ) -> Self:
@@ -154,16 +165,14 @@ class Games:
         to be drawn, both from the top. `their_hand` is hidden from seat 0, and `their_known` is not. `turn` counts the
         turns completed this round; by default it is the least that explains the cards given.
         """
-        games = cls._blank(n, rules, threads=threads, episode=episode, reward=reward)
-        games._reseed(games._all, seed)
-        games._next_matches(games._all)
+        games = cls._of(_blank_state(n), seed, threads=threads, rules=rules, episode=episode, reward=reward)
         history = {
             "known": (my_known, their_known),
             "discards": (my_discards, their_discards),
             "passes": (my_passes, their_passes),
         }
-        position = _positions.Position.read(hand, their_hand, up_card, pile, stock, history, scores, turn)
-        position.set_up(games._state, games._terms)
+        placed = set_up.Placed.read(hand, their_hand, up_card, pile, stock, history, scores, turn)
+        placed.set_up(games._state, games._terms)
         return games
 
     def __len__(self) -> int:
@@ -189,6 +198,11 @@ class Games:
         return self._state["scores"].astype(np.int64)
 
     @property
+    def hands(self) -> NDArray[np.int64]:
+        """(n, 2), by seat, as integers with one bit a card. This is the truth, which no player sees."""
+        return self._state["hands"].astype(np.int64)
+
+    @property
     def winner(self) -> NDArray[np.int64]:
         """(n,). The seat that won the episode, or -1."""
         return self._state["winner"].astype(np.int64)
@@ -203,112 +217,163 @@ class Games:
         """The showdown of each game's last finished round."""
         return showdowns_of(self._state, self._rules)
 
+    def __getitem__(self, indices: int | slice | ArrayLike) -> Self:
+        """Independent copies of some games. Copies of one game have the same cards to come."""
+        chosen = self._all[indices] if isinstance(indices, slice) else np.atleast_1d(as_array("indices", indices))
+        if chosen.dtype.kind == "i":
+            chosen = np.where((-len(self) <= chosen) & (chosen < 0), chosen.astype(np.int64) + len(self), chosen)
+        rows = self._rows(chosen, repeats=True)
+        games = object.__new__(type(self))
+        vars(games).update(vars(self))
+        games._state, games._all = self._state.take(rows), np.arange(len(rows))
+        games._history = self._history and self._history.take(rows)
+        return games
+
     def copy(self) -> Self:
         """Games that go on exactly as these would, and independently of them."""
-        return copy.copy(self)
+        return self[:]
+
+    __copy__ = copy
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_state": self._state.tobytes(), "_terms": self._terms.tobytes()}
+        history = self._history and (self._history.moves, self._history.counts)
+        options = {"threads": self._threads, "rules": self._rules, "episode": self._episode, "reward": self._reward}
+        return {"version": pickles.VERSION, "fields": pickles.fields_of(self._state), "history": history, **options}
 
-    def __setstate__(self, fields: dict[str, Any]) -> None:
-        # Through bytes, so that a copy never shares its state, and kernels always meet the very same types.
-        vars(self).update(fields)
-        self._state = np.frombuffer(bytearray(fields["_state"]), GAME)
-        self._terms = np.frombuffer(bytearray(fields["_terms"]), TERMS)
-        self._all = np.arange(len(self._state))
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        stored = pickles.upgraded(stored)
+        history = stored["history"] and History(*map(np.array, stored["history"]))
+        options = (stored[name] for name in ("threads", "rules", "episode", "reward"))
+        self._adopt(pickles.state_from(stored["fields"]), history, *options)
 
-    def observe(self, seat: int | ArrayLike | None = None) -> tuple[Observations, Masks]:
-        """Observations (n, 419) and action masks (n, 84): each game's mover's, or one seat's, or a seat's for each."""
-        if seat is None:
-            return self._observe(self._all)
-        seats = integers("seat", np.full(len(self), seat) if np.ndim(seat) == 0 else seat, len(self))
-        if (wrong := seats[(seats < 0) | (seats >= PLAYERS)]).size:
-            raise Refusal(f"seat must be 0 or 1, not {wrong[0]}")
-        return self._observe(self._all, seats)
+    def observe(
+        self,
+        seat: int | ArrayLike | None = None,
+        *,
+        rows: ArrayLike | None = None,
+        out: tuple[NDArray[Any], NDArray[Any]] | None = None,
+        packed: bool = False,
+    ) -> tuple[NDArray[Any], Masks]:
+        """Observations (n, 419) and action masks (n, 84): each game's mover's, or one seat's, or a seat's for each.
 
-    def step(self, actions: ArrayLike) -> Outcome:
-        """Play one action in each game. If any is illegal, raise `IllegalAction` and change nothing."""
-        checked = integers("actions", actions, len(self._state))
-        self._check(self._all, checked)
-        return self._step(self._all, checked)
+        `packed` gives uint8 rows of 112 bytes, for `unpack`. `out` is a pair of contiguous arrays to write them into.
+        """
+        if packed is not False:
+            one_of("packed", packed, (False, True))
+        chosen = self._rows(rows, repeats=True)
+        n, seats = len(chosen), _NONE if seat is None else checked_seats(seat, len(chosen))
+        kernel, width, dtype = _PACKED if packed else _FLOATS
+        if out is None:
+            out = arrays = np.empty((n, width), dtype), np.empty((n, ACTIONS), np.int8)
+        else:
+            arrays = checked_out(out, n, width, dtype, self._state)
+        share(kernel, self._threads, n, self._state, chosen, seats, self._terms, *arrays)
+        return out[0], out[1]
 
-    def reset(self, where: ArrayLike | None = None, *, match: ArrayLike | None = None) -> None:
-        """Start the next match in every game, or where a boolean array says.
+    def step(self, actions: ArrayLike, *, rows: ArrayLike | None = None, on_illegal: str = "raise") -> Outcome:
+        """Play one action in each game. If any is illegal, raise `IllegalAction` and change nothing.
+
+        With `on_illegal="forfeit"`, an illegal action instead loses its episode, which ends with no `round_over`.
+        """
+        chosen = self._rows(rows, repeats=False)
+        n, checked = len(chosen), checked_actions(actions, len(chosen))
+        if on_illegal == "raise":
+            self._check(chosen, checked)
+        else:
+            one_of("on_illegal", on_illegal, ("raise", "forfeit"))
+        if history := self._history:
+            history.make_room()
+        history = history or NO_HISTORY
+        rewards, points = np.zeros((n, PLAYERS), np.float32), np.zeros((n, PLAYERS), np.int32)
+        flags = np.zeros((3, n), np.bool_)
+        outputs = rewards, points, flags, history.moves, history.counts
+        share(batch.step, self._threads, n, self._state, chosen, checked, self._terms, *outputs)
+        return Outcome(rewards, points, flags[batch.TERMINATED], flags[batch.TRUNCATED], flags[batch.ROUND_OVER])
+
+    def reset(
+        self, where: ArrayLike | None = None, *, match: ArrayLike | None = None, rows: ArrayLike | None = None
+    ) -> None:
+        """Start the next match in every game, or where a boolean array says, or in `rows`.
 
         `match` asks for given match ids: one for all, one for each game, or one for each game that is reset.
         """
-        rows = self._all if where is None else self._rows_where(where)
-        ids = None if match is None else self._match_ids(match, rows)
-        if len(rows):
-            self._start(rows, ids)
+        if where is not None and rows is not None:
+            raise Refusal("give the games to reset as where or as rows, not both")
+        chosen = (
+            self._rows(rows, repeats=False) if where is None else rows_where("the games to reset", where, len(self))
+        )
+        batch.reset(self._state, chosen, _NONE if match is None else self._match_ids(match, chosen), self._terms)
+        if self._history:
+            self._history.counts[chosen] = 0
+
+    def position(self, game: int = 0, seat: int | None = None) -> Position:
+        """What `seat` knows of one game, in the game's words. By default the seat is the mover."""
+        game, seat = self._game_and_seat(game, seat)
+        moves = self._history.of(game) if self._history else None
+        return Position(self._state[game], seat, self._rules, self.observe(seat, rows=[game]), moves)
 
     def view(
-        self, game: int = 0, *, seat: int | None = None, reveal: bool = False, names: Sequence[str] | None = None
-    ) -> View:
-        """One game as `seat` sees it, by default the mover; with `reveal`, both hands. Print it, or show it."""
-        from .._pictures import View
+        self,
+        game: int = 0,
+        *,
+        seat: int | None = None,
+        reveal: bool = False,
+        names: Sequence[str] | None = None,
+        showdown: bool = False,
+        caption: bool = True,
+    ) -> Any:
+        """One game as `seat` sees it, by default the mover; with `reveal`, both hands. Print it, or show it.
 
-        one_of("reveal", reveal, (False, True))
-        state = self._state[whole_number("game", game, 0, len(self) - 1)]
-        seat = int(state["mover"]) if seat is None else whole_number("seat", seat, 0, PLAYERS - 1)
-        return View._of_table(state, self._rules, seat, reveal, names)
+        `showdown` gives the end of the last finished round instead. `caption` is the line on the last and next move.
+        """
+        for name, flag in {"reveal": reveal, "showdown": showdown, "caption": caption}.items():
+            one_of(name, flag, (False, True))
+        game, seat = self._game_and_seat(game, seat)
+        if showdown:
+            return pictures().showdown_view(self._state[game], self[game].last_round[0], names)
+        return pictures().table_view(self._state[game], self._rules, seat, reveal, names, caption)
 
-    def _repr_png_(self) -> bytes:
-        return self.view()._repr_png_()
+    def _repr_png_(self) -> Any:
+        return self.view()._repr_png_() if len(self) else None
 
-    # The adapters and the arena work on some of the games at a time. They pass `rows` and int64 arrays of that length.
+    def _rows(self, rows: object, *, repeats: bool) -> Rows:
+        if rows is None:
+            return self._all
+        chosen = checked_rows(rows, len(self._state), repeats=repeats)
+        if len(chosen) > MAX_GAMES:
+            raise Refusal(f"{len(chosen):,} games are asked for, and the limit is {MAX_GAMES:,}")
+        return chosen
 
-    def _rows_where(self, where: ArrayLike) -> Rows:
-        chosen = np.asarray(where)
-        if chosen.dtype != np.bool_ or chosen.shape != self._all.shape:
-            raise Refusal(
-                f"the games to reset must be booleans of shape {self._all.shape}, not {chosen.dtype} of {chosen.shape}"
-            )
-        return chosen.nonzero()[0]
+    def _game_and_seat(self, game: int, seat: int | None) -> tuple[int, int]:
+        game = whole_number("game", game, 0, len(self) - 1)
+        return game, int(self._state[game]["mover"]) if seat is None else whole_number("seat", seat, 0, PLAYERS - 1)
 
-    def _match_ids(self, match: ArrayLike, rows: Rows) -> Rows:
-        if np.ndim(match) == 0:
-            match = np.full(len(rows), match)
-        elif np.shape(match) == self._all.shape:
-            match = np.asarray(match)[rows]
-        ids = integers("match", match, len(rows))
+    def _match_ids(self, match: object, rows: Rows) -> Rows:
+        given = as_array("match", match)
+        if given.ndim == 0:
+            given = np.full(len(rows), given)
+        elif given.shape == self._all.shape != rows.shape:
+            given = given[rows]
+        ids = integers("match", given, len(rows))
         if (ids < 0).any():
             raise Refusal(f"a match id must be from 0 to 2**63 - 1, not {ids.min()}")
         return ids
 
-    def _reseed(self, rows: Rows, seed: int | None, slots: Rows | None = None) -> None:
+    def _reseed(self, rows: Rows, seed: int | None, next_matches: Rows | None = None) -> None:
         self._state["seed"][rows] = derive_seed(seed)
-        self._state["next_match"][rows] = rows if slots is None else slots
+        self._state["next_match"][rows] = rows if next_matches is None else next_matches
 
-    def _next_matches(self, rows: Rows, ids: Rows | None = None) -> None:
-        upcoming = self._state["next_match"]
-        self._state["match"][rows] = upcoming[rows] if ids is None else ids
-        upcoming[rows] += _NEXT_MATCH
+    def _check(self, rows: Rows, actions: Rows) -> None:
+        found = np.array([len(rows)] * self._threads)
+        share(batch.find_illegal, self._threads, len(rows), self._state, rows, actions, self._terms, found)
+        if (fault := min(found.tolist())) < len(rows):
+            mask = self.observe(rows=rows[[fault]])[1][0]
+            raise IllegalAction(f"game {rows[fault]}: {illegal_action(actions[fault], mask)}")
 
-    def _start(self, rows: Rows, ids: Rows | None = None) -> None:
-        self._next_matches(rows, ids)
-        batch.reset(self._state, rows, self._terms)
 
-    def _observe(self, rows: Rows, seats: Rows = _MOVERS) -> tuple[Observations, Masks]:
-        n = len(rows)
-        observations, masks = np.empty((n, OBSERVATION_SIZE), np.float32), np.empty((n, ACTIONS), np.int8)
-        share(batch.observe, self._threads, n, self._state, rows, seats, self._terms, observations, masks)
-        return observations, masks
+_FLOATS: tuple[Any, int, type[np.generic]] = batch.observe, OBSERVATION_SIZE, np.float32
+_PACKED: tuple[Any, int, type[np.generic]] = batch.observe_packed, PACKED_SIZE, np.uint8
 
-    def _check(self, rows: Rows, actions: Rows, *, forfeit: bool = False) -> str | None:
-        """Raise for an illegal action. With `forfeit`, only for one outside the action space: describe any other."""
-        fault = batch.find_illegal(self._state, rows, actions, self._terms)
-        if fault == batch.NO_FAULT:
-            return None
-        cause = f"game {rows[fault]}: {illegal_action(actions[fault], self._observe(rows[[fault]])[1][0])}"
-        if forfeit and 0 <= actions[fault] < ACTIONS:
-            return cause
-        raise IllegalAction(cause)
 
-    def _step(self, rows: Rows, actions: Rows) -> Outcome:
-        """Play actions that have passed `_check`."""
-        n = len(rows)
-        rewards, points = np.zeros((n, PLAYERS), np.float32), np.zeros((n, PLAYERS), np.int32)
-        flags = np.zeros((3, n), np.bool_)
-        share(batch.step, self._threads, n, self._state, rows, actions, self._terms, rewards, points, flags)
-        return Outcome(rewards, points, flags[batch.TERMINATED], flags[batch.TRUNCATED], flags[batch.ROUND_OVER])
+def _blank_state(n: int) -> NDArray[Any]:
+    return np.zeros(whole_number("the number of games", n, 1, MAX_GAMES), GAME)

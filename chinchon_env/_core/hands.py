@@ -6,18 +6,19 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels import batch
+from ..kernels import solver, terms_of
 from ..kernels.deck import HAND_SIZE, JOKER, RANKS
-from ..kernels.state import KINDS
+from ..kernels.state import KINDS, NO_FAULT
 from ..plumbing import Refusal, plain
-from .cards import cards_of, format_cards, hand_of, to_hand
-from .rules import Rules, check_rules, terms_of
+from .cards import HandLike, cards_of, format_cards, hand_of, to_hand
+from .display import Drawn
+from .rules import Rules, RulesLike
 
 Cards = tuple[int, ...]
 
 
 @dataclasses.dataclass(frozen=True)
-class Arrangement:
+class Arrangement(Drawn):
     """A hand split into melds and loose cards. Cards are card numbers, and a run's joker stands in its gap."""
 
     melds: tuple[Cards, ...]
@@ -28,14 +29,9 @@ class Arrangement:
         groups = [f"[{format_cards(meld)}]" for meld in self.melds] + [format_cards(self.loose)] * bool(self.loose)
         return f"{' '.join(groups)}  (deadwood {self.deadwood})"
 
-    def _repr_png_(self) -> bytes:
-        from .._pictures import arrangement_scene, png
-
-        return png(arrangement_scene(self))
-
 
 @dataclasses.dataclass(frozen=True)
-class Settlement:
+class Settlement(Drawn):
     """How a round is scored. In a stalemate, `closer` is seat 0 and `defender` seat 1."""
 
     kind: str
@@ -59,14 +55,7 @@ class Settlement:
         return tuple(sorted(card for cards in self.layoffs_by_meld for card in cards))
 
     def __str__(self) -> str:
-        from .._pictures import settlement_scene, text
-
-        return text(settlement_scene(self)).plain
-
-    def _repr_png_(self) -> bytes:
-        from .._pictures import png, settlement_scene
-
-        return png(settlement_scene(self))
+        return str(self.__rich__())
 
 
 def _check_jokers(cards: Cards, rules: Rules) -> None:
@@ -101,19 +90,19 @@ def _less(hand: int, *parts: int) -> Cards:
 
 
 @overload
-def deadwood(hand: str | int | np.integer[Any], *, rules: Rules | None = None) -> int: ...
+def deadwood(hand: NDArray[np.integer[Any]], *, rules: RulesLike = None) -> NDArray[np.int64]: ...
 @overload
-def deadwood(hand: NDArray[np.integer[Any]], *, rules: Rules | None = None) -> NDArray[np.int64]: ...
-def deadwood(hand: Any, *, rules: Rules | None = None) -> Any:
+def deadwood(hand: HandLike, *, rules: RulesLike = None) -> int: ...
+def deadwood(hand: Any, *, rules: RulesLike = None) -> Any:
     """The least that the loose cards of a hand of up to seven can cost. An array of hands gives an array."""
-    rules = check_rules(rules)
+    rules = Rules.parse(rules)
     if not isinstance(hand, np.ndarray):
-        return batch.arrange(_possible_hand(hand, rules), terms_of(rules))[0]
+        return solver.arrange(_possible_hand(hand, rules), terms_of(rules))[0]
     if hand.dtype.kind not in "iu":
         raise Refusal(f"an array of hands must hold integers, not {hand.dtype}")
     deadwoods = np.empty(hand.size, np.int64)
-    fault = batch.value_hands(plain(hand.ravel(), np.int64), terms_of(rules), deadwoods)
-    if fault != batch.NO_FAULT:
+    fault = solver.deadwoods_of(plain(hand.ravel(), np.int64), terms_of(rules), deadwoods)
+    if fault != NO_FAULT:
         try:
             _possible_hand(hand.flat[fault], rules)
         except ValueError as error:
@@ -121,17 +110,30 @@ def deadwood(hand: Any, *, rules: Rules | None = None) -> Any:
     return deadwoods.reshape(hand.shape)
 
 
-def arrange(hand: str | int, *, rules: Rules | None = None) -> Arrangement:
+def arrange(hand: HandLike, *, rules: RulesLike = None) -> Arrangement:
     """One way to meld a hand of up to seven cards that has the least deadwood."""
-    rules = check_rules(rules)
+    rules = Rules.parse(rules)
     bits = _possible_hand(hand, rules)
-    points, *melds = batch.arrange(bits, terms_of(rules))
+    points, *melds = solver.arrange(bits, terms_of(rules))
     return Arrangement(tuple(_in_order(meld) for meld in melds if meld), _less(bits, *melds), points)
 
 
-def settle(closer: str | int, defender: str | int, *, rules: Rules | None = None) -> Settlement:
+def without_each(hand: int, rules: Rules) -> dict[int, Arrangement]:
+    """What is left of eight cards after each discard."""
+    return {card: arrange(_less(hand, 1 << card), rules=rules) for card in cards_of(hand)}
+
+
+def arrange_held(hand: int, rules: Rules) -> Arrangement:
+    """Eight cards are arranged as they would be after the best discard, which stays among the loose ones."""
+    if hand.bit_count() <= HAND_SIZE:
+        return arrange(hand, rules=rules)
+    discard, best = min(without_each(hand, rules).items(), key=lambda choice: choice[1].deadwood)
+    return Arrangement(best.melds, tuple(sorted((*best.loose, discard))), best.deadwood)
+
+
+def settle(closer: HandLike, defender: HandLike, *, rules: RulesLike = None) -> Settlement:
     """Score a round that `closer` has closed, with the best layoffs for `defender`."""
-    rules = check_rules(rules)
+    rules = Rules.parse(rules)
     closing, defending = _possible_hand(closer, rules), _possible_hand(defender, rules)
     for whose, hand in (("closer", closing), ("defender", defending)):
         if hand.bit_count() != HAND_SIZE:
@@ -140,7 +142,7 @@ def settle(closer: str | int, defender: str | int, *, rules: Rules | None = None
     points = deadwood(closing, rules=rules)
     if points > rules.close_threshold:
         raise Refusal(f"a hand with deadwood {points} cannot close: the most is {rules.close_threshold}")
-    kind, closer_points, defender_points, melds, layoffs = batch.settle(closing, defending, terms_of(rules))
+    kind, closer_points, defender_points, melds, layoffs = solver.settle(closing, defending, terms_of(rules))
     return Settlement(
         kind=KINDS[kind],
         closer_points=closer_points,

@@ -6,19 +6,26 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from ..kernels import layout as at
+from ..kernels.access import most_deadwood, score_range
 from ..kernels.deck import CARDS, JOKER, UNDEALT
 from .cards import CARD_NAMES
-from .rules import Rules, check_rules, most_deadwood, score_range
+from .rules import Rules, RulesLike
 
-ENV_ID = "chinchon-v0"
+Observations = NDArray[np.float32]
+Masks = NDArray[np.int8]
+Rows = NDArray[np.int64]
+
+ENV_ID = at.ENV_ID
 ACTION_NAMES = (
     "draw stock",
     "take up-card",
     *(f"discard {card}" for card in CARD_NAMES),
     *(f"close {card}" for card in CARD_NAMES),
 )
+ACTION_OF = {name: action for action, name in enumerate(ACTION_NAMES)}
 _SLICES = {name: slice(plane * CARDS, (plane + 1) * CARDS) for plane, name in enumerate(at.PLANES)} | {
     name: slice(index, index + 1) for index, name in enumerate(at.SCALARS, at.TO_DRAW)
 }
@@ -44,9 +51,9 @@ class Layout:
         return self.slices[name]
 
 
-def layout(rules: Rules | None = None) -> Layout:
+def layout(rules: RulesLike = None) -> Layout:
     """The sizes and names of observations and actions under `rules`."""
-    check_rules(rules)
+    Rules.parse(rules)
     return Layout(
         observation_size=at.OBSERVATION_SIZE,
         action_count=at.ACTIONS,

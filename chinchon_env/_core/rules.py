@@ -1,17 +1,16 @@
 """The variants of the game."""
 
 import dataclasses
-import functools
-from typing import Any
+import re
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..kernels.deck import HAND_SIZE, MAX_JOKERS, RANKS, SUITS
-from ..kernels.state import TERMS
+from ..kernels.deck import FACES, MAX_JOKERS
 from ..plumbing import Refusal, brief, one_of, whole_number
 
-_FACES = 3
+_PICKLE_VERSION = 2  # 1.0.0 wrote the fields alone
+_MAX_TEXT = 1_000  # characters
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _MAX_CARD_POINTS = 200
 # Within these limits a deadwood fits 16 bits, and any score is exact in float32.
 LIMITS = {
@@ -58,55 +57,75 @@ class Rules:
             object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
         for name in ("layoffs", "first_turn_close"):
             one_of(name, getattr(self, name), (True, False))
-        if not isinstance(self.face_points, tuple | list) or len(self.face_points) != _FACES:
+        if not isinstance(self.face_points, tuple | list) or len(self.face_points) != FACES:
             raise Refusal(f"face_points must be three numbers, for J, Q and K, not {brief(self.face_points)}")
         faces = tuple(whole_number("face_points", points, 1, _MAX_CARD_POINTS) for points in self.face_points)
         object.__setattr__(self, "face_points", faces)
 
+    @classmethod
+    def parse(cls, rules: "RulesLike") -> "Rules":
+        """Rules from text such as "score_limit=70,face_points=10/10/10", or from a mapping. None is the standard game.
+
+        Every `rules=` takes the same.
+        """
+        if rules is None or isinstance(rules, Rules):
+            return rules or STANDARD_RULES
+        if not isinstance(rules, str | Mapping):
+            raise Refusal(f"rules must be a chinchon_env.Rules, a mapping or text, not {brief(rules)}")
+        fields = _read(rules) if isinstance(rules, str) else rules
+        if unknown := [name for name in fields if name not in vars(STANDARD_RULES)]:
+            raise Refusal(
+                f"there is no rule called {brief(unknown[0])}; the rules are {', '.join(vars(STANDARD_RULES))}"
+            )
+        return cls(**fields)
+
+    def describe(self) -> str:
+        """The rules that are not standard, as `parse` and `--rules` read them. Empty for the standard game."""
+        return ",".join(
+            f"{name}={'/'.join(map(str, value)) if isinstance(value, tuple) else str(value).lower()}"
+            for name, value in vars(self).items()
+            if value != getattr(STANDARD_RULES, name)
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": _PICKLE_VERSION, **vars(self)}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        fields = dict(stored)
+        if fields.pop("version", 1) > _PICKLE_VERSION:
+            raise Refusal("these Rules were pickled by a newer release: upgrade chinchon-env")
+        vars(self).update(vars(Rules.parse(fields)))
+
 
 STANDARD_RULES = Rules()
+RulesLike: TypeAlias = Rules | Mapping[str, Any] | str | None
 
 
-def check_rules(rules: object) -> Rules:
-    if rules is None:
-        return STANDARD_RULES
-    if not isinstance(rules, Rules):
-        raise Refusal(f"rules must be a chinchon_env.Rules, not {brief(rules)}")
-    return rules
+def _read(text: str) -> dict[str, Any]:
+    if len(text) > _MAX_TEXT:
+        raise Refusal(f"the rules have {len(text):,} characters, and the limit is {_MAX_TEXT:,}")
+    before, *pairs = re.split(r"([a-z][\w-]*)\s*=", text.lower().replace("−", "-"))
+    if before.strip(" ,;\t\r\n") not in ("", "standard"):
+        raise Refusal(f"write each rule as name=value, such as score_limit=70, not {brief(before.strip())}")
+    fields: dict[str, Any] = {}
+    for written, value in zip(pairs[::2], pairs[1::2], strict=True):
+        if (name := written.replace("-", "_")) in fields:
+            raise Refusal(f"the rule {name} is given twice")
+        fields[name] = _value(value.strip(" ,;\t\r\n"), getattr(STANDARD_RULES, name, None))
+    return fields
+
+
+def _value(text: str, like: object) -> object:
+    """Text as a value of the same kind as `like`. What is no such value stays text, for `Rules` to refuse."""
+    if isinstance(like, bool):
+        return _TRUTHS.get(text, text)
+    if isinstance(like, tuple):
+        return tuple(_value(part, 0) for part in re.split(r"[\s/,]+", text.strip("()[]")))
+    return int(text) if re.fullmatch(r"[+-]?\d+", text) else text
 
 
 def rules_from_json(fields: object) -> Rules:
-    """The rules that a record, a policy or a run folder holds."""
+    """The rules that a record holds."""
     if not isinstance(fields, dict):
         raise Refusal(f"the rules must be a JSON object, not {brief(fields)}")
-    if unknown := fields.keys() - vars(STANDARD_RULES).keys():
-        raise Refusal(f"there is no rule called {brief(min(unknown))}")
-    return Rules(**fields)
-
-
-def card_points(rules: Rules) -> list[int]:
-    """What each card costs when it is loose, by card number."""
-    return [*range(1, RANKS - _FACES + 1), *rules.face_points] * SUITS + [rules.joker_points]
-
-
-def most_deadwood(rules: Rules) -> int:
-    return HAND_SIZE * max(card_points(rules))
-
-
-def score_range(rules: Rules) -> tuple[int, int]:
-    """Equal scores above the limit play on, so only the number of rounds bounds a score."""
-    lowest = rules.max_rounds * min(rules.clean_points, rules.joker_chinchon_points)
-    return lowest, rules.score_limit + rules.max_rounds * most_deadwood(rules)
-
-
-@functools.lru_cache(maxsize=64)
-def terms_of(rules: Rules, episode: str = "match", reward: str = "win") -> NDArray[Any]:
-    """The rules as kernels take them: an array of one record."""
-    terms = np.zeros(1, TERMS)
-    for name in vars(rules).keys() & set(TERMS.names or ()):
-        terms[name] = getattr(rules, name)
-    terms["one_round"], terms["pay_points"] = episode == "round", reward == "points"
-    terms["min_score"], terms["max_score"] = score_range(rules)
-    terms["card_points"] = points = card_points(rules)
-    terms["suit_points"] = (np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1) @ points[:RANKS]
-    return terms
+    return Rules.parse(fields)

@@ -5,35 +5,36 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from ..kernels import guess as kernels
+from ..kernels import complete, guess, possible
 from ..kernels import layout as at
 from ..kernels.deck import HAND_SIZE, JOKER, PLAYERS
-from ..kernels.guess import ME, THEM
+from ..kernels.possible import ME, THEM
 from ..kernels.state import DISCARDING, DRAWING
-from ..plumbing import Refusal, brief, plain, whole_number
-from .cards import cards_of, format_cards, hand_of, parse_cards, to_hand
+from ..plumbing import Refusal, brief, integers, whole_number
+from .cards import Card, cards_of, format_cards, hand_of, to_cards, to_hand
 from .rules import LIMITS
 
 _MAX_SCORE = 1 << 23
 
 
-def observation_rows(observation: ArrayLike) -> NDArray[np.float32]:
-    """Observations as kernels take them. One observation becomes one row."""
-    rows = np.asarray(observation)
-    if rows.dtype.kind not in "fiu" or rows.ndim not in (1, 2) or rows.shape[-1] != at.OBSERVATION_SIZE:
-        raise Refusal(
-            f"observations must be numbers of shape (n, {at.OBSERVATION_SIZE}), not {rows.dtype} of {rows.shape}"
-        )
-    return plain(rows.reshape(-1, at.OBSERVATION_SIZE), np.float32)
+def _hands(given: object, n: int) -> NDArray[np.int64]:
+    """One hand for each of `n` games, from as many or from one for all."""
+    if isinstance(given, list | tuple) and not any(isinstance(hand, Card) for hand in given):
+        given = [to_hand(hand) for hand in given]
+    elif not getattr(given, "ndim", 0):
+        given = np.full(n, to_hand(given))
+    return integers("their_hands", given, n)
 
 
-def guess(state: NDArray[Any], rows: NDArray[np.float32], terms: NDArray[Any]) -> None:
-    spare = np.empty(at.OBSERVATION_SIZE, np.float32), np.empty(at.ACTIONS, np.int8)
-    row, fault = kernels.guess(rows, state, terms, *spare)
-    if fault != kernels.SOUND:
-        raise Refusal(f"no game could show observation {row}: {kernels.FAULTS[fault]}")
+def guess_at(state: NDArray[Any], rows: NDArray[np.float32], their_hands: object, terms: NDArray[Any]) -> None:
+    hands = np.empty(0, np.int64) if their_hands is None else _hands(their_hands, len(rows))
+    row, fault = guess.guess(rows, hands, state, terms, np.empty(at.OBSERVATION_SIZE, np.float32))
+    if fault >= possible.NOT_CARDS:
+        raise Refusal(f"their_hands[{row}] does not fit observation {row}: {possible.FAULTS[fault]}")
+    if fault != possible.SOUND:
+        raise Refusal(f"no game could show observation {row}: {possible.FAULTS[fault]}")
 
 
 def _with(cards: Sequence[int], others: Sequence[int]) -> list[int]:
@@ -46,7 +47,7 @@ def _with(cards: Sequence[int], others: Sequence[int]) -> list[int]:
 
 
 @dataclasses.dataclass
-class Position:
+class Placed:
     """The cards that a user has placed. Seat 0 is to move."""
 
     hands: list[list[int]]
@@ -80,14 +81,14 @@ class Position:
             raise Refusal(f"my_known has {format_cards(strays)}, which is not in the hand")
         if len(hands[THEM]) > HAND_SIZE or (hand is None and len(hands[ME]) > HAND_SIZE):
             raise Refusal(f"a hand has seven cards, and {max(map(len, hands))} are given")
-        top = [] if up_card is None else parse_cards(up_card)
+        top = [] if up_card is None else to_cards(up_card)
         if up_card is not None and len(top) != 1:
             raise Refusal(f"up_card must be one card, not {brief(up_card)}")
         if not isinstance(scores, tuple | list | np.ndarray) or np.shape(np.array(scores, object)) != (PLAYERS,):
             raise Refusal(f"scores must be two numbers, mine and theirs, not {brief(scores)}")
         # A card that was discarded or passed over, and that nobody is said to hold, is in the pile.
         left = cards_of(past["discards"][ME] | past["discards"][THEM] | past["passes"][ME] | past["passes"][THEM])
-        buried, next_cards = parse_cards(pile), parse_cards(stock)
+        buried, next_cards = to_cards(pile), to_cards(stock)
         placed = [*hands[ME], *hands[THEM], *top, *buried, *next_cards]
         in_sight = {*top, *buried, *cards_of(past["known"][ME] | past["known"][THEM])}
         if placed.count(JOKER) == 1 and JOKER not in in_sight:  # then the joker that was seen is the other one
@@ -122,6 +123,6 @@ class Position:
         for field, cards in self.history.items():
             state[field] = cards
         pile, stock = np.array(self.buried[::-1] + self.up_card, np.int64), np.array(self.stock, np.int64)
-        fault = kernels.complete(state, pile, bool(self.up_card), stock, np.array(self.scores), terms)
-        if fault != kernels.SOUND:
-            raise Refusal(f"no game could reach this position: {kernels.FAULTS[fault]}")
+        fault = complete.complete(state, pile, bool(self.up_card), stock, np.array(self.scores), terms)
+        if fault != possible.SOUND:
+            raise Refusal(f"no game could reach this position: {possible.FAULTS[fault]}")

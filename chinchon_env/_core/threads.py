@@ -1,61 +1,84 @@
-"""Sharing one kernel call between threads."""
+"""The helper threads that share a kernel's loop with its caller. `kernels/crew.py` divides the rows."""
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
-MIN_SHARE = 256  # games
-# The caller takes this many more than each helper, as they start late, and as it would be slow to wake if it waited.
-HEAD_START = 512
+import numpy as np
+from numpy.typing import NDArray
 
-# A bare queue wakes a helper several times sooner than `ThreadPoolExecutor`, which matters when a step takes 100 µs.
-_jobs: SimpleQueue[tuple[Callable[..., None], tuple[Any, ...], SimpleQueue[BaseException | None]]] = SimpleQueue()
-_helpers: list[threading.Thread] = []
+from ..kernels.crew import CALLER, DONE, LINE, NUMBER, TAKEN, THREADS
+
+MIN_SHARE = 256  # rows; fewer take less time than handing them over
+_ALONE = np.empty(0, np.int64)
 
 
-def _help() -> None:
-    while True:
-        kernel, arguments, done = _jobs.get()
-        failure = None
+class _Call(NamedTuple):
+    kernel: Callable[..., None]
+    job: NDArray[np.int64]
+    arguments: tuple[Any, ...]
+    failures: list[BaseException]
+
+
+class _Crew:
+    """The helpers of one process. They serve one call at a time."""
+
+    def __init__(self) -> None:
+        self.cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.free = threading.Lock()
+        self._posted = np.zeros(LINE, np.int64)
+        self._call: _Call | None = None
+        self._bells: dict[int, SimpleQueue[None]] = {}  # which wake a helper sooner than an Event does
+        self._asleep: set[int] = set()
+
+    def _help(self, thread: int) -> None:
+        served = 0
+        while True:
+            call = self._call
+            if call is None or call.job[NUMBER] == served or thread >= call.job[THREADS]:
+                del call  # or an idle helper would keep a whole batch alive
+                self._asleep.add(thread)
+                self._bells[thread].get()
+                continue
+            served = call.job[NUMBER]
+            try:
+                call.kernel(self._posted, call.job, thread, *call.arguments)
+            except BaseException as error:
+                call.failures.append(error)
+
+    def run(self, kernel: Callable[..., None], threads: int, size: int, arguments: tuple[Any, ...]) -> None:
+        job = np.zeros(TAKEN + threads * LINE, np.int64)
+        job[THREADS], job[NUMBER] = threads, self._posted[0] + 1
+        self._call = call = _Call(kernel, job, arguments, [])
         try:
-            kernel(*arguments)
-        except BaseException as error:
-            failure = error
-        del arguments  # or an idle helper would keep a whole batch alive
-        done.put(failure)
+            for thread in range(1, threads):
+                if thread in self._asleep:
+                    self._asleep.remove(thread)
+                    self._bells[thread].put(None)
+                elif thread not in self._bells:
+                    self._bells[thread] = SimpleQueue()
+                    threading.Thread(target=self._help, args=(thread,), name="chinchon", daemon=True).start()
+            kernel(self._posted, job, CALLER, *arguments)
+            while job[DONE] < size and not call.failures:  # a helper has lost its core in mid-piece
+                time.sleep(1e-5)
+        finally:
+            self._call = None
+        if call.failures:
+            raise call.failures[0]
 
 
-def _forget_helpers() -> None:
-    """A forked child has none of its parent's threads."""
-    global _jobs
-    _jobs = SimpleQueue()
-    _helpers.clear()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_helpers)
+_crew = _Crew()
+if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads
+    os.register_at_fork(after_in_child=lambda: _Crew.__init__(_crew))
 
 
 def share(kernel: Callable[..., None], threads: int, size: int, *arguments: Any) -> None:
-    """Call `kernel(start, stop, *arguments)` on parts of `range(size)`, the last one on this thread."""
-    parts = min(threads, (size - HEAD_START) // MIN_SHARE)
-    if parts <= 1:
-        kernel(0, size, *arguments)
-        return
-    while len(_helpers) < parts - 1:
-        helper = threading.Thread(target=_help, name="chinchon", daemon=True)
-        helper.start()
-        _helpers.append(helper)
-    done: SimpleQueue[BaseException | None] = SimpleQueue()
-    each = (size - HEAD_START) // parts
-    for part in range(parts - 1):
-        _jobs.put((kernel, (each * part, each * (part + 1), *arguments), done))
-    try:
-        kernel(each * (parts - 1), size, *arguments)
-    finally:
-        failures = [done.get() for _ in range(parts - 1)]
-    for failure in failures:
-        if failure is not None:
-            raise failure
+    """Run a kernel over `size` rows, on as many of `threads` as the rows and the machine have a use for."""
+    if threads > 1 and (threads := min(threads, _crew.cores, size // MIN_SHARE)) > 1 and not _crew.free.locked():
+        with _crew.free:
+            _crew.run(kernel, threads, size, arguments)
+    else:
+        kernel(_ALONE, _ALONE, CALLER, *arguments)

@@ -1,20 +1,10 @@
-"""Showing the game. A `Scene` says what to show; text, pictures and the replay page all draw the same scenes."""
+"""Showing the game. A `Scene` says what to show; text, pictures and the replay page all draw the same scenes.
 
-from .image import png
+The game reaches these names through `_core/display.py`, and nothing else here.
+"""
+
 from .page import replay_page
-from .scenes import arrangement_scene, hand_scene, settlement_scene
-from .text import text, transcript
-from .view import View
-from .words import position_in_words
+from .text import transcript
+from .view import showdown_view, table_view, view_of
 
-__all__ = [
-    "View",
-    "arrangement_scene",
-    "hand_scene",
-    "png",
-    "position_in_words",
-    "replay_page",
-    "settlement_scene",
-    "text",
-    "transcript",
-]
+__all__ = ["replay_page", "showdown_view", "table_view", "transcript", "view_of"]

@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._core.cards import cards_of, hand_of
-from .._core.hands import Arrangement, Cards, Settlement, arrange
-from .._core.rules import Rules, card_points
+from .._core.cards import cards_of
+from .._core.hands import Arrangement, Cards, Settlement, arrange_held
+from .._core.position import pile_of
+from .._core.rules import Rules
+from ..kernels.access import card_points
 from ..kernels.deck import CARDS, HAND_SIZE
 from ..kernels.state import OVER, Game
 from .words import CLOSES, count_of, last_move, what_next
 
 FACE_DOWN = CARDS
-MELD, LAID_OFF, PILE, STOCK, PLAIN = "meld", "laid off", "pile", "stock", "plain"
+MELD, LAID_OFF, PILE, STOCK, KNOWN, PLAIN = "meld", "laid off", "pile", "stock", "known", "plain"
 
 
 class Group(NamedTuple):
     cards: Cards
     caption: str = ""
     style: str = PLAIN
+    meld: int = 0  # the closer's meld that laid-off cards join, counted from 1
 
 
 class Row(NamedTuple):
@@ -59,7 +62,7 @@ def settlement_scene(settlement: Settlement, names: Sequence[str] | None = None,
     stalemate = settlement.kind == "stalemate"
     closer, defender = names or (("seat 0", "seat 1") if stalemate else ("closer", "defender"))
     laid_off = [
-        Group(cards, f"laid off on meld {number}" if len(cards) > 1 else f"on meld {number}", LAID_OFF)
+        Group(cards, f"laid off on meld {number}" if len(cards) > 1 else f"on meld {number}", LAID_OFF, number)
         for number, cards in enumerate(settlement.layoffs_by_meld, 1)
         if cards
     ]
@@ -91,30 +94,20 @@ def showdown_scene(game: Game, settlement: Settlement, names: Sequence[str]) -> 
     return settlement_scene(settlement, names[::-1] if game["closer"] == 1 else names, f"Scores: {scores}.{ending}")
 
 
-def _arrange_held(hand: int, rules: Rules) -> Arrangement:
-    """Eight cards are arranged as they would be after the best discard, which is shown among the loose ones."""
-    cards = cards_of(hand)
-    if len(cards) <= HAND_SIZE:
-        return arrange(hand, rules=rules)
-    kept = [(arrange(hand_of(cards[:i] + cards[i + 1 :]), rules=rules), card) for i, card in enumerate(cards)]
-    best, discard = min(kept, key=lambda choice: choice[0].deadwood)
-    return Arrangement(best.melds, tuple(sorted((*best.loose, discard))), best.deadwood)
-
-
 def _seat_row(game: Game, rules: Rules, seat: int, name: str, visible: bool) -> Row:
     title, hand = f"{name}: {count_of(game['scores'][seat], 'point')}", int(game["hands"][seat])
     if visible:
-        held = _arrange_held(hand, rules)
+        held = arrange_held(hand, rules)
         after = " after the best discard" if hand.bit_count() > HAND_SIZE else ""
         return Row(title, _groups(held), f"deadwood {held.deadwood}{after}")
     known = cards_of(int(game["known"][seat]))
-    groups = Group((FACE_DOWN,) * (hand.bit_count() - len(known))), Group(known, "known")
+    groups = Group((FACE_DOWN,) * (hand.bit_count() - len(known))), Group(known, "known", KNOWN)
     return Row(title, [group for group in groups if group.cards])
 
 
 def table_scene(game: Game, rules: Rules, seat: int, reveal: bool, names: Sequence[str]) -> Scene:
     """The table from `seat`, which sits at the bottom."""
-    stock, pile = int(game["stock_size"]), tuple(game["pile"][: game["pile_size"]].tolist())
+    stock, pile = int(game["stock_size"]), pile_of(game)[::-1]
     middle = [Group((FACE_DOWN,) * bool(stock), f"stock: {stock}", STOCK), Group(pile, f"pile: {len(pile)}", PILE)]
     rows = [
         _seat_row(game, rules, 1 - seat, names[1 - seat], reveal),

@@ -9,7 +9,7 @@ from .._core.showdowns import showdowns_of
 from .._records.match import MatchRecord
 from ..kernels import layout as at
 from ..kernels.deck import RANKS
-from .scenes import FACE_DOWN, LAID_OFF, MELD, PILE, STOCK, Group, Scene, showdown_scene
+from .scenes import FACE_DOWN, KNOWN, LAID_OFF, MELD, PILE, STOCK, Group, Scene, showdown_scene
 from .words import just_drawn, move_in_words, short_name
 
 _COLOURS = ("yellow", "red", "bright_blue", "green", "magenta")  # the four suits, and the joker
@@ -33,8 +33,8 @@ def _group(group: Group) -> Text:
         under = Text.assemble("   under it: ", _cards(group.cards[-2::-1])) if len(group.cards) > 1 else ""
         return Text.assemble("up-card: ", _cards(group.cards[-1:]), under)
     if group.style == LAID_OFF:
-        return Text.assemble("(", _cards(group.cards), f" laid off on meld {group.caption.split()[-1]})")
-    return Text.assemble("known: " if group.caption == "known" else "", _cards(group.cards))
+        return Text.assemble("(", _cards(group.cards), f" laid off on meld {group.meld})")
+    return Text.assemble("known: " if group.style == KNOWN else "", _cards(group.cards))
 
 
 def text(scene: Scene) -> Text:
@@ -67,4 +67,6 @@ def transcript(record: MatchRecord) -> Text:
             lines.append(Text.assemble(f"  {names[seat]:{width}}  {words:34} ", _cards(kept)))
         if played.ending and (settlement := showdowns_of(positions[-1:], record.rules)[0]):
             lines.append(text(showdown_scene(positions[-1], settlement, names)))
+    if record.result == "forfeit" and record.winner is not None:
+        lines.append(Text(f"{names[1 - record.winner]} forfeited the match with an illegal move."))
     return Text("\n").join(lines + [Text("The match was left unfinished.")] * (record.result == "unfinished"))

@@ -3,34 +3,27 @@
 import dataclasses
 import sys
 from collections.abc import Sequence
-from typing import Self
 
 from PIL.Image import Image
 from rich.console import Console
 from rich.text import Text
 
+from .._core.hands import Arrangement, Settlement
 from .._core.rules import Rules
 from ..kernels.deck import PLAYERS
 from ..kernels.state import Game
 from ..plumbing import Refusal, brief
 from .image import picture, png
-from .scenes import Scene, table_scene
+from .scenes import Scene, arrangement_scene, hand_scene, settlement_scene, showdown_scene, table_scene
 from .text import text
 from .words import short_name
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class View:
-    """A table as one seat sees it: text when printed, and a picture in a notebook."""
+    """A table, a hand or a showdown: text when printed, and a picture in a notebook."""
 
     _scene: Scene
-
-    @classmethod
-    def _of_table(cls, game: Game, rules: Rules, seat: int, reveal: bool, names: Sequence[str] | None) -> Self:
-        names = ("player_0", "player_1") if names is None else names
-        if isinstance(names, str) or len(names) != PLAYERS:
-            raise Refusal(f"names must be one for each seat, not {brief(names)}")
-        return cls(table_scene(game, rules, seat, reveal, [short_name(name) for name in names]))
 
     def image(self) -> Image:
         return picture(self._scene)
@@ -52,3 +45,27 @@ class View:
 
     def _repr_png_(self) -> bytes:
         return png(self._scene)
+
+
+def _shown(names: Sequence[str] | None) -> list[str]:
+    names = ("player_0", "player_1") if names is None else names
+    if isinstance(names, str) or len(names) != PLAYERS:
+        raise Refusal(f"names must be one for each seat, not {brief(names)}")
+    return [short_name(name) for name in names]
+
+
+def table_view(game: Game, rules: Rules, seat: int, reveal: bool, names: Sequence[str] | None, caption: bool) -> View:
+    scene = table_scene(game, rules, seat, reveal, _shown(names))
+    return View(scene if caption else scene._replace(footer=""))
+
+
+def showdown_view(game: Game, settlement: Settlement | None, names: Sequence[str] | None) -> View:
+    if settlement is None:
+        raise Refusal("no round of this match has ended, so there is no showdown")
+    return View(showdown_scene(game, settlement, _shown(names)))
+
+
+def view_of(thing: int | Arrangement | Settlement) -> View:
+    if isinstance(thing, Settlement):
+        return View(settlement_scene(thing))
+    return View(arrangement_scene(thing) if isinstance(thing, Arrangement) else hand_scene(thing))

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from .._core.cards import CARD_NAMES, cards_of, format_cards
+from .._core.cards import CARD_NAMES
 from ..kernels import layout as at
-from ..kernels.deck import CARDS, NO_CARD, PLAYERS
+from ..kernels.deck import CARDS, NO_CARD
+from ..kernels.jit import uncompiled
+from ..kernels.play import mover_at
 from ..kernels.state import DRAWING, NO_ROUND, NOBODY, OVER, Game
 from ..plumbing import printable
 
@@ -41,7 +43,7 @@ def just_drawn(game: Game) -> str:
 def last_move(game: Game, names: Sequence[str]) -> str:
     action = int(game["last_action"])
     if action != NO_CARD:
-        seat = (int(game["first"]) + int(game["turn"]) - (action >= at.DISCARD)) % PLAYERS
+        seat = uncompiled(mover_at)(int(game["first"]), int(game["turn"]) - (action >= at.DISCARD))
         return f"{names[seat]} {move_in_words(action, game['last_taken'])}."
     if game["kind"] == NO_ROUND:
         return ""
@@ -53,14 +55,3 @@ def what_next(game: Game, names: Sequence[str]) -> str:
     if game["phase"] != OVER:
         return f"{names[game['mover']]} to {'draw' if game['phase'] == DRAWING else 'discard'}."
     return "It ended with no winner." if game["winner"] == NOBODY else f"{names[game['winner']]} won."
-
-
-def position_in_words(game: Game, seat: int) -> str:
-    """One line of what a seat can see."""
-    top = CARD_NAMES[game["pile"][game["pile_size"] - 1]] if game["pile_size"] else "none"
-    decision = "draw" if game["phase"] == DRAWING else "discard"
-    return (
-        f"round {game['round'] + 1}, turn {game['turn'] + 1}, it was to {decision} holding "
-        f"{format_cards(cards_of(int(game['hands'][seat])))}, with up-card {top}, {game['stock_size']} cards in the "
-        f"stock, and scores {game['scores'][seat]} to {game['scores'][1 - seat]}"
-    )

@@ -1,29 +1,44 @@
-"""The loops over many games and many hands that Python calls.
+"""The loops over many games that Python calls.
 
-`rows` picks games from `games`; every other array has one entry for each of `rows`. A loop covers `start` to `stop`
-of them, so that threads can share one call.
+`rows` picks games from `games`; every other array has one entry for each of `rows`. A loop that starts with `posted`,
+`job` and `thread` can be shared between threads: see `crew.py`.
 """
 
 from .chance import LEARNER_SEAT, below, stream_for
-from .deck import FULL_DECK, HAND_SIZE, JOKER, NATURALS, PLAYERS, jokers_in, whole_deck
+from .crew import next_piece
+from .deck import PLAYERS
 from .jit import entry, kernel
-from .layout import ACTIONS
-from .machine import count, prefetch
-from .melds import best_melds, deadwood_of
-from .observe import write_observation
-from .play import deal, forfeit, is_legal, play, reward_of, start_match
-from .showdown import closer_points, defend, kind_of
-from .state import CHINCHON, NOBODY, OVER, Array
+from .layout import CHECK_WORD
+from .machine import get_word, prefetch, put_word, scratch
+from .observe import checksum, expand, gather, write_mask, write_observation
+from .play import card_moved, deal, forfeit, is_legal, play, reward_of, start_match
+from .state import NO_FAULT, NOBODY, OVER, Array, Game, Terms
 
-NO_FAULT = -1
-_AHEAD = 6  # games that a loop asks the memory for before it reaches them
+NEXT_MATCH = 1 << 32  # a match id is slot + resets * this
 TERMINATED, TRUNCATED, ROUND_OVER = range(3)  # the rows of `flags`
+RISING, UNORDERED, OUTSIDE = range(3)  # what `survey` finds
+_AHEAD = 6  # games that a loop asks the memory for before it reaches them
 
 
 @entry
-def reset(games: Array, rows: Array, rules: Array) -> None:
-    for row in rows:
-        start_match(games[row], rules[0])
+def survey(rows: Array, size: int) -> int:
+    """Whether rows are among `size`, and if so whether they rise, which rules out repeats at no cost."""
+    outside = unordered = False
+    for i in range(len(rows)):
+        outside |= (rows[i] < 0) | (rows[i] >= size)
+    for i in range(1, len(rows)):
+        unordered |= rows[i] <= rows[i - 1]
+    return OUTSIDE if outside else UNORDERED if unordered else RISING
+
+
+@entry
+def reset(games: Array, rows: Array, ids: Array, rules: Array) -> None:
+    """Start the matches with these ids, or with none, each slot's next."""
+    for i, row in enumerate(rows):
+        game = games[row]
+        game.match = ids[i] if len(ids) else game.next_match
+        game.next_match += NEXT_MATCH
+        start_match(game, rules[0])
 
 
 @entry
@@ -39,82 +54,109 @@ def find_movers(games: Array, movers: Array) -> None:
 
 
 @entry
-def find_illegal(games: Array, rows: Array, actions: Array, rules: Array) -> int:
-    """Where the first illegal action is, or NO_FAULT. One outside the action space is found before any other."""
-    found = NO_FAULT
-    for i, row in enumerate(rows):
-        if games[row].phase != OVER:
-            if not 0 <= actions[i] < ACTIONS:
-                return i
-            if found == NO_FAULT and not is_legal(games[row], actions[i], rules[0]):
-                found = i
-    return found
+def find_illegal(
+    posted: Array, job: Array, thread: int, games: Array, rows: Array, actions: Array, rules: Array, found: Array
+) -> None:
+    """Write to `found[thread]` where the first illegal action is among those that this thread looks at."""
+    terms = rules[0]
+    start, stop = next_piece(posted, job, thread, len(rows), 0)
+    while start < stop:
+        for i in range(start, stop):
+            game = games[rows[i]]
+            prefetch(games, rows[i] + 2 * _AHEAD, 1)
+            if game.phase != OVER and not is_legal(game, actions[i], terms):
+                found[thread] = min(found[thread], i)
+        start, stop = next_piece(posted, job, thread, len(rows), stop - start)
+
+
+@kernel
+def _step(game: Game, action: int, i: int, rewards: Array, points: Array, flags: Array, terms: Terms) -> bool:
+    """Returns whether a move was made."""
+    moved = game.phase != OVER and is_legal(game, action, terms)
+    if moved and not play(game, action, terms):
+        return True
+    if moved:
+        flags[ROUND_OVER, i] = True
+        points[i, 0], points[i, 1] = game.points[0], game.points[1]
+    if moved or game.phase != OVER:
+        if not moved:
+            forfeit(game)
+        reward = reward_of(game, not moved, terms)
+        rewards[i, 0], rewards[i, 1] = reward, 0.0 - reward
+    if game.phase == OVER:
+        flags[TRUNCATED if game.truncated else TERMINATED, i] = True
+    else:
+        deal(game, terms)
+    return moved
 
 
 @entry
 def step(
-    start: int, stop: int, games: Array, rows: Array, actions: Array, rules: Array,
-    rewards: Array, points: Array, flags: Array,
+    posted: Array, job: Array, thread: int, games: Array, rows: Array, actions: Array, rules: Array,
+    rewards: Array, points: Array, flags: Array, moves: Array, counts: Array,
 ) -> None:  # fmt: skip
-    """Play actions from the action space. An illegal one forfeits. The outputs come in as zeros."""
+    """Play actions. An illegal one forfeits. The outputs come in as zeros.
+
+    If there are `counts`, each game has room in `moves` for one more action and its card.
+    """
     terms = rules[0]
-    for i in range(start, stop):
-        game = games[rows[i]]
-        prefetch(games, rows[i] + _AHEAD, 1)
-        if game.phase != OVER:
-            forfeited = not is_legal(game, actions[i], terms)
-            if forfeited:
-                forfeit(game)
-            elif not play(game, actions[i], terms):
-                continue
-            reward = reward_of(game, forfeited, terms)
-            rewards[i, 0], rewards[i, 1] = reward, 0.0 - reward
-            if not forfeited:
-                flags[ROUND_OVER, i] = True
-                points[i, 0], points[i, 1] = game.points[0], game.points[1]
-        if game.phase == OVER:
-            flags[TRUNCATED if game.truncated else TERMINATED, i] = True
-        else:
-            deal(game, terms)
+    start, stop = next_piece(posted, job, thread, len(rows), 0)
+    while start < stop:
+        for i in range(start, stop):
+            row, action = rows[i], actions[i]
+            prefetch(games, row + _AHEAD, 1)
+            if _step(games[row], action, i, rewards, points, flags, terms) and len(counts):
+                moves[row, counts[row], 0] = action
+                moves[row, counts[row], 1] = card_moved(games[row], action)
+                counts[row] += 1
+        start, stop = next_piece(posted, job, thread, len(rows), stop - start)
 
 
 @entry
 def observe(
-    start: int, stop: int, games: Array, rows: Array, seats: Array, rules: Array, observations: Array, masks: Array
-) -> None:
+    posted: Array, job: Array, thread: int, games: Array, rows: Array, seats: Array, rules: Array,
+    observations: Array, masks: Array,
+) -> None:  # fmt: skip
     """Write what `seats` see. With no seats, the mover looks; in a finished game, whoever moved last."""
-    for i in range(start, stop):
-        game = games[rows[i]]
-        prefetch(games, rows[i] + _AHEAD, 1)
-        write_observation(game, seats[i] if len(seats) else game.mover, observations[i], masks[i], rules[0])
-
-
-@kernel
-def _first_joker_first(hand: int) -> int:
-    return hand & NATURALS | ((1 << jokers_in(hand)) - 1) << JOKER
+    start, stop = next_piece(posted, job, thread, len(rows), 0)
+    while start < stop:
+        for i in range(start, stop):
+            game = games[rows[i]]
+            prefetch(games, rows[i] + _AHEAD, 1)
+            seat = seats[i] if len(seats) else game.mover
+            write_observation(game, seat, observations[i])
+            write_mask(game, seat, masks[i], rules[0])
+        start, stop = next_piece(posted, job, thread, len(rows), stop - start)
 
 
 @entry
-def value_hands(hands: Array, rules: Array, deadwoods: Array) -> int:
-    """Write the deadwood of hands as users give them. Returns where the first impossible one is, or NO_FAULT."""
-    for i, given in enumerate(hands):
-        hand = _first_joker_first(given & FULL_DECK)
-        if given & ~FULL_DECK or hand & ~whole_deck(rules[0].jokers) or count(hand) > HAND_SIZE:
+def observe_packed(
+    posted: Array, job: Array, thread: int, games: Array, rows: Array, seats: Array, rules: Array,
+    packed: Array, masks: Array,
+) -> None:  # fmt: skip
+    words = scratch(CHECK_WORD)
+    start, stop = next_piece(posted, job, thread, len(rows), 0)
+    while start < stop:
+        for i in range(start, stop):
+            game = games[rows[i]]
+            prefetch(games, rows[i] + _AHEAD, 1)
+            seat = seats[i] if len(seats) else game.mover
+            gather(game, seat, words)
+            for word in range(CHECK_WORD):
+                put_word(packed[i], word, words[word])
+            put_word(packed[i], CHECK_WORD, checksum(words))
+            write_mask(game, seat, masks[i], rules[0])
+        start, stop = next_piece(posted, job, thread, len(rows), stop - start)
+
+
+@entry
+def unpack(packed: Array, observations: Array) -> int:
+    """Returns where the first damaged row is, or NO_FAULT."""
+    words = scratch(CHECK_WORD)
+    for i in range(len(packed)):
+        for word in range(CHECK_WORD):
+            words[word] = get_word(packed[i], word)
+        if checksum(words) != get_word(packed[i], CHECK_WORD):
             return i
-        deadwoods[i] = deadwood_of(hand, rules[0])
+        expand(words, observations[i])
     return NO_FAULT
-
-
-@entry
-def arrange(hand: int, rules: Array) -> tuple[int, int, int]:
-    return best_melds(hand, rules[0])
-
-
-@entry
-def settle(closer: int, defender: int, rules: Array) -> tuple[int, int, int, tuple[int, int], tuple[int, int]]:
-    """The kind, the closer's and the defender's points, the closer's melds, and the cards laid off on each."""
-    deadwood = deadwood_of(closer, rules[0])
-    kind = kind_of(closer, deadwood)
-    left, first, second, on_first, on_second = defend(closer, deadwood, defender, rules[0])
-    defender_points = 0 if kind == CHINCHON else left
-    return kind, closer_points(kind, deadwood, rules[0]), defender_points, (first, second), (on_first, on_second)

@@ -4,6 +4,8 @@ Card `suit * RANKS + rank` is one bit of a hand. The jokers are both card `JOKER
 and its second the bit above, so the two can never be told apart.
 """
 
+from typing import Any
+
 import numpy as np
 
 from .jit import kernel
@@ -14,6 +16,7 @@ HAND_SIZE = 7
 CHOICES = HAND_SIZE + 1  # the cards to choose a discard from
 SUITS = 4
 RANKS = 10
+FACES = 3  # J, Q and K
 JOKER = SUITS * RANKS
 CARDS = JOKER + 1  # different cards
 MAX_JOKERS = 2
@@ -43,6 +46,12 @@ def less(hand: int, other: int) -> int:
 
 
 @kernel
+def first_joker_first(hand: int) -> int:
+    """A hand as kernels hold it, from one that may have its only joker on the second joker's bit."""
+    return hand - ONE_JOKER if hand >> JOKER == 0b10 else hand
+
+
+@kernel
 def jokers_in(hand: int) -> int:
     return int(count(hand >> JOKER))
 
@@ -61,3 +70,13 @@ def holds(hand: int, card: int) -> bool:
 @kernel
 def whole_deck(jokers: int) -> int:
     return (1 << (JOKER + jokers)) - 1
+
+
+@kernel
+def list_cards(hand: int, cards: Any) -> int:
+    """Write a hand's cards, lowest first, and return how many there are."""
+    size: int = count(hand)
+    for place in range(size):
+        cards[place] = lowest_card(hand)
+        hand &= hand - 1
+    return size

@@ -1,4 +1,4 @@
-"""From an observation or a position back to a game: checking that it can occur, and dealing the cards it hides."""
+"""From an observation back to a game, by dealing the cards that it hides."""
 
 import numpy as np
 
@@ -6,39 +6,37 @@ from . import layout
 from .chance import GUESS, branch, shuffle, stream_for
 from .deck import (
     DECK_SIZE,
+    FULL_DECK,
     HAND_SIZE,
     JOKER,
-    NATURALS,
     NO_CARD,
-    PLAYERS,
+    first_joker_first,
     join,
-    jokers_in,
     less,
+    list_cards,
     lowest_card,
-    whole_deck,
 )
 from .jit import entry, kernel
 from .machine import count, scratch
-from .melds import deadwood_of
 from .observe import read_plane, write_observation
-from .play import add_to_pile, clear_match, scores_decide, weigh
+from .play import add_to_pile, clear_match, mover_at, scores_decide, value_hands
+from .possible import (
+    ALREADY_WON,
+    ME,
+    NOT_CARDS,
+    SCORES,
+    SOUND,
+    THEM,
+    TURN,
+    VALUES,
+    check_cards,
+    check_history,
+    check_their_hand,
+    scores_in_range,
+    unseen_cards,
+)
 from .showdown import kind_of
 from .state import CHINCHON, DISCARDING, DRAWING, NOBODY, OVER, Array, Game, Terms
-
-FAULTS = (
-    "",
-    "a card is in two places, or there are more jokers than the deck has",
-    "a hand must have seven cards, or eight for the player who is to discard",
-    "the up-card must be the top of the pile, and the pile is empty only while its one card is held",
-    "a known card is not in that hand, or the stock is empty and the hands are not wholly known",
-    "the turn does not fit who moved first and who is to move, or is past the last turn",
-    "the pile, the known cards, the discards or the passes cannot come from that many turns",
-    "the scores are out of range, or have already decided the match",
-    "a value is not one that the rules give for these cards",
-    "the pile and the stock leave too few cards for the hands and the up-card",
-)
-SOUND, DOUBLED, HAND_SIZES, PILE_TOP, KNOWN, TURN, HISTORY, SCORES, VALUES, CROWDED = range(len(FAULTS))
-ME, THEM = range(PLAYERS)  # the observer is seat 0
 
 
 @kernel
@@ -48,74 +46,17 @@ def _whole(value: float, scale: int) -> int:
 
 
 @kernel
-def unseen_cards(hand: int, pile: int, their_known: int, terms: Terms) -> int:
-    return less(less(less(whole_deck(terms.jokers), hand), pile), their_known)
-
-
-@kernel
-def _check_cards(game: Game, pile: int, top: int, their_size: int, terms: Terms) -> int:
-    mine, theirs = game.hands[ME], game.known[THEM]
-    if (mine & pile | mine & theirs | pile & theirs) & NATURALS:
-        return DOUBLED
-    if jokers_in(mine) + jokers_in(pile) + jokers_in(theirs) > terms.jokers:
-        return DOUBLED
-    drawn = game.phase == DISCARDING
-    if count(mine) - (drawn and game.mover == ME) != HAND_SIZE or count(theirs) > their_size:
-        return HAND_SIZES
-    if their_size - (drawn and game.mover == THEM) != HAND_SIZE:
-        return HAND_SIZES
-    if top & ~pile or count(top) != (pile != 0) or (pile == 0 and not (drawn and game.known[game.mover])):
-        return PILE_TOP
-    if game.known[ME] & ~mine or (game.stock_size == 0 and game.known[ME] != mine):
-        return KNOWN
-    return SOUND
-
-
-@kernel
-def _check_history(game: Game, pile: int, terms: Terms) -> int:
-    """Bounds that hold however the round was played. A position may leave its history out, so none is from below."""
-    drawn = game.phase == DISCARDING
-    first_stock = JOKER + terms.jokers - PLAYERS * HAND_SIZE - 1
-    if not first_stock - game.turn - drawn <= game.stock_size <= first_stock:
-        return HISTORY
-    stock_ran_out = game.turn + drawn >= first_stock  # or may have
-    seen = pile | game.known[ME] | game.known[THEM]
-    for seat in range(PLAYERS):
-        turns = (game.turn + (seat == game.first)) // PLAYERS
-        draws = turns + (drawn and seat == game.mover)
-        if (game.discards[seat] | game.passes[seat]) & ~whole_deck(min(terms.jokers, 1)):
-            return HISTORY
-        if count(game.discards[seat]) > turns or count(game.passes[seat]) > draws:
-            return HISTORY
-        if not stock_ran_out and (count(game.known[seat]) > draws or game.passes[seat] & ~pile):
-            return HISTORY
-        if not stock_ran_out and game.discards[seat] & ~seen:
-            return HISTORY
-    return SOUND
-
-
-@kernel
-def _scores_in_range(game: Game, terms: Terms) -> bool:
-    return bool(
-        terms.min_score
-        <= min(game.scores[ME], game.scores[THEM])
-        <= max(game.scores[ME], game.scores[THEM])
-        <= terms.max_score
-    )
-
-
-@kernel
 def _read_turn(row: Array, game: Game, their_size: int, terms: Terms) -> int:
     """Work out who is to move and what they must do, or that the episode is over."""
     turn = _whole(row[layout.TURN], layout.SCALE)
     if not 0 <= turn <= terms.max_turns:
         return TURN
     game.turn, game.first = turn, ME if row[layout.MOVED_FIRST] else THEM
-    game.mover = (game.first + turn) % PLAYERS
+    game.mover = mover_at(game.first, turn)
     game.phase = DISCARDING if count(game.hands[ME]) > HAND_SIZE or their_size > HAND_SIZE else DRAWING
     for seat, index in ((ME, layout.MY_SCORE), (THEM, layout.THEIR_SCORE)):
         game.scores[seat] = _whole(row[index], layout.SCORE_SCALE)
-    if not _scores_in_range(game, terms):
+    if not scores_in_range(game, terms):
         return SCORES
     if row[layout.TO_DRAW] or row[layout.TO_DISCARD]:
         if game.mover != ME or turn == terms.max_turns:
@@ -139,15 +80,6 @@ def _end_if_over(row: Array, game: Game, terms: Terms) -> None:
 
 
 @kernel
-def list_cards(hand: int, cards: Array) -> int:
-    size: int = count(hand)
-    for place in range(size):
-        cards[place] = lowest_card(hand)
-        hand &= hand - 1
-    return size
-
-
-@kernel
 def deal_hidden(game: Game, hidden: Array, size: int, terms: Terms) -> None:
     """Fill the stock from the start of `hidden`, and the opponent's hand from the rest."""
     for place in range(game.stock_size):
@@ -156,15 +88,7 @@ def deal_hidden(game: Game, hidden: Array, size: int, terms: Terms) -> None:
     for place in range(game.stock_size, size):
         theirs = join(theirs, 1 << hidden[place])
     game.hands[THEM] = theirs
-    _value_hands(game, terms)
-
-
-@kernel
-def _value_hands(game: Game, terms: Terms) -> None:
-    weigh(game, terms)
-    for seat in range(PLAYERS):
-        holds_eight = seat == game.mover and game.phase == DISCARDING
-        game.deadwood[seat] = game.best_without if holds_eight else deadwood_of(game.hands[seat], terms)
+    value_hands(game, terms)
 
 
 @kernel
@@ -183,7 +107,7 @@ def rebuild(row: Array, game: Game, stream: np.uint64, terms: Terms) -> int:
     game.last_action, game.reshuffles = NO_CARD, 0
     their_size = JOKER + terms.jokers - count(game.hands[ME]) - count(pile) - game.stock_size
     fault = _read_turn(row, game, their_size, terms)
-    fault = _check_cards(game, pile, top, their_size, terms) or fault or _check_history(game, pile, terms)
+    fault = check_cards(game, pile, top, their_size, terms) or fault or check_history(game, pile, terms)
     if fault or game.stock_size < 0:
         return fault or VALUES
 
@@ -203,67 +127,41 @@ def rebuild(row: Array, game: Game, stream: np.uint64, terms: Terms) -> int:
 
 
 @kernel
-def _shows(game: Game, row: Array, spare_row: Array, spare_mask: Array, terms: Terms) -> bool:
-    write_observation(game, ME, spare_row, spare_mask, terms)
+def _shows(game: Game, row: Array, spare_row: Array) -> bool:
+    write_observation(game, ME, spare_row)
     differences = 0
     for index in range(layout.OBSERVATION_SIZE):
         differences += spare_row[index] != row[index]
     return differences == 0
 
 
+@kernel
+def give_them(game: Game, hand: int, stream: np.uint64, terms: Terms) -> int:
+    """Put `hand` in place of the opponent's, and shuffle the other unseen cards into the stock. Returns the fault."""
+    if hand & ~FULL_DECK:
+        return NOT_CARDS
+    hand = first_joker_first(hand)
+    fault = check_their_hand(game, hand, count(game.hands[THEM]), terms)
+    if fault != SOUND:
+        return fault
+    stock = unseen_cards(game.hands[ME], game.pile_cards, hand, terms)
+    shuffle(game.stock, list_cards(stock, game.stock), stream)
+    game.hands[THEM] = hand
+    value_hands(game, terms)
+    kept_for_a_turn = game.phase != OVER and count(hand) == HAND_SIZE and game.turn > (game.first == ME)
+    return ALREADY_WON if kept_for_a_turn and kind_of(hand, game.deadwood[THEM]) == CHINCHON else SOUND
+
+
 @entry
-def guess(observations: Array, games: Array, rules: Array, spare_row: Array, spare_mask: Array) -> tuple[int, int]:
-    """Make each game a guess at its observation. Returns the first faulty row and its fault, or SOUND."""
+def guess(observations: Array, their_hands: Array, games: Array, rules: Array, spare_row: Array) -> tuple[int, int]:
+    """Make each game a guess at its observation, with `their_hands` if any. Returns the first fault and its row."""
     for i, game in enumerate(games):
-        fault = rebuild(observations[i], game, stream_for(game.seed, game.match, GUESS, 0), rules[0])
-        if fault == SOUND and not _shows(game, observations[i], spare_row, spare_mask, rules[0]):
+        stream = stream_for(game.seed, game.match, GUESS, 0)
+        fault = rebuild(observations[i], game, stream, rules[0])
+        if fault == SOUND and not _shows(game, observations[i], spare_row):
             fault = VALUES
+        if fault == SOUND and len(their_hands):
+            fault = give_them(game, their_hands[i], branch(stream, 2), rules[0])
         if fault != SOUND:
             return i, fault
     return 0, SOUND
-
-
-@kernel
-def _complete(game: Game, pile: Array, has_up_card: bool, stock: Array, terms: Terms) -> int:
-    free = less(less(whole_deck(terms.jokers), game.hands[ME]), game.hands[THEM])
-    for placed in (pile, stock):
-        for card in placed:
-            free = less(free, 1 << card)
-    cards = scratch(DECK_SIZE)
-    left = list_cards(free, cards)
-    open_places = max(HAND_SIZE - count(game.hands[ME]), 0) + HAND_SIZE - count(game.hands[THEM]) + (not has_up_card)
-    if left < open_places:
-        return CROWDED
-    shuffle(cards, left, stream_for(game.seed, game.match, GUESS, 0))
-    for seat in range(PLAYERS):
-        while count(game.hands[seat]) < HAND_SIZE:
-            left -= 1
-            game.hands[seat] = join(game.hands[seat], 1 << cards[left])
-    for card in pile:
-        add_to_pile(game, card)
-    if not has_up_card:
-        left -= 1
-        add_to_pile(game, cards[left])
-    game.stock_size = left + len(stock)
-    for place in range(game.stock_size):
-        game.stock[place] = cards[place] if place < left else stock[game.stock_size - 1 - place]
-    if game.stock_size == 0:
-        game.known[ME], game.known[THEM] = game.hands[ME], game.hands[THEM]
-    _value_hands(game, terms)
-    return _check_history(game, game.pile_cards, terms)
-
-
-@entry
-def complete(games: Array, pile: Array, has_up_card: bool, stock: Array, scores: Array, rules: Array) -> int:
-    """Deal what a position leaves open. `pile` is from the bottom and `stock` from the top. Returns the first fault."""
-    for game in games:
-        clear_match(game)
-        game.scores[ME], game.scores[THEM], game.last_action = scores[ME], scores[THEM], NO_CARD
-        if game.turn >= rules[0].max_turns:
-            return TURN
-        if scores_decide(game, rules[0]) or not _scores_in_range(game, rules[0]):
-            return SCORES
-        fault = _complete(game, pile, has_up_card, stock, rules[0])
-        if fault != SOUND:
-            return fault
-    return SOUND

@@ -1,17 +1,14 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled."""
 
 import functools
-import hashlib
-import inspect
-import sys
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.core import event
+
+from ..plumbing import Refusal, complain
+from .cache import keep_compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,41 +18,51 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _entries: set[object] = set()
 
 
+def _needs_the_compiler(*_: object) -> NoReturn:
+    raise Refusal(
+        "NUMBA_DISABLE_JIT is set, and the kernels use machine instructions that only the compiler has: unset it. "
+        "To debug a kernel, call its py_func, and set NUMBA_BOUNDSCHECK=1"
+    )
+
+
+class _Kernel:
+    """Other kernels inline it. What Python needs in order to call it is compiled only if Python does."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func = function
+        self._inlined = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._inlined._numba_type_
+
+    @functools.cached_property
+    def _for_python(self) -> Any:
+        return _needs_the_compiler if numba.config.DISABLE_JIT else numba.njit(**_OPTIONS)(self.py_func)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._for_python(*arguments, **keywords)
+
+
 def kernel(function: Function) -> Function:
-    """Compile a function that only other kernels call. Inlining all of them takes a seventh off a step."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    """Compile a function for other kernels to call. Inlining all of them takes a seventh off a step."""
+    return cast(Function, _Kernel(function))
+
+
+def uncompiled(function: Function) -> Function:
+    """A kernel as plain Python, for a rule of one line that Python needs too."""
+    return cast(Function, cast(_Kernel, function).py_func)
 
 
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code for later processes."""
-    folder = _cache_folder(Path(inspect.getfile(function)).parent)
-    # Numba reads this setting as it decorates. Everybody else's functions keep their own.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
-    try:
-        compiled = numba.njit(nogil=True, cache=folder is not None, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = theirs
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _needs_the_compiler)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    keep_compiled(compiled)
     _entries.add(compiled)
     return cast(Function, compiled)
-
-
-@functools.cache
-def _cache_folder(sources: Path) -> str | None:
-    """Where the kernels in `sources` are cached, or None if that place cannot be written.
-
-    Numba watches only a function's own file, so an edited callee would leave stale code running. The folder is named
-    after every source that the kernels can call, and after the bounds-check setting, which Numba also overlooks.
-    """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted({*Path(__file__).parent.glob("*.py"), *sources.glob("*.py")}):
-        digest.update(path.read_bytes())
-    folder = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("chinchon-env")) / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return str(folder)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
@@ -68,7 +75,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if dispatcher in _entries and not self.said:
             self.said = True
             later = "later runs reuse them" if dispatcher.stats.cache_path else "set NUMBA_CACHE_DIR to keep them"
-            print(f"chinchon: compiling the kernels, which takes some seconds; {later}.", file=sys.stderr)
+            complain(f"chinchon: compiling the kernels, which takes some seconds; {later}.")
 
     def on_end(self, compiling: Any) -> None:
         pass

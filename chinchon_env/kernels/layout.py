@@ -1,6 +1,8 @@
 """Where everything is in an action and in an observation."""
 
-from .deck import CARDS
+from .deck import CARDS, CHOICES
+
+ENV_ID = "chinchon-v0"  # which changes if anything here does
 
 DRAW_STOCK, TAKE_UP_CARD = 0, 1
 DISCARD = 2  # + card
@@ -59,3 +61,18 @@ OBSERVATION_SIZE = len(PLANES) * CARDS + len(SCALARS)
 # Powers of two, so that every value decodes exactly.
 SCALE = 32
 SCORE_SCALE = 64
+
+# A packed observation is little-endian 64-bit words. The first nine are the planes of cards, each as a hand's bits.
+CARD_PLANES = len(PLANES) - 1
+FIELD_BITS = 16
+FIELDS = 64 // FIELD_BITS  # in a word, lowest first
+WITHOUT_WORD = CARD_PLANES  # and the next: a field for each card of the hand, lowest card first, or zeros
+SCORES_WORD = WITHOUT_WORD + CHOICES // FIELDS  # mine, then theirs, as signed 32-bit numbers
+TABLE_WORD = SCORES_WORD + 1  # the fields: flags + 256 * stock, turn, deadwood, deadwood_if_taken
+CHECK_WORD = TABLE_WORD + 1  # CHECK_START, plus each word before this times its factor, modulo 2**64
+PACKED_WORDS = CHECK_WORD + 1
+PACKED_SIZE = 8 * PACKED_WORDS  # bytes
+DRAW_FLAG, DISCARD_FLAG, FIRST_FLAG = 1, 2, 4  # to_draw, to_discard, moved_first
+CHECK_START = 0x43484E43484F4E31  # so that a row of zeros fails
+# The factors are odd, so any change within one word changes the sum.
+CHECK_FACTORS = tuple(pow(0x9E3779B97F4A7C15, word + 1, 1 << 63) for word in range(CHECK_WORD))

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 _CACHE_LINE = 64  # bytes
+_WORD = ir.IntType(64)
+_PROCESSOR = binding.get_process_triple().split("-")[0]
 
 
 def _instruction(define: Callable[..., Any]) -> Callable[..., Any]:
@@ -33,11 +35,10 @@ def scratch(typing: Any, size: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = ir.IntType(64)
-        data = cgutils.alloca_once(builder, word, size=size.literal_value)
+        data = cgutils.alloca_once(builder, _WORD, size=size.literal_value)
         array = context.make_array(signature.return_type)(context, builder)
         context.populate_array(
-            array, data=data, shape=[word(size.literal_value)], strides=[word(8)], itemsize=word(8), meminfo=None
+            array, data=data, shape=[_WORD(size.literal_value)], strides=[_WORD(8)], itemsize=_WORD(8), meminfo=None
         )
         return array._getvalue()
 
@@ -66,19 +67,79 @@ def prefetch(typing: Any, array: Any, index: Any, size: Any) -> Any:
     return types.void(array, types.int64, size), generate
 
 
+def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, span: int, element: Any) -> Any:
+    """Where `array[start:start + span]` is, as a pointer to one `element`."""
+    array = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for index in (start, builder.add(start, start.type(span - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [start]), element.as_pointer())
+
+
 @_instruction
-def spread(typing: Any, row: Any, start: Any, bits: Any) -> Any:
-    """Write the low eight bits as floats to `row[start:start + 8]`, in one vector store and with no branch."""
+def spread(typing: Any, row: Any, start: Any, bits: Any, size: Any) -> Any:
+    """Write the low `size` bits as ones and zeros to `row[start:start + size]`, in one store. `size` is a constant."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes, floats = ir.VectorType(ir.IntType(32), 8), ir.VectorType(ir.FloatType(), 8)
-        array = context.make_array(row)(context, builder, args[0])
-        if context.enable_boundscheck:
-            cgutils.do_boundscheck(context, builder, builder.add(args[1], args[1].type(7)), array.nitems)
-        first = builder.insert_element(lanes(None), builder.trunc(args[2], lanes.element), lanes.element(0))
-        places = lanes([1 << place for place in range(8)])
-        own_bit = builder.and_(builder.shuffle_vector(first, first, lanes(None)), places)
-        values = builder.select(builder.icmp_unsigned("==", own_bit, places), floats([1.0] * 8), floats(None))
-        builder.store(values, builder.bitcast(builder.gep(array.data, [args[1]]), floats.as_pointer()), align=4)
+        n = size.literal_value
+        values = ir.VectorType(context.get_data_type(row.dtype), n)
+        flags = builder.bitcast(builder.trunc(args[2], ir.IntType(n)), ir.VectorType(ir.IntType(1), n))
+        chosen = builder.select(flags, values([1] * n), values(None))
+        builder.store(chosen, _address(context, builder, row, args[0], args[1], n, values), align=1)
+
+    return types.void(row, types.int64, types.int64, size), generate
+
+
+@_instruction
+def get_word(typing: Any, row: Any, word: Any) -> Any:
+    """One of the 64-bit words in an array of bytes, which need not be aligned."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = builder.mul(args[1], _WORD(8))
+        return builder.load(_address(context, builder, row, args[0], start, 8, _WORD), align=1)
+
+    return types.int64(row, types.int64), generate
+
+
+@_instruction
+def put_word(typing: Any, row: Any, word: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = builder.mul(args[1], _WORD(8))
+        builder.store(args[2], _address(context, builder, row, args[0], start, 8, _WORD), align=1)
 
     return types.void(row, types.int64, types.int64), generate
+
+
+@_instruction
+def fetch_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
+    """Add to a counter that threads share, and return what it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        counter = _address(context, builder, counters, args[0], args[1], 1, _WORD)
+        return builder.atomic_rmw("add", counter, args[2], "seq_cst")
+
+    return types.int64(counters, types.int64, types.int64), generate
+
+
+@_instruction
+def watch(typing: Any, counters: Any, index: Any) -> Any:
+    """Read a counter that threads share, in a loop that waits for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, counters, args[0], args[1], 1, _WORD), "acquire", 8)
+
+    return types.int64(counters, types.int64), generate
+
+
+@_instruction
+def relax(typing: Any) -> Any:
+    """On x86, idle for some tens of nanoseconds and leave the core to its other hardware thread."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if _PROCESSOR == "x86_64":
+            kind = ir.FunctionType(ir.VoidType(), [])
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause"), [])
+
+    return types.void(), generate

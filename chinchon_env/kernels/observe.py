@@ -1,26 +1,72 @@
-"""What one seat may know of a game: its observation and its action mask, written and read back."""
+"""What one seat may know of a game: its observation and its action mask.
+
+An observation is first gathered as words, which is its packed form, and the floats are made from those alone.
+"""
 
 import numpy as np
 
 from . import layout
-from .deck import CARDS, CHOICES, JOKER, NO_CARD, jokers_in, lowest_card
+from .deck import CARDS, CHOICES, JOKER, NATURALS, NO_CARD, ONE_JOKER, jokers_in, lowest_card
 from .jit import kernel
-from .layout import ACTIONS
-from .machine import prefetch, spread
+from .layout import ACTIONS, CHECK_FACTORS, CHECK_WORD, FIELD_BITS, FIELDS, SCORES_WORD, TABLE_WORD, WITHOUT_WORD
+from .machine import prefetch, scratch, spread
 from .play import may_close, up_card
 from .state import DISCARDING, DRAWING, Array, Game, Terms
 
 _UNIT = np.float32(1 / layout.SCALE)
 _SCORE_UNIT = np.float32(1 / layout.SCORE_SCALE)
 _AHEAD = 3 * layout.OBSERVATION_SIZE
+_FIELD, _HALF = (1 << FIELD_BITS) - 1, (1 << 32) - 1
+
+
+@kernel
+def _word(first: int, second: int, third: int, fourth: int) -> int:
+    return first | second << FIELD_BITS | third << 2 * FIELD_BITS | fourth << 3 * FIELD_BITS
+
+
+@kernel
+def _field(word: int, place: int) -> int:
+    return word >> place * FIELD_BITS & _FIELD
+
+
+@kernel
+def gather(game: Game, seat: int, words: Array) -> None:
+    """Write all that `seat` sees, as the words before the checksum. Multiplying by a truth value spares a branch."""
+    other, top = 1 - seat, up_card(game)
+    drawing = (game.mover == seat) & (game.phase == DRAWING)
+    discarding = (game.mover == seat) & (game.phase == DISCARDING)
+    words[layout.HAND // CARDS] = game.hands[seat]
+    words[layout.UP_CARD // CARDS] = 0 if top == NO_CARD else 1 << top
+    words[layout.PILE // CARDS] = game.pile_cards
+    words[layout.THEIR_KNOWN // CARDS] = game.known[other]
+    words[layout.MY_KNOWN // CARDS] = game.known[seat]
+    words[layout.THEIR_DISCARDS // CARDS] = game.discards[other]
+    words[layout.THEIR_PASSES // CARDS] = game.passes[other]
+    words[layout.MY_DISCARDS // CARDS] = game.discards[seat]
+    words[layout.MY_PASSES // CARDS] = game.passes[seat]
+    without = game.without
+    words[WITHOUT_WORD] = discarding * _word(without[0], without[1], without[2], without[3])
+    words[WITHOUT_WORD + 1] = discarding * _word(without[4], without[5], without[6], without[7])
+    words[SCORES_WORD] = game.scores[seat] & _HALF | game.scores[other] << 32
+    flags = drawing * layout.DRAW_FLAG | discarding * layout.DISCARD_FLAG | (game.first == seat) * layout.FIRST_FLAG
+    words[TABLE_WORD] = _word(flags | game.stock_size << 8, game.turn, game.deadwood[seat], drawing * game.best_without)
+
+
+@kernel
+def checksum(words: Array) -> int:
+    total = layout.CHECK_START
+    for word in range(CHECK_WORD):
+        total += words[word] * CHECK_FACTORS[word]
+    return total
 
 
 @kernel
 def _write_plane(row: Array, start: int, cards: int) -> None:
     # A batch outgrows the cache, and a store that misses it stalls. So ask for the same plane a few rows ahead.
     prefetch(row, _AHEAD + start, CARDS)
-    for card in range(0, JOKER, 8):
-        spread(row, start + card, cards >> card)
+    spread(row, start, cards, 16)
+    spread(row, start + 16, cards >> 16, 16)
+    spread(row, start + 32, cards >> 32, 8)
     row[start + JOKER] = jokers_in(cards)
 
 
@@ -34,42 +80,47 @@ def read_plane(row: Array, start: int) -> int:
 
 
 @kernel
-def write_observation(game: Game, seat: int, row: Array, mask: Array, terms: Terms) -> None:
-    other = 1 - seat
-    drawing = game.mover == seat and game.phase == DRAWING
-    discarding = game.mover == seat and game.phase == DISCARDING
-    top = up_card(game)
-
-    _write_plane(row, layout.HAND, game.hands[seat])
-    _write_plane(row, layout.UP_CARD, 0 if top == NO_CARD else 1 << top)
-    _write_plane(row, layout.PILE, game.pile_cards)
-    _write_plane(row, layout.THEIR_KNOWN, game.known[other])
-    _write_plane(row, layout.MY_KNOWN, game.known[seat])
-    _write_plane(row, layout.THEIR_DISCARDS, game.discards[other])
-    _write_plane(row, layout.THEIR_PASSES, game.passes[other])
-    _write_plane(row, layout.MY_DISCARDS, game.discards[seat])
-    _write_plane(row, layout.MY_PASSES, game.passes[seat])
+def expand(words: Array, row: Array) -> None:
+    """Write the floats that the words stand for. Whatever the words are, it stays within the row."""
+    for plane in range(layout.CARD_PLANES):
+        _write_plane(row, plane * CARDS, words[plane])
     _write_plane(row, layout.DEADWOOD_WITHOUT, 0)
+    hand, table = words[layout.HAND // CARDS], words[TABLE_WORD]
+    for place in range(CHOICES):  # with no discard to make these are zeros, and a missing eighth card reads as a joker
+        without = _field(words[WITHOUT_WORD + place // FIELDS], place % FIELDS)
+        row[layout.DEADWOOD_WITHOUT + lowest_card(hand)] = np.float32(without) * _UNIT
+        hand &= hand - 1
+    row[layout.TO_DRAW] = table & layout.DRAW_FLAG != 0
+    row[layout.TO_DISCARD] = table & layout.DISCARD_FLAG != 0
+    row[layout.MOVED_FIRST] = table & layout.FIRST_FLAG != 0
+    row[layout.STOCK] = np.float32(_field(table, 0) >> 8) * _UNIT
+    row[layout.TURN] = np.float32(_field(table, 1)) * _UNIT
+    row[layout.MY_SCORE] = np.float32(np.int32(words[SCORES_WORD])) * _SCORE_UNIT
+    row[layout.THEIR_SCORE] = np.float32(words[SCORES_WORD] >> 32) * _SCORE_UNIT
+    row[layout.DEADWOOD] = np.float32(_field(table, 2)) * _UNIT
+    row[layout.DEADWOOD_IF_TAKEN] = np.float32(_field(table, 3)) * _UNIT
 
-    row[layout.TO_DRAW] = drawing
-    row[layout.TO_DISCARD] = discarding
-    row[layout.MOVED_FIRST] = game.first == seat
-    row[layout.STOCK] = game.stock_size * _UNIT
-    row[layout.TURN] = game.turn * _UNIT
-    row[layout.MY_SCORE] = game.scores[seat] * _SCORE_UNIT
-    row[layout.THEIR_SCORE] = game.scores[other] * _SCORE_UNIT
-    row[layout.DEADWOOD] = game.deadwood[seat] * _UNIT
-    row[layout.DEADWOOD_IF_TAKEN] = drawing * game.best_without * _UNIT
 
-    prefetch(mask, 3 * ACTIONS, ACTIONS)
-    for action in range(ACTIONS):
-        mask[action] = 0
-    mask[layout.DRAW_STOCK] = mask[layout.TAKE_UP_CARD] = drawing
-    if discarding:
+@kernel
+def write_observation(game: Game, seat: int, row: Array) -> None:
+    words = scratch(CHECK_WORD)
+    gather(game, seat, words)
+    expand(words, row)
+
+
+@kernel
+def write_mask(game: Game, seat: int, mask: Array, terms: Terms) -> None:
+    drawing = (game.mover == seat) & (game.phase == DRAWING)
+    discarding = (game.mover == seat) & (game.phase == DISCARDING)
+    discards, closes = discarding * (game.hands[seat] & (NATURALS | ONE_JOKER)), 0
+    if discarding & may_close(game, game.best_without, terms):
         hand = game.hands[seat]
         for place in range(CHOICES):
-            card = lowest_card(hand)
+            closes |= may_close(game, game.without[place], terms) << lowest_card(hand)
             hand &= hand - 1
-            row[layout.DEADWOOD_WITHOUT + card] = game.without[place] * _UNIT
-            mask[layout.DISCARD + card] = 1
-            mask[layout.CLOSE + card] = may_close(game, game.without[place], terms)
+    first = drawing << layout.DRAW_STOCK | drawing << layout.TAKE_UP_CARD | discards << layout.DISCARD
+    first |= closes << layout.CLOSE
+    prefetch(mask, 3 * ACTIONS, ACTIONS)
+    spread(mask, 0, first, 32)
+    spread(mask, 32, first >> 32, 32)
+    spread(mask, ACTIONS - 32, closes >> (CARDS - 32), 32)  # overlaps the last, and ends with the row

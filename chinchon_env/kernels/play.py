@@ -6,7 +6,7 @@ Every match ends: a round has `max_turns` turns at most, and a match `max_rounds
 from .chance import DEAL, FIRST_PLAYER, RESHUFFLE, below, shuffle, stream_for
 from .deck import DECK_SIZE, HAND_SIZE, JOKER, NO_CARD, PLAYERS, holds, join, less
 from .jit import kernel
-from .layout import CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
+from .layout import ACTIONS, CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
 from .machine import scratch
 from .melds import deadwood_of, place_of, weigh_discards
 from .showdown import closer_points, defend, kind_of
@@ -16,6 +16,26 @@ from .state import CHINCHON, DISCARDING, DRAWING, NO_ROUND, NOBODY, OVER, STALEM
 @kernel
 def up_card(game: Game) -> int:
     return int(game.pile[game.pile_size - 1]) if game.pile_size else NO_CARD
+
+
+@kernel
+def mover_at(first: int, turn: int) -> int:
+    """Who plays a turn of the round that `first` starts."""
+    return (first + turn) % PLAYERS
+
+
+@kernel
+def next_first(first: int) -> int:
+    """The start alternates from round to round."""
+    return 1 - first
+
+
+@kernel
+def card_moved(game: Game, action: int) -> int:
+    """The card of an action that has just been played. One that has left the stock still stands in its place there."""
+    if action >= DISCARD:
+        return card_of(action)
+    return int(game.stock[game.stock_size] if action == DRAW_STOCK else game.last_taken)
 
 
 @kernel
@@ -32,6 +52,15 @@ def weigh(game: Game, terms: Terms) -> None:
     if game.phase == DRAWING:
         hand = join(hand, 1 << up_card(game))
     game.best_without = weigh_discards(hand, game.without, terms)
+
+
+@kernel
+def value_hands(game: Game, terms: Terms) -> None:
+    """Work out what depends on the hands, after they were set by hand."""
+    weigh(game, terms)
+    for seat in range(PLAYERS):
+        holds_eight = seat == game.mover and game.phase == DISCARDING
+        game.deadwood[seat] = game.best_without if holds_eight else deadwood_of(game.hands[seat], terms)
 
 
 @kernel
@@ -91,7 +120,9 @@ def card_of(action: int) -> int:
 
 @kernel
 def is_legal(game: Game, action: int, terms: Terms) -> bool:
-    """Whether the mover of an unfinished game may play an action from the action space."""
+    """Whether the mover of an unfinished game may play an action, whatever its number."""
+    if not 0 <= action < ACTIONS:
+        return False
     if game.phase == DRAWING or action < DISCARD:
         return bool(game.phase == DRAWING and action < DISCARD)
     hand, card = game.hands[game.mover], card_of(action)
@@ -203,7 +234,7 @@ def play(game: Game, action: int, terms: Terms) -> bool:
         _score_round(game, kind if closes else STALEMATE, terms)
         _judge(game, terms)
         if game.phase != OVER:
-            game.first = 1 - game.first
+            game.first = next_first(game.first)
         return True
     game.mover, game.phase = 1 - game.mover, DRAWING
     weigh(game, terms)

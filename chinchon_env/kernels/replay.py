@@ -4,7 +4,7 @@ from .deck import CARDS
 from .jit import entry, kernel
 from .layout import DRAW_STOCK
 from .machine import scratch
-from .play import deal, is_legal, lay_out, play, reshuffle
+from .play import card_moved, deal, is_legal, lay_out, play, reshuffle
 from .state import DRAWING, OVER, Array, Game
 
 UNFINISHED, FINISHED, ILLEGAL, ROUND_ALREADY_OVER, WRONG_RESHUFFLE = range(5)
@@ -18,6 +18,14 @@ def trace(positions: Array, actions: Array, rules: Array) -> None:
         game = positions[i + 1]
         if play(game, action, rules[0]) and game.phase != OVER:
             deal(game, rules[0])
+
+
+@entry
+def list_moves(positions: Array, moves: Array) -> None:
+    """Write the action and its card for the first moves of a round that goes on after them."""
+    for i in range(len(moves)):
+        after = positions[i + 1]
+        moves[i, 0], moves[i, 1] = after.last_action, card_moved(after, after.last_action)
 
 
 @kernel

@@ -10,7 +10,7 @@ Game: TypeAlias = Any  # one GAME record
 Terms: TypeAlias = Any  # one TERMS record
 Array: TypeAlias = Any
 
-NOBODY = -1
+NOBODY = NO_FAULT = -1
 DRAWING, DISCARDING, OVER = range(3)  # a game's phase
 KINDS = ("", "chinchon", "joker_chinchon", "clean", "standard", "stalemate")
 NO_ROUND, CHINCHON, JOKER_CHINCHON, CLEAN, STANDARD, STALEMATE = range(len(KINDS))

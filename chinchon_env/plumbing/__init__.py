@@ -3,11 +3,11 @@
 Like `chinchon_env.kernels`, this is outside the promise of stability.
 """
 
-from .checks import Refusal, as_array, brief, integers, one_of, plain, printable, real_number, whole_number
+from .checks import Refusal, as_array, brief, float_rows, integers, one_of, plain, printable, real_number, whole_number
 from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, run
 from .files import append_lines, check_outputs, check_writable, replacing, write_atomically
 from .progress import show_progress
-from .seeds import check_seed, derive_seed
+from .seeds import check_seed, derive_seed, reseed
 from .stopping import stop_deferred
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "check_writable",
     "complain",
     "derive_seed",
+    "float_rows",
     "integers",
     "new_app",
     "one_of",
@@ -30,6 +31,7 @@ __all__ = [
     "printable",
     "real_number",
     "replacing",
+    "reseed",
     "run",
     "show_progress",
     "stop_deferred",

@@ -66,6 +66,14 @@ def integers(name: str, values: object, size: int) -> NDArray[np.int64]:
     return array.astype(np.int64)
 
 
+def float_rows(name: str, values: object, width: int) -> NDArray[np.float32]:
+    """Rows of numbers as kernels take them. One row alone becomes a batch of one."""
+    rows = as_array(name, values)
+    if rows.dtype.kind not in "fiu" or rows.ndim not in (1, 2) or rows.shape[-1] != width:
+        raise Refusal(f"{name} must be numbers of shape (n, {width}), not {rows.dtype} of {rows.shape}")
+    return plain(rows.reshape(-1, width), np.float32)
+
+
 def plain(array: NDArray[Any], dtype: type[Scalar]) -> NDArray[Scalar]:
     """The array as the one type that its kernel is compiled for, copied only if it has to be."""
     return np.require(array, dtype, ["C", "A", "W", "E"])

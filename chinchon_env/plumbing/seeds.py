@@ -15,3 +15,9 @@ def derive_seed(seed: object, *purpose: object) -> int:
     """64 bits that depend on a seed and a purpose, and that say nothing about those of any other."""
     words = " ".join(map(str, (check_seed(seed), *purpose)))
     return int.from_bytes(hashlib.blake2b(words.encode(), digest_size=8).digest(), "little")
+
+
+def reseed(agent: object, seed: int, *purpose: object) -> None:
+    """Give an agent that has `reseed` a seed for this purpose, in the 32 bits that every library takes."""
+    if hasattr(agent, "reseed"):
+        agent.reseed(derive_seed(seed, *purpose) >> 32)

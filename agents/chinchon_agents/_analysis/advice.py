@@ -5,14 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chinchon_env import Games, Rules
-from chinchon_env._core.games import Masks, Observations
-from chinchon_env._core.layout import ACTION_NAMES
+from chinchon_env import Games, Position, Rules
 from chinchon_env.plumbing import Refusal, brief
 
-from .._players.agent import AgentError, Scores, raised
-from .._players.loading import AgentLike, load, name_of
-from .._report import Grid, Report
+from .._players.agent import ACTION_NAMES, AgentError, Masks, Observations, Scores, raised
+from .._players.loading import AgentLike, RulesLike, load, name_of
+from .._report import Grid, Report, house_rules
 
 
 class Move(NamedTuple):
@@ -38,12 +36,13 @@ class Advice(Report):
     """What a move's value is: "probability", "chance of winning" or "score"."""
     win_chance: float | None
     """The agent's estimate that the mover wins the match, if it has one."""
+    _form: str = dataclasses.field(default=".1%", repr=False, compare=False)
+    _rules: Rules = dataclasses.field(default=Rules.parse(None), repr=False, compare=False)
 
     def _sections(self) -> list[str | Grid]:
-        form = "+.2f" if self.measure == "score" else ".1%"
-        rows = [[move.name, _shown(move, form)] for move in self.moves]
+        rows = [[move.name, _shown(move, self._form)] for move in self.moves]
         chance = "" if self.win_chance is None else f", and puts the chance of winning at {self.win_chance:.0%}"
-        return [f"{self.agent} ranks the moves{chance}:", Grid(["move", self.measure], rows)]
+        return [f"{self.agent} ranks the moves{chance}:", Grid(["move", self.measure], rows), *house_rules(self._rules)]
 
 
 def _judge(agent: Any, name: str, row: Observations, mask: Masks) -> Scores:
@@ -56,25 +55,25 @@ def _judge(agent: Any, name: str, row: Observations, mask: Masks) -> Scores:
         )
     try:
         values = np.asarray(agent.score(row, mask.copy()), float)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise AgentError(f"{name} {raised(error)}") from error
     if values.shape != mask.shape or np.isnan(values[mask != 0]).any():
         raise AgentError(
             f"{name}'s scores must be numbers of shape {mask.shape}, not {brief(values)} of {values.shape}"
         )
-    return Scores("score", values[0])
+    return Scores("score", values[0], form="+.2f")
 
 
 def advise(
     agent: AgentLike,
-    games: Games | None = None,
+    games: Games | Position | None = None,
     /,
     *,
     seed: int | None = 0,
-    rules: Rules | None = None,
+    rules: RulesLike = None,
     **position: Any,
 ) -> Advice:
-    """Rank the legal moves of a position, given as the keywords of `Games.from_position` or as a `Games` of one.
+    """Rank the legal moves of a position, given as the keywords of `Games.from_position`, a `Position` or one game.
 
     >>> advise("champion", hand="4c 5c 6c Qo Qe * 3b", up_card="7c", scores=(80, 95))
     """
@@ -84,15 +83,18 @@ def advise(
         games = Games.from_position(**position, seed=seed, rules=rules)
         if position.get("up_card") is None and games.observe()[1][0, 0]:
             raise Refusal("with seven cards the choice is what to draw: give the up-card too")
-    elif not isinstance(games, Games) or len(games) != 1 or position or rules not in (None, games.rules):
-        raise Refusal(f"give either the position's keywords and rules, or a Games of one game, not {brief(games)}")
-    row, mask = games.observe()
+    elif not (isinstance(games, Position) or (isinstance(games, Games) and len(games) == 1)) or position:
+        raise Refusal(f"give either the position's keywords, a Position or a Games of one game, not {brief(games)}")
+    elif rules is not None and Rules.parse(rules) != games.rules:
+        raise Refusal("give either the position's keywords and rules, or a position that has its own rules")
+    seen = games if isinstance(games, Position) else games.position()
+    row, mask = seen.observation[None], seen.action_mask[None]
     if not mask.any():
-        raise Refusal("the game is over, so there is no move to make")
+        raise Refusal("the game is over or that seat is not to move, so there is no move to make")
     name = name_of(agent)
-    measure, values, errors, chance = _judge(load(agent, seed=seed, rules=games.rules), name, row, mask)
+    measure, values, errors, chance, form = _judge(load(agent, seed=seed, rules=games.rules), name, row, mask)
     moves = [
         Move(action, ACTION_NAMES[action], float(values[action]), None if errors is None else float(errors[action]))
         for action in np.flatnonzero(mask[0]).tolist()
     ]
-    return Advice(name, tuple(sorted(moves, key=lambda move: -move.value)), measure, chance)
+    return Advice(name, tuple(sorted(moves, key=lambda move: -move.value)), measure, chance, form, games.rules)

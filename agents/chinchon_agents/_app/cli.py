@@ -10,15 +10,25 @@ import typer
 from typer import Argument, Option
 
 import chinchon_env as ce
-from chinchon_env._pictures import arrangement_scene, settlement_scene, text, transcript
-from chinchon_env._records.files import append_record, encode
-from chinchon_env.plumbing import INTERRUPTED, Refusal, brief, check_seed, check_writable, complain, new_app, out, run
+from chinchon_env.plumbing import (
+    INTERRUPTED,
+    Refusal,
+    append_lines,
+    brief,
+    check_seed,
+    check_writable,
+    complain,
+    new_app,
+    out,
+    run,
+)
 
 from .._analysis import advice as _advice
 from .._arena import contests
 from .._arena.duel_result import DuelResult
 from .._arena.league_result import LeagueResult
 from . import terminal_game as _play
+from .sitting import Sitting
 
 app = new_app("Chinchón: score hands, compare agents, play, and replay matches.")
 
@@ -80,7 +90,7 @@ def hand(
     """Show a hand's best melds and its deadwood."""
     if not (held := ce.parse_hand(" ".join(cards))):
         raise Refusal("the hand has no cards")
-    out(text(arrangement_scene(ce.arrange(held)) if against is None else settlement_scene(ce.settle(held, against))))
+    out(ce.arrange(held) if against is None else ce.settle(held, against))
 
 
 @app.command()
@@ -147,22 +157,22 @@ def play(
     ),
 ) -> None:
     """Play a match in the terminal."""
-    match = _play.Match(against, check_seed(seed))
+    match = Sitting(against, check_seed(seed), ce.Rules())
     # Add only to a file that replay can read.
     earlier = sum(1 for _ in ce.read_records(record)) if record.is_file() and record.stat().st_size else 0
     try:
-        match.play()
+        _play.play(match)
     except (EOFError, KeyboardInterrupt):
         out()
         out("You left the match.")
     finally:
         try:
-            if match.actions:
-                append_record(record, match.record())
+            if match.begun:
+                append_lines(record, match.record().to_json() + "\n")
                 out(f"The match is saved. To see it again: chinchon replay {record} --match {earlier + 1}")
         except OSError as error:
             complain(f"The match could not be saved in {record}: {error.strerror}. Here is its record:")
-            print(encode(match.record()), end="")
+            print(match.record().to_json())
 
 
 @app.command()
@@ -182,7 +192,7 @@ def replay(
             chosen = record
         if not quiet and not html and match in (None, number):
             out(f"Match {number}")
-            out(transcript(record))
+            out(record)
             out()
     if chosen is None:
         raise Refusal(f"there is no match {brief(match)}: {file} holds {number:,}")

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from chinchon_env import Rules
-from chinchon_env._core.rules import check_rules
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.plumbing import Refusal, brief, check_seed, show_progress, whole_number
 
@@ -96,7 +95,7 @@ def duel(
     `matches` is rounded up to even. One seed gives one result, whether it is played here, by `workers` processes or on
     the Dask cluster at `scheduler`. `record` names a new file for the match records.
     """
-    rules, seed, pairs = check_rules(rules), check_seed(seed), _pairs(matches, 1)
+    rules, seed, pairs = Rules.parse(rules), check_seed(seed), _pairs(matches, 1)
     agents = load(first, rules=rules), load(second, rules=rules)
     contest = Contest(agents, (name_of(first), name_of(second)), rules, seed, pairs, record is not None)
     [result], interrupted = _run([contest], workers, scheduler, progress, record)
@@ -119,7 +118,7 @@ def league(
     if isinstance(agents, str) or not isinstance(agents, Sequence | Mapping) or not 2 <= len(agents) <= MAX_AGENTS:
         raise Refusal(f"a league takes a list of 2 to {MAX_AGENTS} agents, not {brief(agents)}")
     entrants = agents.items() if isinstance(agents, Mapping) else [(name_of(agent), agent) for agent in agents]
-    rules, seed = check_rules(rules), check_seed(seed)
+    rules, seed = Rules.parse(rules), check_seed(seed)
     pairs = _pairs(matches, len(agents) * (len(agents) - 1) // 2)
     loaded = {}
     for name, agent in entrants:

@@ -10,15 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Games, MatchRecord, Rules
-from chinchon_env._adapters.versus import Agent, reseed
-from chinchon_env._core.games import Rows, illegal_action
-from chinchon_env._records.files import encode
-from chinchon_env.kernels import batch
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.state import NOBODY
-from chinchon_env.plumbing import brief, integers
+from chinchon_env.plumbing import brief, integers, reseed
 
-from .._players.agent import AgentError, raised
+from .._players.agent import Actions as Rows
+from .._players.agent import Agent, AgentError, raised
 from .kernels import tally
 
 CHUNK_PAIRS = 256
@@ -64,7 +61,7 @@ class _Table:
 
     def __init__(self, contest: Contest, pairs: range) -> None:
         self.contest, self.first_match = contest, PLAYERS * pairs.start
-        self.games = Games(PLAYERS * len(pairs), seed=contest.seed, rules=contest.rules)
+        self.games = Games(PLAYERS * len(pairs), seed=contest.seed, rules=contest.rules, history=contest.recorded)
         self.games.reset(match=np.repeat(pairs, PLAYERS))
         self.dealt = self.games.copy()._state
         self.counts, self.timing = np.zeros((PLAYERS, tally.COUNTS), np.int64), np.zeros((PLAYERS, 2))
@@ -90,7 +87,7 @@ class _Table:
 
     def _move(self, side: int, rows: Rows) -> None:
         games = self.games
-        seen = games._observe(rows)
+        seen = games.observe(rows=rows)
         started = time.perf_counter()
         try:
             answer = self.contest.agents[side].act(*seen)
@@ -104,26 +101,24 @@ class _Table:
             actions = integers("its actions", answer, len(rows))
         except ValueError as error:
             raise self._blame(side, rows[0], f"answered wrongly: {error}") from None
-        if (fault := batch.find_illegal(games._state, rows, actions, games._terms)) != batch.NO_FAULT:
-            cause = illegal_action(actions[fault], games._observe(rows[[fault]])[1][0])
-            raise self._blame(side, rows[fault], f"broke the rules: {cause}")
-        tally.count_step(games._state, side, rows, actions, games._step(rows, actions).round_over, self.counts)
-        if self.contest.recorded:
-            self.log.append((rows.copy(), actions))
+        try:
+            ended = games.step(actions, rows=rows).round_over
+        except ValueError as error:
+            raise self._blame(side, rows[0], f"broke the rules: {error}") from None
+        tally.count_step(games._state, side, rows, actions, ended, self.counts)
 
     def _culprit(self, side: int, rows: Rows) -> int:
         """The first game whose position alone makes the agent raise."""
         for row in rows:
             try:
-                self.contest.agents[side].act(*self.games._observe(np.array([row])))
+                self.contest.agents[side].act(*self.games.observe(rows=[row]))
             except Exception:
                 return int(row)
         return int(rows[0])
 
     def _blame(self, side: int, row: int, what: str) -> AgentError:
-        from chinchon_env._pictures import position_in_words
 
-        position = position_in_words(self.games._state[row], (row + side) % PLAYERS)
+        position = repr(self.games.position(row))
         match = f"match {self.first_match + row + 1} of seed {self.contest.seed}"
         return AgentError(f"agent {brief(self.contest.names[side])} {what}. In {match}, {position}.")
 
@@ -136,10 +131,8 @@ class _Table:
         return rows
 
     def _records(self) -> str:
-        rows, actions = (np.concatenate(column) for column in zip(*self.log, strict=True))
-        by_game = np.split(actions[np.argsort(rows, kind="stable")], np.bincount(rows).cumsum()[:-1])
-        seatings = itertools.cycle((self.contest.names, self.contest.names[::-1]))
+        names = self.contest.names
         return "".join(
-            encode(MatchRecord._of_play(start, moves, self.contest.rules, names))
-            for start, moves, names in zip(self.dealt, by_game, seatings, strict=False)
+            MatchRecord.from_games(self.games, game, names[::-1] if game % 2 else names).to_json() + "\n"
+            for game in range(len(self.games))
         )

@@ -1,27 +1,61 @@
 """What an agent is, and asking one for a single move."""
 
+import abc
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chinchon_env._adapters.versus import Agent, ask
-from chinchon_env._core.games import IllegalAction, Masks, Observations, illegal_action
-from chinchon_env._core.set_up import observation_rows
-from chinchon_env.kernels.layout import ACTIONS
-from chinchon_env.plumbing import Refusal, brief, plain
+import chinchon_env as ce
+from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
+from chinchon_env.plumbing import Refusal, as_array, brief, float_rows, integers, plain
 
+Observations = NDArray[np.float32]
+Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
+ACTION_NAMES = ce.layout().action_names
+
+
+class Agent(Protocol):
+    """An agent that plays a batch. Any agent may also have `reseed(seed)`, which seeded resets and the arena call."""
+
+    def act(self, observation: Observations, action_mask: Masks, /) -> Actions:
+        """(n, 419), (n, 84) -> (n,). Rows come in any subset and order, so `act` remembers nothing between calls."""
+        ...
+
+
+class Recurrent(Protocol):
+    """An agent whose caller keeps a row of state for each match."""
+
+    def initial_state(self, n: int, /) -> Any: ...
+
+    def act(self, observation: Observations, action_mask: Masks, state: Any, /) -> tuple[Actions, Any]: ...
+
+
+class Player(abc.ABC):
+    """An agent that thinks in cards. Each match gets a deep copy of it, so it may remember whatever it likes."""
+
+    @abc.abstractmethod
+    def move(self, position: ce.Position) -> str | int:
+        """One of `position.legal`, or an action's number."""
+
+
+AnyAgent: TypeAlias = Agent | Recurrent | Player | Callable[[ce.Position], str | int]
 
 
 class AgentError(Refusal):
-    """An agent raised, or returned something that is not a legal action for each row."""
+    """An agent raised, or returned something that is not a legal action for each row.
+
+    From a duel or a league, `result` is the result so far, or None if no pair of matches was finished.
+    """
+
+    result: Any = None
 
 
-def raised(error: Exception) -> str:
+def raised(error: BaseException) -> str:
     """An agent's exception, and where it came from, in one line."""
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"raised {type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})"
@@ -34,11 +68,12 @@ class Scores(NamedTuple):
     values: NDArray[np.float64]
     errors: NDArray[np.float64] | None = None
     win_chance: float | None = None
+    form: str = ".1%"  # in which a value is shown
 
 
 def checked_rows(observation: object, action_mask: object) -> tuple[Observations, Masks]:
     """An agent's two inputs as kernels take them."""
-    rows, masks = observation_rows(np.asarray(observation)), np.asarray(action_mask)
+    rows, masks = float_rows("observations", observation, OBSERVATION_SIZE), as_array("action_mask", action_mask)
     if masks.dtype.kind not in "biu" or masks.shape != (len(rows), ACTIONS):
         raise Refusal(
             f"action_mask must be integers of shape ({len(rows)}, {ACTIONS}), not {masks.dtype} of {masks.shape}"
@@ -56,16 +91,32 @@ def checked_choices(masks: Masks, actions: Actions) -> Actions:
     return actions
 
 
-def choose(agent: Agent, observation: Mapping[str, Any]) -> int:
-    """The agent's action for one PettingZoo observation, a dict of "observation" and "action_mask"."""
-    if not callable(getattr(agent, "act", None)):
+def choose(agent: AnyAgent, observation: Mapping[str, Any] | ce.Position) -> int:
+    """The agent's action for a `Position`, or for a PettingZoo observation: a dict of "observation" and "action_mask".
+
+    A `Player` is asked itself, not a copy, so give each match its own.
+    """
+    if isinstance(agent, str):
         raise Refusal(f"choose takes an agent, such as load('greedy') returns, not {brief(agent)}")
+    form, asked = ce.Driver(agent).form, cast(Any, agent)
+    if form == "recurrent":
+        raise Refusal("choose keeps no state: play a recurrent agent through chinchon_env.Driver, or call its act")
+    if isinstance(observation, ce.Position):
+        if not observation.legal:
+            raise Refusal("the position has no legal move: that seat is not to move")
+        if form == "player":
+            return observation.action(getattr(asked, "move", asked)(observation))
+        observation = {"observation": observation.observation, "action_mask": observation.action_mask}
+    if form == "player":
+        raise Refusal("a Player needs a Position, such as env.position(agent) gives, not an observation")
     if not isinstance(observation, Mapping) or not {"observation", "action_mask"} <= observation.keys():
         raise Refusal(f"an observation is a dict of 'observation' and 'action_mask', not {brief(observation)}")
     rows, masks = checked_rows(observation["observation"], np.asarray(observation["action_mask"])[None])
-    if not masks.any():
+    legal = np.flatnonzero(masks).tolist()
+    if not legal:
         raise Refusal("the action mask is empty: that seat is not to move")
-    action = int(ask(agent, rows, masks)[0])
-    if not (0 <= action < ACTIONS and masks[0, action]):
-        raise IllegalAction(f"the agent's {illegal_action(action, masks[0])}")
+    action = int(integers("an agent's actions", asked.act(rows, masks), 1)[0])
+    if action not in legal:
+        choices = ", ".join(f"{choice} ({ACTION_NAMES[choice]})" for choice in legal)
+        raise ce.IllegalAction(f"the agent's action {action} is illegal; the legal actions are {choices}")
     return action

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Rules
-from chinchon_env._core.games import Masks, Observations
-from chinchon_env._core.rules import terms_of
+from chinchon_env.kernels import terms_of
 from chinchon_env.plumbing import derive_seed
 
-from .agent import Actions, Scores, checked_choices, checked_rows
+from .agent import Actions, Masks, Observations, Scores, checked_choices, checked_rows
 from .kernels import baselines
 
 
@@ -64,4 +63,4 @@ class Lookahead:
 
     def _judge(self, row: Observations, mask: Masks) -> Scores:
         scores = self._scores(row, mask)[0]
-        return Scores("score", np.where(scores > baselines.RULED_OUT, scores, -np.inf))
+        return Scores("score", np.where(scores > baselines.RULED_OUT, scores, -np.inf), form="+.2f")

@@ -2,45 +2,49 @@
 
 import difflib
 import importlib
+import inspect
 import os
 import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
-from chinchon_env import Rules
-from chinchon_env._adapters.versus import Agent, reseed
-from chinchon_env._core.rules import check_rules
-from chinchon_env._records.files import MAX_NAME
-from chinchon_env.plumbing import Refusal, brief, check_seed
+from chinchon_env import Driver, Rules
+from chinchon_env.plumbing import Refusal, brief, check_seed, reseed
 
+from .agent import AnyAgent
 from .baselines import Greedy, Lookahead, Random
 from .policy import Policy
 from .policy_file import POLICY_FILE, read_policy
-from .search import Search
+from .search import GUESSES, Search
 
 # Paths are tested with os.path, whose functions never raise, whatever the text.
 # ruff: noqa: PTH110, PTH111, PTH112
 
-AgentLike = Agent | str | os.PathLike[str]
-NAMES = ("random", "greedy", "lookahead", "search", "champion")
-CHAMPION = Path(__file__).with_name("champion-1.onnx")
+AgentLike: TypeAlias = AnyAgent | str | os.PathLike[str]
+RulesLike: TypeAlias = Rules | Mapping[str, Any] | str | None
+CHAMPIONS = ("champion-1",)  # each is a file beside this one, and keeps its moves for ever
+CHAMPION = CHAMPIONS[-1]
+NAMES = ("random", "greedy", "lookahead", "search", "champion", *CHAMPIONS)
+MAX_NAME = 1_000
 _OPTION = re.compile(r"(.+):(\w+)=([^:]*)")
 _CLASS = re.compile(r"(\w+(?:\.\w+)*):(\w+)")
 
 
-def load(agent: AgentLike, *, seed: int | None = None, rules: Rules | None = None, **options: Any) -> Agent:
+def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, **options: Any) -> Any:
     """An agent by name, from a policy file or a run folder, or from `"my_module:MyAgent"`.
 
-    The names are random, greedy, lookahead, search and champion. `search` takes the option `guesses`, and a policy
-    takes `temperature`. An option can also follow the name, as in `"search:guesses=64"`. An agent that is
-    already made is returned as it is, but one of ours that was made for other rules is made again for `rules`.
+    The names are random, greedy, lookahead, search and champion, which is the latest of champion-1 and its successors.
+    `search` takes the option `guesses`, and a policy takes `temperature`. An option can also follow the name, as in
+    `"search:guesses=64"`. An agent that is already made is returned as it is, but one of ours that was made for other
+    rules is made again for `rules`.
     """
-    rules, chosen_seed = check_rules(rules), check_seed(seed)
+    rules, chosen_seed = Rules.parse(rules), check_seed(seed)
     if not isinstance(agent, str | os.PathLike):
         _allow(options, "an agent that is already made")
         ours = isinstance(agent, Lookahead | Search | Policy)
-        return cast(Any, agent)._under(rules) if ours else _checked(agent, brief(agent))
+        return cast(Any, agent)._under(rules) if ours else _checked(agent)
     name = name_of(agent)
     if len(name) > MAX_NAME or not name.isprintable():
         raise Refusal(f"an agent's name must be printable and at most {MAX_NAME:,} characters, not {brief(name)}")
@@ -55,7 +59,9 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: Rules | None = Non
         case "search":
             return Search(rules, chosen_seed, **_allow(options, "search", "guesses"))
         case "champion":
-            path, name = CHAMPION, "champion"
+            path, name = champion_file(CHAMPION), CHAMPION
+        case str(lasting) if lasting in CHAMPIONS and not os.path.exists(name):  # such a path had the name first
+            path, name = champion_file(lasting), lasting
         case str() if (found := _CLASS.fullmatch(name)) and not os.path.exists(name):
             _allow(options, name)
             made = _import(*found.groups())
@@ -68,12 +74,27 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: Rules | None = Non
     return Policy(read_policy(path, name), name, seed=chosen_seed, **options)._under(rules)
 
 
+def champion_file(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.onnx")
+
+
 def name_of(agent: AgentLike) -> str:
-    """What to call an agent in a table: the text that it was loaded from, its `name`, or its class."""
+    """What to call an agent in a table: the text that it was loaded from, its `name`, or its function or class."""
     if isinstance(agent, str | os.PathLike):
         return os.fspath(agent).strip()
-    name = getattr(agent, "name", None)
+    name = getattr(agent, "name", getattr(agent, "__name__", None))
     return name[:MAX_NAME] if isinstance(name, str) else type(agent).__name__
+
+
+def lasting_name(given: AgentLike, agent: AnyAgent) -> str:
+    """What a result calls an agent for the record: with its options, and never by an alias or a file's path."""
+    if isinstance(agent, Policy):
+        shipped = [name for name in CHAMPIONS if agent.path and champion_file(name).resolve() == agent.path.resolve()]
+        name = shipped[0] if shipped else "policy" if agent.sha256 else agent.name
+        return f"{name}:temperature={agent._temperature:g}" if agent._temperature else name
+    if isinstance(agent, Search) and agent._guesses != GUESSES:
+        return f"{agent.name}:guesses={agent._guesses}"
+    return agent.name if isinstance(agent, Random | Greedy | Lookahead | Search) else name_of(given)
 
 
 def _number(option: str, text: str) -> float:
@@ -89,22 +110,31 @@ def _allow(options: dict[str, Any], agent: str, *allowed: str) -> dict[str, Any]
     return options
 
 
-def _checked(agent: object, name: str) -> Agent:
-    if isinstance(agent, type):
-        raise Refusal(f"{name} is a class: call it to make an agent")
-    if not callable(getattr(agent, "act", None)):
-        raise Refusal(f"{name} is not an agent: it has no method act(observation, action_mask)")
-    return cast(Agent, agent)
+def _checked(agent: Any) -> Any:
+    Driver(agent)  # which refuses whatever has no form of agent
+    return agent
 
 
-def _import(module: str, attribute: str) -> Agent:
+def _is_factory(thing: Any) -> bool:
+    """A class, or anything else that can be called with no argument."""
+    try:
+        return isinstance(thing, type) or inspect.signature(thing).bind() is not None
+    except (TypeError, ValueError):
+        return False
+
+
+def _import(module: str, attribute: str) -> Any:
     if str(Path.cwd()) not in sys.path:  # an installed command does not look in the current folder
         sys.path.append(str(Path.cwd()))
     try:
-        made = getattr(importlib.import_module(module.removesuffix(".py")), attribute)()
-    except Exception as error:
+        found = getattr(importlib.import_module(module.removesuffix(".py")), attribute)
+        made = found() if _is_factory(found) else found
+    except (Exception, SystemExit) as error:
         raise Refusal(f"cannot make the agent {module}:{attribute}: {type(error).__name__}: {error}") from error
-    return _checked(made, f"{module}:{attribute}")
+    try:
+        return _checked(made)
+    except Refusal as error:
+        raise Refusal(f"{module}:{attribute}: {error}") from None
 
 
 def _policy_path(name: str) -> Path:

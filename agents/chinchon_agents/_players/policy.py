@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Rules
-from chinchon_env._core.games import Masks, Observations
 from chinchon_env.kernels.deck import CARDS
 from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
 from chinchon_env.plumbing import Refusal, as_array, brief, derive_seed, real_number
 
-from .agent import Actions, Scores, checked_choices, checked_rows
+from .agent import Actions, Masks, Observations, Scores, checked_choices, checked_rows
 from .policy_file import OUTPUTS, PolicyFile
 
 _ROWS_AT_ONCE = 256  # keeps a network's activations in the processor's cache

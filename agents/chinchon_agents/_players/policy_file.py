@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from chinchon_env import Rules
-from chinchon_env._core.games import Observations
-from chinchon_env._core.layout import ENV_ID
-from chinchon_env._core.rules import rules_from_json
-from chinchon_env.kernels.layout import OBSERVATION_SIZE
+from chinchon_env.kernels.layout import ENV_ID, OBSERVATION_SIZE
 from chinchon_env.plumbing import Refusal, brief
+
+from .agent import Observations
 
 FORMAT = 1
 MAX_POLICY_BYTES = 256 << 20
@@ -102,7 +101,7 @@ class PolicyFile:
         if (rules := self.metadata.get("chinchon.rules")) is None:
             return None
         try:
-            return rules_from_json(json.loads(rules))
+            return Rules.parse(json.loads(rules))
         except (ValueError, RecursionError) as error:
             raise Refusal(f"{self._name} has chinchon.rules that cannot be read: {error}") from None
 

@@ -4,13 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Rules
-from chinchon_env._core.games import Masks, Observations
-from chinchon_env._core.rules import terms_of
+from chinchon_env.kernels import terms_of
 from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.kernels.state import GAME
 from chinchon_env.plumbing import derive_seed, whole_number
 
-from .agent import Actions, Scores, checked_choices, checked_rows
+from .agent import Actions, Masks, Observations, Scores, checked_choices, checked_rows
 from .kernels import search
 
 GUESSES = 1024

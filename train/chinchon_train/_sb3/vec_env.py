@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from chinchon_agents import load
+from chinchon_agents import Agent, load
 from chinchon_agents._players.loading import AgentLike
 from chinchon_env import Rules
 from chinchon_env._adapters.gymnasium import Seated
+from chinchon_env._adapters.referee import not_reset
 from chinchon_env._adapters.rendering import RENDER_METADATA
-from chinchon_env._adapters.versus import Agent, not_reset
-from chinchon_env._core.games import Masks, Observations
-from chinchon_env._core.layout import action_space, observation_space
+from chinchon_env._core.layout import Masks, Observations, action_space, observation_space
 from chinchon_env.plumbing import check_seed, integers
 
 
@@ -43,7 +42,7 @@ class NativeVecEnv(Seated, VecEnv):
         return self._observe()
 
     def _observe(self) -> Observations:
-        observations, self._masks = self._versus.observe(self._versus.everywhere)
+        observations, self._masks = self._versus.observe()
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -58,7 +57,7 @@ class NativeVecEnv(Seated, VecEnv):
         rows = done.nonzero()[0]
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         won = versus.games.winner == versus.seats
-        for row, observation in zip(rows.tolist(), versus.observe(rows)[0], strict=True):
+        for row, observation in zip(rows.tolist(), versus.games.observe(versus.seats[rows], rows=rows)[0], strict=True):
             infos[row] = {
                 "terminal_observation": observation,
                 "TimeLimit.truncated": bool(truncated[row]),

@@ -11,15 +11,16 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from chinchon_env._core.rules import STANDARD_RULES, card_points
+from chinchon_env import Rules
 from chinchon_env.kernels import layout as at
+from chinchon_env.kernels.access import card_points
 from chinchon_env.kernels.deck import CARDS, CHOICES, DECK_SIZE, JOKER, MAX_JOKERS, RANKS, SUITS
 
 CARD_FEATURES = 48
 TABLE_FEATURES = 40
 IS_UP_CARD, EXTRA_DEADWOOD = 0, 1  # the two card features that the network also uses directly
 _STEPS = (-2, -1, 1, 2)
-_CLOSES = (STANDARD_RULES.close_threshold + 0.5) / at.SCALE
+_CLOSES = (Rules().close_threshold + 0.5) / at.SCALE
 
 
 class Features(NamedTuple):
@@ -53,7 +54,7 @@ class Describe(nn.Module):
         sets = [three for rank in range(RANKS) for three in itertools.combinations(range(rank, JOKER, RANKS), 3)]
         slots = range(DECK_SIZE)
         ranks = torch.tensor([slot % RANKS if slot < JOKER else RANKS for slot in slots])
-        points = torch.tensor([card_points(STANDARD_RULES)[min(slot, JOKER)] / 8 for slot in slots])
+        points = torch.tensor([card_points(Rules())[min(slot, JOKER)] / 8 for slot in slots])
         constants = {
             "triples": _membership([*runs, *sets]),
             "neighbours": torch.tensor([[_neighbour(slot, step) for step in _STEPS] for slot in slots]),

@@ -12,10 +12,9 @@ from torch import Tensor
 
 from chinchon_agents import Agent
 from chinchon_env import Games, Outcome
-from chinchon_env._adapters.versus import ask, reseed
 from chinchon_env.kernels import layout as at
 from chinchon_env.kernels.deck import PLAYERS
-from chinchon_env.plumbing import derive_seed
+from chinchon_env.plumbing import derive_seed, reseed
 
 from .._runs import processes as _processes
 from .._runs.loop import Diverged
@@ -95,12 +94,12 @@ class Learner:
         if self.opponent is not None:
             theirs = movers != rows % PLAYERS
             if theirs.any():
-                actions[theirs] = ask(self.opponent, observations[theirs], masks[theirs])
+                actions[theirs] = self.opponent.act(observations[theirs], masks[theirs])
             rows = rows[~theirs]
         mine = slice(None) if self.opponent is None else rows
 
         features = self.network.describe(self._tensor(observations[mine]))
-        secrets = secrets_of(self._tensor(games._observe(rows, 1 - movers[rows])[0]))
+        secrets = secrets_of(self._tensor(games.observe(1 - movers[rows], rows=rows)[0]))
         logits, _, summary = self.network.decide(features)
         options, offered = choices_of(features, self._tensor(masks[mine]))
         log_chances = logits.masked_fill(~offered, _BARRED).log_softmax(1)

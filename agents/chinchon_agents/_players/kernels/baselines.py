@@ -2,12 +2,12 @@
 
 from chinchon_env.kernels import layout
 from chinchon_env.kernels.deck import CARDS, CHOICES, HAND_SIZE, join, less, lowest_card
-from chinchon_env.kernels.guess import unseen_cards
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.kernels.machine import count, scratch
 from chinchon_env.kernels.melds import deadwood_of, weigh_discards
 from chinchon_env.kernels.observe import read_plane
+from chinchon_env.kernels.possible import unseen_cards
 from chinchon_env.kernels.showdown import closer_points, kind_of
 from chinchon_env.kernels.state import CHINCHON, JOKER_CHINCHON, Array, Terms
 

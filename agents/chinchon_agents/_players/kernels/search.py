@@ -11,12 +11,13 @@ import numpy as np
 
 from chinchon_env.kernels import layout
 from chinchon_env.kernels.chance import below, branch, shuffle
-from chinchon_env.kernels.deck import CHOICES, DECK_SIZE, NATURALS, PLAYERS, join, lowest_card
-from chinchon_env.kernels.guess import ME, SOUND, THEM, deal_hidden, list_cards, rebuild, unseen_cards
+from chinchon_env.kernels.deck import CHOICES, DECK_SIZE, NATURALS, PLAYERS, join, list_cards
+from chinchon_env.kernels.guess import deal_hidden, rebuild
 from chinchon_env.kernels.jit import entry, kernel
-from chinchon_env.kernels.machine import count, scratch
+from chinchon_env.kernels.machine import count, lowest, scratch
 from chinchon_env.kernels.melds import best_melds, points_of, weigh_discards
 from chinchon_env.kernels.play import is_legal
+from chinchon_env.kernels.possible import ME, SOUND, THEM, unseen_cards
 from chinchon_env.kernels.state import OVER, Array, Game, Terms
 
 from .baselines import RULED_OUT, score_lookahead
@@ -119,7 +120,7 @@ def _gap(chances: Array, one: int, other: int, guesses: int) -> tuple[float, flo
 @kernel
 def _leader(chances: Array, alive: int, guesses: int) -> int:
     """The best of the candidates whose bits are in `alive`. Candidate 0, lookahead's, has the benefit of the doubt."""
-    leader, lead = lowest_card(alive), 0.0
+    leader, lead = int(lowest(alive)), 0.0
     reference = leader
     for candidate in range(reference + 1, MAX_CANDIDATES):
         if alive >> candidate & 1:

@@ -1,0 +1,43 @@
+"""The moves of each game's match, for `Games(history=True)`."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .layout import Rows
+
+_FIRST_ROOM = 64  # moves
+
+
+class History:
+    """`moves[game, :counts[game]]` are the actions of a match, each with the card that it moved."""
+
+    def __init__(self, moves: NDArray[np.uint8], counts: Rows) -> None:
+        self.moves, self.counts = moves, counts
+        self._steps_left = 0
+
+    @classmethod
+    def empty(cls, n: int) -> Self:
+        return cls(np.zeros((n, 0, 2), np.uint8), np.zeros(n, np.int64))
+
+    def of(self, game: int) -> NDArray[np.uint8]:
+        return self.moves[game, : self.counts[game]]
+
+    def take(self, rows: Rows) -> "History":
+        return History(self.moves[rows], self.counts[rows])
+
+    def make_room(self) -> None:
+        """Call before each step, which adds at most one move to a game."""
+        if not self._steps_left:
+            longest = int(self.counts.max(initial=0))
+            if self.moves.shape[1] < longest + _FIRST_ROOM:
+                self.moves = np.pad(self.moves, ((0, 0), (0, longest // 2 + _FIRST_ROOM), (0, 0)))
+            self._steps_left = self.moves.shape[1] - longest
+        self._steps_left -= 1
+
+    def rewind(self, counts: Rows) -> None:
+        self.counts[:], self._steps_left = counts, 0
+
+
+NO_HISTORY = History.empty(0)

@@ -1,0 +1,172 @@
+"""Reading cards and moves as people write them, in Spanish or English. All that is typed or stored comes here."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..kernels.deck import JOKER, RANKS
+from ..plumbing import Refusal, brief
+
+MAX_TEXT = 10_000  # characters
+DRAW, TAKE, DISCARD, CLOSE = "draw", "take", "discard", "close"
+
+
+def _numbered(*groups: str) -> dict[str, int]:
+    return {word: number for number, group in enumerate(groups) for word in group.split()}
+
+
+_RANKS = _numbered(
+    "1 a as uno ace one",
+    "2 dos two",
+    "3 tres three",
+    "4 cuatro four",
+    "5 cinco five",
+    "6 seis six",
+    "7 siete seven",
+    "j s 10 sota diez jack knave ten",
+    "q c 11 caballo once queen knight horse eleven",
+    "k r 12 rey doce king twelve",
+)
+_MISSING_RANKS = {"8": 8, "ocho": 8, "eight": 8, "9": 9, "nueve": 9, "nine": 9}
+_SUITS = _numbered(
+    "o ♦ ♢ oros oro coins coin golds gold diamonds diamond diamantes",
+    "c ♥ ♡ copas copa cups cup hearts heart corazones",
+    "e ♠ ♤ espadas espada swords sword spades spade picas",
+    "b ♣ ♧ bastos basto clubs club batons baton treboles",
+)
+_JOINED = {
+    rank + suit: _SUITS[suit] * RANKS + _RANKS[rank]
+    for rank, suit in itertools.product(_RANKS, _SUITS)
+    if len(rank) == 1 or rank.isdigit()
+} | dict.fromkeys(("*", "🃏", "joker", "comodin"), JOKER)
+_JOKERS = {"jokers", "comodines"}
+_FILLERS = {"de", "del", "of", "y", "and", "el", "la", "un", "una", "the"}
+
+_VERBS = {
+    **dict.fromkeys(("d", "draw", "robar", "robo", "roba"), DRAW),
+    **dict.fromkeys(("t", "take", "coger", "cojo", "coge", "tomar", "tomo", "toma", "agarrar", "agarro"), TAKE),
+    **dict.fromkeys(("discard", "throw", "tirar", "tiro", "tira", "descartar", "descarto", "descarta"), DISCARD),
+    **dict.fromkeys(("c", "close", "cerrar", "cierro", "cierra", "cortar", "corto"), CLOSE),
+}
+_SOURCES = {
+    **dict.fromkeys(("s", "stock", "deck", "mazo", "baraja"), DRAW),
+    **dict.fromkeys(("u", "up", "upcard", "p", "pile", "pozo", "mesa"), TAKE),
+}
+_MOVE_WORDS = {*_VERBS, *_SOURCES, *_FILLERS, "card", "carta", "from", "with", "con"}
+_LONGEST_MOVE = 12  # words
+
+# Besides spaces and punctuation: every kind of dash and quotation mark, and a byte-order mark.
+_SEPARATORS = re.compile(r"""[\s,;.:!¡/|+_()\[\]"'`\-\u2010-\u201f\u2212\ufeff]+""")
+_PARTS = re.compile(r"\d+|[^\W\d]+|.")
+
+
+def _words(text: object) -> list[str]:
+    """The words in lower case, with no accents and without the selector that phones put after a suit sign."""
+    if not isinstance(text, str):
+        raise Refusal(f"cards must be given as text, such as '4c 5c *', not {brief(text)}")
+    if len(text) > MAX_TEXT:
+        raise Refusal(f"the text has {len(text):,} characters, and the limit is {MAX_TEXT:,}")
+    if not text.isascii():
+        text = "".join(sign for sign in unicodedata.normalize("NFKD", text) if unicodedata.category(sign) != "Mn")
+    return [word for word in _SEPARATORS.split(text.lower()) if word]
+
+
+def _not_a_card(word: str, cause: str) -> Refusal:
+    return Refusal(f"{brief(word)} is not a card: {cause}")
+
+
+def _unknown_suit(suit: str) -> str:
+    return f"{brief(suit)} is an unknown suit; the suits are o, c, e and b (oros, copas, espadas, bastos)"
+
+
+def _with_suit(rank: str, word: str, rest: Iterator[tuple[str, str]]) -> list[int]:
+    """What a rank and the words after it name: one card, or so many jokers."""
+    suit, suit_word = next(((part, whole) for part, whole in rest if part not in ("de", "of")), ("", ""))
+    if suit in _SUITS:
+        return [_SUITS[suit] * RANKS + _RANKS[rank]]
+    if suit in _JOKERS:
+        return [JOKER] * (_RANKS[rank] + 1)
+    if not suit or suit in _FILLERS or (suit_word != word and (suit in _RANKS or suit in _JOINED)):
+        raise _not_a_card(word, "it needs a suit: o, c, e or b")
+    raise _not_a_card(word if suit_word == word else f"{word} {suit_word}", _unknown_suit(suit))
+
+
+def _cards(words: list[str]) -> list[int]:
+    cards: list[int] = []
+    parts = ((part, word) for word in words for part in ([word] if word in _JOINED else _PARTS.findall(word)))
+    for part, word in parts:
+        if part in _JOINED:
+            cards.append(_JOINED[part])
+        elif part in _RANKS:
+            cards += _with_suit(part, word, parts)
+        elif part in _MISSING_RANKS:
+            raise _not_a_card(word, f"the deck has no {_MISSING_RANKS[part]}s, so J follows 7")
+        elif part in _SUITS:
+            raise _not_a_card(word, "a suit needs a rank before it, as in 7 de oros")
+        elif part in _JOKERS:
+            raise _not_a_card(word, "say how many, as in 2 jokers")
+        elif len(part) == 2 and part.isalpha() and part[0] in "ajqk":
+            raise _not_a_card(word, _unknown_suit(part[1]))
+        elif part not in _FILLERS:
+            raise _not_a_card(
+                word, "write a rank (1 to 7, J, Q, K) and a suit (o, c, e, b), as in 7c, or * for a joker"
+            )
+    return cards
+
+
+def parse_cards(text: object) -> list[int]:
+    """The cards in a text, in their order."""
+    return _cards(_words(text))
+
+
+def parse_card(text: object) -> int:
+    cards = parse_cards(text)
+    if len(cards) != 1:
+        raise Refusal(f"{brief(text)} must be one card")
+    return cards[0]
+
+
+class Said(NamedTuple):
+    """A move as far as its words go. The position supplies the rest."""
+
+    verb: str | None
+    card: int | None
+
+
+def _verb(words: list[str], text: str) -> str | None:
+    """Where a card comes from counts for more than the verb, as in "robar del pozo"; and closing includes a discard."""
+    verbs, sources = ({meanings[word] for word in words if word in meanings} for meanings in (_VERBS, _SOURCES))
+    if sources:
+        verbs = verbs - {DRAW, TAKE} | sources
+    if CLOSE in verbs:
+        verbs.discard(DISCARD)
+    if len(verbs) > 1:
+        raise Refusal(f"{brief(text)} could mean {' or '.join(sorted(verbs))}: give one move at a time")
+    return min(verbs, default=None)
+
+
+def parse_move(text: str) -> Said:
+    """A move such as "draw stock", "coger", "tiro 7 oros" or "7c close"."""
+    words = _words(text)
+    if not 0 < len(words) <= _LONGEST_MOVE:
+        raise Refusal(f"{brief(text)} is not a move")
+    lead = sum(1 for _ in itertools.takewhile(_MOVE_WORDS.__contains__, words))
+    if lead == len(words) and "".join(words) not in _JOINED:
+        return Said(_verb(words, text), None)
+    end = len(words) - sum(1 for _ in itertools.takewhile(_MOVE_WORDS.__contains__, reversed(words)))
+    # The letters c and s are also a rank or a suit. They are that only where the card is not whole without them.
+    spans = [(lead, end), (lead, end + 1), (lead, end + 2), (max(lead - 1, 0), end), (max(lead - 2, 0), len(words))]
+    mistakes = []
+    for start, stop in spans:
+        try:
+            cards = _cards(words[start:stop])
+        except Refusal as mistake:
+            mistakes.append(mistake)
+            continue
+        if len(cards) > 1:
+            raise Refusal(f"{brief(text)} names {len(cards)} cards, and a move has one")
+        if cards:
+            return Said(_verb(words[:start] + words[stop:], text), cards[0])
+    raise mistakes[0]

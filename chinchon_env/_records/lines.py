@@ -1,0 +1,153 @@
+"""A match as one line of JSON, in each format that has been released."""
+
+import json
+from typing import Any, NamedTuple
+
+from .._core import words
+from .._core.cards import CARD_NAMES, format_cards
+from .._core.layout import ACTION_NAMES, ACTION_OF, ENV_ID
+from .._core.rules import rules_from_json
+from .._core.words import parse_card, parse_cards
+from ..kernels import layout
+from ..kernels.deck import PLAYERS
+from ..kernels.state import KINDS
+from ..plumbing import Refusal, brief, check_seed, one_of, whole_number
+from .rounds import Round
+
+FORMAT = 2  # added "duel" and forfeits. A match with neither is still written as format 1, which 1.0.0 reads
+MAX_LINE = 4 << 20  # bytes. A usual match takes 4 kB, and the longest under the standard rules 400 kB
+MAX_NAME = 1_000
+_MAX_SCORE = 1 << 31
+_RESULTS = ("won", "forfeit", "truncated", "unfinished")
+
+
+class NotJson(Refusal):
+    """A line that is not one whole JSON value."""
+
+
+class Duel(NamedTuple):
+    """Where in a duel a match was played."""
+
+    seed: int
+    match: int
+    """Counted from 1. The duel's first agent has seat 0 in odd matches."""
+    paired: bool
+    agents: tuple[str, ...]
+    """What played in each seat, by a name that means the same in every release, such as champion-1."""
+    sha256: tuple[str | None, ...]
+    """Of each seat's policy file, if it has one."""
+
+
+def encode(record: Any) -> str:
+    """A record's line, without a line end."""
+    rounds = [
+        {
+            "first": played.first,
+            "hands": [format_cards(hand) for hand in played.hands],
+            "up_card": CARD_NAMES[played.up_card],
+            "stock": format_cards(played.stock),
+            "reshuffles": [format_cards(stock) for stock in played.reshuffles],
+            "moves": [ACTION_NAMES[action] for action in played.actions],
+        }
+        | (dict(zip(("kind", "points", "scores"), played.ending, strict=True)) if played.ending else {})
+        for played in record._rounds
+    ]
+    version = FORMAT if record.duel or record.result == "forfeit" else 1
+    fields = {"format": version, "env": ENV_ID, "players": record.players}
+    fields |= {"duel": record.duel._asdict()} if record.duel else {}
+    fields |= {"rules": vars(record.rules), "rounds": rounds, "result": record.result, "winner": record.winner}
+    line = json.dumps(fields, separators=(",", ":"))
+    if len(line) >= MAX_LINE:
+        raise Refusal(f"a match is too long to record: its line would be over {MAX_LINE:,} bytes")
+    return line
+
+
+def _field(fields: object, name: str, kind: type, size: int | None = None) -> Any:
+    if not isinstance(fields, dict) or name not in fields:
+        raise Refusal(f'"{name}" is missing')
+    if not isinstance(fields[name], kind) or (size is not None and len(fields[name]) != size):
+        expected = ("text" if kind is str else "a list") + (f" of {size}" if size else "")
+        raise Refusal(f'"{name}" must be {expected}, not {brief(fields[name])}')
+    return fields[name]
+
+
+def _action(move: object) -> int:
+    if isinstance(move, str):
+        if move in ACTION_OF:
+            return ACTION_OF[move]
+        match words.parse_move(move):
+            case (words.DRAW, None):
+                return layout.DRAW_STOCK
+            case (words.TAKE, None):
+                return layout.TAKE_UP_CARD
+            case (words.DISCARD | words.CLOSE as verb, int(card)):
+                return card + (layout.CLOSE if verb == words.CLOSE else layout.DISCARD)
+    raise Refusal(f"{brief(move)} is not a move")
+
+
+def checked_players(players: Any, key: str = "players") -> tuple[str, ...]:
+    names = players if isinstance(players, list | tuple) else ()
+    if len(names) != PLAYERS or not all(isinstance(name, str) and len(name) <= MAX_NAME for name in names):
+        raise Refusal(f'"{key}" must be two names of up to {MAX_NAME:,} characters, not {brief(players)}')
+    return tuple(names)
+
+
+def checked_duel(fields: object) -> Duel | None:
+    if fields is None:
+        return None
+    seed, match, paired = (_field(fields, name, object) for name in ("seed", "match", "paired"))
+    one_of('"paired"', paired, (True, False))
+    hashes = _field(fields, "sha256", list, PLAYERS)
+    if seed is None or not all(isinstance(own, str | None) for own in hashes):
+        raise Refusal(f'"duel" must have a seed, and text or null for each "sha256", not {brief(fields)}')
+    agents = checked_players(_field(fields, "agents", list), "agents")
+    return Duel(check_seed(seed), whole_number('"match"', match, 1, _MAX_SCORE), paired, agents, tuple(hashes))
+
+
+def _round(fields: Any) -> Round:
+    first, ending = whole_number('"first"', _field(fields, "first", object), 0, PLAYERS - 1), None
+    if fields.keys() & {"kind", "points", "scores"}:
+        one_of('"kind"', _field(fields, "kind", str), KINDS[1:])
+        points, scores = (
+            tuple(
+                whole_number(f'"{name}"', value, -_MAX_SCORE, _MAX_SCORE)
+                for value in _field(fields, name, list, PLAYERS)
+            )
+            for name in ("points", "scores")
+        )
+        ending = fields["kind"], points, scores
+    return Round(
+        first=first,
+        hands=tuple(tuple(parse_cards(hand)) for hand in _field(fields, "hands", list, PLAYERS)),
+        up_card=parse_card(_field(fields, "up_card", str)),
+        stock=tuple(parse_cards(_field(fields, "stock", str))),
+        reshuffles=tuple(tuple(parse_cards(stock)) for stock in _field(fields, "reshuffles", list)),
+        actions=tuple(map(_action, _field(fields, "moves", list))),
+        ending=ending,
+    )
+
+
+def decode(line: str) -> tuple[Any, ...]:
+    """A line as the fields of a `MatchRecord`. Its form is checked here, and its moves by the record."""
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise NotJson(f"this is not one whole JSON object; was the line cut or edited? ({error})") from None
+    version = whole_number('"format"', _field(fields, "format", object), 1, _MAX_SCORE)
+    if version > FORMAT:
+        raise Refusal(f"the record has format {version}, and this release reads up to {FORMAT}: upgrade chinchon-env")
+    one_of('"env"', _field(fields, "env", str), (ENV_ID,))
+    players = checked_players(_field(fields, "players", list, PLAYERS))
+    rules, result, winner = (_field(fields, name, object) for name in ("rules", "result", "winner"))
+    one_of('"result"', result, _RESULTS)
+    if winner is not None:
+        whole_number('"winner"', winner, 0, PLAYERS - 1)
+    rounds = []
+    for number, played in enumerate(_field(fields, "rounds", list), 1):
+        try:
+            rounds.append(_round(played))
+        except Refusal as error:
+            raise Refusal(f"round {number}: {error}") from None
+    if not rounds:
+        raise Refusal("the match has no rounds")
+    return players, rules_from_json(rules), result, winner, tuple(rounds), checked_duel(fields.get("duel"))

@@ -1,0 +1,44 @@
+"""From a `Games` and its `Rules` to the records that kernels take."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .deck import FACES, HAND_SIZE, RANKS, SUITS
+from .state import TERMS
+
+
+def state_of(games: Any) -> NDArray[Any]:
+    """The GAME records of a `Games`. They are the games themselves, not a copy."""
+    state: NDArray[Any] = games._state
+    return state
+
+
+def card_points(rules: Any) -> list[int]:
+    """What each card costs when it is loose, by card number."""
+    return [*range(1, RANKS - FACES + 1), *rules.face_points] * SUITS + [rules.joker_points]
+
+
+def most_deadwood(rules: Any) -> int:
+    return HAND_SIZE * max(card_points(rules))
+
+
+def score_range(rules: Any) -> tuple[int, int]:
+    """Equal scores above the limit play on, so only the number of rounds bounds a score."""
+    lowest = rules.max_rounds * min(rules.clean_points, rules.joker_chinchon_points)
+    return lowest, rules.score_limit + rules.max_rounds * most_deadwood(rules)
+
+
+@functools.lru_cache(maxsize=64)
+def terms_of(rules: Any, episode: str = "match", reward: str = "win") -> NDArray[Any]:
+    """A `Rules` as an array of one TERMS record. It is shared, so it must not be changed."""
+    terms = np.zeros(1, TERMS)
+    for name in vars(rules).keys() & set(TERMS.names or ()):
+        terms[name] = getattr(rules, name)
+    terms["one_round"], terms["pay_points"] = episode == "round", reward == "points"
+    terms["min_score"], terms["max_score"] = score_range(rules)
+    terms["card_points"] = points = card_points(rules)
+    terms["suit_points"] = (np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1) @ points[:RANKS]
+    return terms
