@@ -1,0 +1,251 @@
+"""What a player is likely to do: a small model of each style, and a belief in which style a seat plays.
+
+Much of a card's luck comes through the discard that follows it, which the other seat may take. So the better the moves
+are foreseen, the more luck comes out.
+"""
+
+import numpy as np
+
+from chinchon_env.kernels.deck import (
+    CHOICES,
+    JOKER,
+    PLAYERS,
+    RANK_OF,
+    holds,
+    jokers_in,
+    less,
+    lowest_card,
+    whole_deck,
+)
+from chinchon_env.kernels.jit import entry, kernel
+from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
+from chinchon_env.kernels.machine import count, scratch
+from chinchon_env.kernels.melds import place_of
+from chinchon_env.kernels.play import may_close, up_card
+from chinchon_env.kernels.showdown import kind_of
+from chinchon_env.kernels.state import CHINCHON, DRAWING, JOKER_CHINCHON, Array, Game, Terms
+
+from .desk import CLOSING, DISCARDING, MOVE_FEATURES, STYLES, TAKING, Desk, Weights
+from .match import points_left
+from .networks import linear, put, rectified, softmax
+from .prospects import foresee, outs, partners
+
+UNLISTED = -1
+_CLOSING_BONUS = 4  # points, as `lookahead` counts them
+_WORTH_LISTING = 4  # points of burden beyond the best discard's
+_PRIOR = (0.3, 0.3, 0.38, 0.02)
+_SLIPS = (0.02, 0.02, 0.05, 1.0)  # how often a style's move is taken to be any card at all
+_DRIFT = 0.002  # the chance, at each move, that a seat's style is drawn anew
+
+
+@kernel
+def capped(value: float, cap: float) -> float:
+    """A feature from 0 to 1, or from -1 to 1."""
+    return max(min(value, cap), -cap) / cap
+
+
+@kernel
+def burden(deadwood: int, terms: Terms) -> int:
+    """What a deadwood is worth avoiding: itself, less a bonus if it can close."""
+    closing = (deadwood if deadwood else terms.clean_points) - _CLOSING_BONUS
+    return int(deadwood if deadwood > terms.close_threshold else closing)
+
+
+@kernel
+def _unseen(game: Game, terms: Terms) -> int:
+    """The cards that the mover cannot place."""
+    return less(
+        less(less(whole_deck(terms.jokers), game.hands[game.mover]), game.pile_cards), game.known[1 - game.mover]
+    )
+
+
+@kernel
+def _describe_table(game: Game, row: Array, terms: Terms) -> int:
+    seat = game.mover
+    for i in range(MOVE_FEATURES):
+        row[i] = 0
+    return put(row, 0, (
+        capped(game.turn, 16),
+        capped(points_left(game.scores[seat], terms), 60),
+        capped(points_left(game.scores[1 - seat], terms), 60),
+        capped(count(game.known[1 - seat]), 4),
+        jokers_in(game.hands[seat]) / 2,
+        capped(game.deadwood[seat], 40),
+    ))  # fmt: skip
+
+
+@kernel
+def _list_draws(game: Game, prospects: Array, desk: Desk, terms: Terms) -> int:
+    hand, card, deadwood = game.hands[game.mover], up_card(game), game.deadwood[game.mover]
+    rest = _unseen(game, terms)
+    size, total, closes, good = max(count(rest), 1), 0, 0, 0
+    while rest:
+        after = prospects[lowest_card(rest)]
+        total += burden(after, terms)
+        closes += after <= terms.close_threshold
+        good += after < game.best_without
+        rest &= rest - 1
+    advantage = total / size - burden(game.best_without, terms)
+    row = desk.move_features[1]
+    put(row, _describe_table(game, row, terms), (
+        1.0 * (game.best_without < deadwood),  # greedy takes it
+        1.0 * (advantage > 0),  # lookahead does
+        capped(advantage, 10),
+        capped(deadwood - game.best_without, 20),
+        capped(game.best_without, 15),
+        1.0 * may_close(game, game.best_without, terms),
+        1.0 * (game.best_without == 0),
+        capped(terms.card_points[card], 10),
+        1.0 * (card == JOKER),
+        1.0 * holds(outs(hand), card),
+        1.0 * holds(partners(hand), card),
+        3 * closes / size,
+        good / size,
+        capped(count(outs(hand | 1 << card) & ~outs(hand) & _unseen(game, terms)), 4),
+        capped(deadwood - total / size, 10),
+    ))  # fmt: skip
+    desk.moves[0], desk.moves[1] = DRAW_STOCK, TAKE_UP_CARD
+    return 2
+
+
+@kernel
+def _best_close(game: Game) -> tuple[int, int]:
+    """The discard that leaves the least deadwood, and the kind of close that it would make."""
+    hand = rest = game.hands[game.mover]
+    best, best_kind = JOKER, -1
+    for place in range(CHOICES):
+        card = lowest_card(rest)
+        rest &= rest - 1
+        if game.without[place] == game.best_without:
+            kind = kind_of(less(hand, 1 << card), game.best_without)
+            if best_kind < 0 or kind < best_kind:  # the kinds are numbered from the best
+                best, best_kind = card, kind
+    return best, best_kind
+
+
+@kernel
+def _list_discards(game: Game, desk: Desk, terms: Terms) -> int:
+    """List the discards that are worth a thought, and the best close if there is one."""
+    hand, them, unseen = game.hands[game.mover], 1 - game.mover, _unseen(game, terms)
+    foresee(hand, game.without, less(less(whole_deck(terms.jokers), hand), game.pile_cards), desk.table, terms)
+    burdens, closes, cleans, nearly = scratch(CHOICES), scratch(CHOICES), scratch(CHOICES), scratch(CHOICES)
+    for place in range(CHOICES):
+        burdens[place] = closes[place] = cleans[place] = nearly[place] = 0
+    rest, size = unseen, max(count(unseen), 1)
+    while rest:
+        after = desk.table[lowest_card(rest)]
+        rest &= rest - 1
+        for place in range(CHOICES):
+            burdens[place] += burden(after[place], terms)
+            closes[place] += after[place] <= terms.close_threshold
+            cleans[place] += after[place] == 0
+            nearly[place] += after[place] <= terms.close_threshold + 8
+    lightest = most_closes = 0
+    for place in range(CHOICES):
+        lightest = place if burdens[place] < burdens[lightest] else lightest
+        most_closes = max(most_closes, closes[place])
+    plainest, kind = _best_close(game)
+    can_close = may_close(game, game.best_without, terms)
+    wanted, near_wanted = outs(game.known[them]), partners(game.known[them])
+    spurned, melding = game.discards[them] | game.passes[them], outs(hand)
+    found, rest = 0, hand & ~(2 << JOKER)
+    while rest:
+        card = lowest_card(rest)
+        rest &= rest - 1
+        place, kept = place_of(hand, card), less(hand, 1 << card)
+        worse = (burdens[place] - burdens[lightest]) / size
+        if worse > _WORTH_LISTING and card != plainest:
+            continue
+        near, rank = partners(1 << card), RANK_OF[card] if card < JOKER else 0
+        row = desk.move_features[found]
+        put(row, _describe_table(game, row, terms), (
+            1.0 * (card == plainest),  # greedy's discard
+            1.0 * (place == lightest),  # lookahead's
+            worse / _WORTH_LISTING,
+            capped(game.without[place] - game.best_without, 8),
+            capped(terms.card_points[card], 10),
+            capped((most_closes - closes[place]) / size, 0.2),
+            capped((nearly[lightest] - nearly[place]) / size, 0.2),
+            3 * closes[place] / size,
+            1.0 * can_close,
+            1.0 * holds(melding, card),
+            capped(count(melding & ~outs(kept) & unseen), 4),  # the outs that go with it
+            capped(count(near & kept), 3),
+            capped(count(near & unseen), 7),
+            capped(count(rank & unseen), 3),
+            1.0 * holds(wanted, card) + 0.5 * holds(near_wanted, card),
+            capped(count(rank & spurned), 2),
+            capped(count(near & ~rank & spurned), 2),
+            1.0 * holds(game.known[game.mover], card),
+        ))  # fmt: skip
+        desk.moves[found] = DISCARD + card
+        found += 1
+    if not can_close:
+        return found
+    row = desk.move_features[found]
+    put(row, _describe_table(game, row, terms), (
+        capped(game.best_without, 5),
+        1.0 * (game.best_without == 0),
+        1.0 * (kind in (CHINCHON, JOKER_CHINCHON)),
+        1.0 * (game.best_without > 0 and game.scores[game.mover] + game.best_without > terms.score_limit),
+        3 * cleans[lightest] / size,
+        capped(points_left(game.scores[game.mover], terms), 15),
+        capped(points_left(game.scores[them], terms), 20),
+        jokers_in(unseen) / 2,
+        jokers_in(game.known[them]) / 2,
+    ))  # fmt: skip
+    desk.moves[found] = CLOSE + plainest
+    return found + 1
+
+
+@kernel
+def kind_of_move(action: int) -> int:
+    return TAKING if action < DISCARD else DISCARDING if action < CLOSE else CLOSING
+
+
+@entry
+def list_moves(game: Game, prospects: Array, desk: Desk, weights: Weights, terms: Terms) -> int:
+    """Write the mover's likely moves and each style's chances of making them, and return how many there are."""
+    if game.phase == DRAWING:
+        found = _list_draws(game, prospects[game.mover], desk, terms)
+    else:
+        found = _list_discards(game, desk, terms)
+    for move in range(found):
+        if desk.moves[move] == DRAW_STOCK or found == 1:
+            for style in range(STYLES):
+                desk.chances[move, style] = 0
+        else:
+            kind = kind_of_move(desk.moves[move])
+            rectified(desk.move_features[move], weights.move_hidden[kind], desk.first)
+            linear(desk.first, weights.move_scores[kind], desk.chances[move])
+    for style in range(STYLES):
+        softmax(desk.chances[:found, style])
+    return found
+
+
+@kernel
+def find_move(action: int, found: int, desk: Desk) -> int:
+    """Where an action stands among the listed moves. Any close counts as the listed one."""
+    for move in range(found):
+        if desk.moves[move] == action or min(desk.moves[move], action) >= CLOSE:
+            return move
+    return UNLISTED
+
+
+@kernel
+def meet_players(desk: Desk) -> None:
+    for seat in range(PLAYERS):
+        for style in range(STYLES):
+            desk.styles[seat, style] = _PRIOR[style]
+
+
+@kernel
+def learn_from(game: Game, move: int, desk: Desk) -> None:
+    """Update the belief in the mover's style, by Bayes's rule, for the listed move that it made."""
+    styles, by_lot, total = desk.styles[game.mover], 1 / (2 if game.phase == DRAWING else CHOICES), 0.0
+    for style in range(STYLES):
+        foreseen = np.float32(0) if move == UNLISTED else desk.chances[move, style]
+        styles[style] *= (1 - _SLIPS[style]) * foreseen + _SLIPS[style] * by_lot
+        total += styles[style]
+    for style in range(STYLES):
+        styles[style] = (1 - _DRIFT) * styles[style] / total + _DRIFT * _PRIOR[style]
