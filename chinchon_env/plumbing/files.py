@@ -50,6 +50,12 @@ def _is_record(path: Path) -> bool:
     return head.decode("utf-8-sig", "ignore").lstrip().startswith("{") and b'"rounds"' in head
 
 
+def _is_run(folder: Path) -> bool:
+    """A user's own trainer may keep a settings.json beside its policy too."""
+    mark = folder / _RUN_MARK
+    return mark.is_file() and all(key in mark.read_bytes() for key in (b'"format"', b'"trainer"'))
+
+
 def check_outputs(
     *outputs: AnyPath | None, record: AnyPath | None = None, inputs: Iterable[AnyPath | None] = ()
 ) -> None:
@@ -66,7 +72,7 @@ def check_outputs(
         for other, use in taken:
             if _same(path, other):
                 raise Refusal(f"cannot write {path}: this command also {use}; choose another name")
-        if real.name.lower() in _RUN_FILES and (real.parent / _RUN_MARK).exists():
+        if real.name.lower() in _RUN_FILES and _is_run(real.parent):
             raise Refusal(f"cannot write {path}: it is part of a training run; choose another name")
         if not appending and _is_record(real):
             raise Refusal(f"cannot write {path}: it is a match record; choose another name")
