@@ -1,3 +1,4 @@
+import copy
 import hashlib
 import pickle
 import zipfile
@@ -66,6 +67,13 @@ def test_a_policy_knows_its_file_even_on_a_worker_after_the_file_has_gone(tmp_pa
     assert (policy.path, policy.sha256, policy.metadata["note"]) == (path, digest, "mine")
     judged = policy.evaluate(*SEEN)
     assert judged.value is judged.their_cards is None
+
+
+def test_a_copy_of_a_policy_shares_its_network_and_samples_by_itself(monkeypatch):
+    policy = ca.load("champion", temperature=5, seed=0)
+    monkeypatch.setattr("onnxruntime.InferenceSession", None)
+    twin = copy.deepcopy(policy)
+    assert (policy.act(*SEEN) == twin.act(*SEEN)).all()
 
 
 def test_any_function_is_a_policy_and_cannot_change_the_callers_rows():

@@ -108,6 +108,9 @@ class PolicyFile:
     def __reduce__(self) -> tuple[Any, ...]:
         return PolicyFile, (self._model, self._name, self.path)
 
+    def __deepcopy__(self, memo: object) -> "PolicyFile":
+        return self  # it never changes, and every match copies a Player that may hold one
+
     def __call__(self, rows: Observations, *, belief: bool = False) -> tuple[np.ndarray[Any, Any] | None, ...]:
         session, names = (self._whole, self._outputs) if belief else (self._for_play, self._play_outputs)
         try:
