@@ -49,6 +49,12 @@ def test_ppo_learns_and_leaves_a_run_folder_that_is_never_overwritten(command, t
     assert all((tmp_path / "run" / name).read_bytes() == content for name, content in files.items())
 
 
+def test_ppo_trains_under_other_rules_on_a_rollout_that_its_batches_do_not_divide(command):
+    settings = SMALL | {"batches": 3, "rules": "jokers=0"}
+    done = command("chinchon-train", "ppo", *flags(out="run", steps=1, width=8, **settings))
+    assert (done.status, done.out.splitlines()[-1]) == (0, "The rules were jokers=0.")
+
+
 def test_self_play_learns_to_beat_greedy(tmp_path):
     result = ct.selfplay(
         ct.SelfPlaySettings(
@@ -136,6 +142,14 @@ def test_the_sample_run_of_format_1_opens_plays_and_resumes(tmp_path):
     result = ct.selfplay(ct.SelfPlaySettings(out=tmp_path / "run", resume=True, threads=1))
     assert result.steps == 8192 > before.steps > 0
     assert result.metrics[: len(before.metrics)] == before.metrics
+
+
+def test_the_sample_run_of_format_2_opens_plays_and_resumes(tmp_path):
+    shutil.copytree(SAMPLES / "run-2", tmp_path / "run")
+    before, rules = _files.read_checkpoint(tmp_path / "run"), ca.load(SAMPLES / "run-2", rules="score_limit=50").rules
+    result = ct.ppo(ct.PPOSettings(out=tmp_path / "run", resume=True, threads=1))
+    assert (result.steps, result.evaluation.agents[1], result.evaluation.rules) == (2048, "champion-1", rules)
+    assert (before.steps, rules.describe(), result.metrics[:1]) == (1024, "score_limit=50", before.metrics)
 
 
 UNDER_TORCHRUN = """

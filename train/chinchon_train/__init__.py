@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ._runs.agents import as_agent
     from ._runs.export import export
     from ._runs.loop import RunResult
+    from ._runs.unpack import unpack
     from ._sb3.ppo import ppo
     from ._sb3.vec_env import make_vec_env
     from ._selfplay.trainers import exploit, selfplay
@@ -27,6 +28,7 @@ __all__ = [
     "make_vec_env",
     "ppo",
     "selfplay",
+    "unpack",
 ]
 
 _HOMES = {
@@ -37,6 +39,7 @@ _HOMES = {
     "make_vec_env": "._sb3.vec_env",
     "ppo": "._sb3.ppo",
     "selfplay": "._selfplay.trainers",
+    "unpack": "._runs.unpack",
 }
 
 

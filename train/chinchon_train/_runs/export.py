@@ -14,14 +14,15 @@ from torch import Tensor, nn
 
 from chinchon_agents import Policy
 from chinchon_env import Rules
-from chinchon_env.kernels.layout import ACTIONS
+from chinchon_env.kernels.layout import ACTIONS, ENV_ID
 from chinchon_env.plumbing import Refusal, check_outputs, write_atomically
 
 from .agents import Forward, examples, module_of
+from .settings import RulesLike
 
 MAX_POLICY_BYTES = 256 << 20  # what `load` takes
 _OUTPUTS = ("logits", "value", "belief")
-_METADATA = {"chinchon.format": "1", "chinchon.env": "chinchon-v0"}
+_METADATA = {"chinchon.format": "1", "chinchon.env": ENV_ID}
 
 
 class _Outputs(nn.Module):
@@ -92,18 +93,18 @@ def _differs(file: bytes, forward: Forward, sizes: tuple[int, ...]) -> int | Non
 
 def _rules_of(model: Any) -> Rules:
     """Those that a module or an SB3 model's environment knows, or else the standard ones."""
+    env: Any = getattr(model, "env", None)
+    if hasattr(env, "get_attr") and not getattr(env.unwrapped, "closed", False) and env.has_attr("spec"):
+        return Rules.parse(getattr(env.get_attr("spec", 0)[0], "kwargs", {}).get("rules"))
     rules = getattr(model, "rules", None)
-    if (env := getattr(model, "env", None)) is not None and not getattr(env, "closed", False):
-        with contextlib.suppress(AttributeError):
-            rules = env.get_attr("games", 0)[0].rules if env.has_attr("games") else None
     return rules if isinstance(rules, Rules) else Rules()
 
 
 class Exporter:
     """Exports one model again and again. Tracing takes seconds, so after the first time only weights are renewed."""
 
-    def __init__(self, model: Any, rules: Rules | None = None) -> None:
-        self._model, self._rules = model, _rules_of(model) if rules is None else rules
+    def __init__(self, model: Any, rules: RulesLike = None) -> None:
+        self._model, self._rules = model, _rules_of(model) if rules is None else Rules.parse(rules)
         self.first = self._afresh(_exportable(model))
 
     def _afresh(self, forward: Forward) -> bytes:
@@ -131,7 +132,7 @@ class Exporter:
         return self._afresh(forward) if _differs(file, forward, (67,)) else file
 
 
-def export(model: Any, path: str | os.PathLike[str], *, rules: Rules | None = None) -> None:
+def export(model: Any, path: str | os.PathLike[str], *, rules: RulesLike = None) -> None:
     """Write `model`, as `as_agent` takes it, to one ONNX policy file, after checking it at several batch sizes.
 
     `rules` are those that it was trained under. An SB3 model's environment knows them, as does a module's `rules`.

@@ -1,24 +1,33 @@
 """The run folder: claiming it, and the settings and checkpoint that a run resumes from."""
 
 import dataclasses
+import hashlib
 import json
 import os
+import re
+import warnings
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import filelock
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor
 
-from chinchon_env.plumbing import Refusal, brief, write_atomically
+from chinchon_agents import Policy, load
+from chinchon_env import Rules
+from chinchon_env.plumbing import Refusal, brief, real_number, whole_number, write_atomically
 
-from .metrics import Metrics
-from .settings import RunSettings
+from .metrics import METRICS, Metrics
+from .settings import POLICY_FILE, Named, RunSettings
 
-FORMAT = 1
+SETTINGS_FORMAT, CHECKPOINT_FORMAT = 2, 1
 SETTINGS, CHECKPOINT, LOCK = "settings.json", "checkpoint.safetensors", ".lock"
 _PER_LAUNCH = ("out", "resume", "device", "threads")  # these may differ when resuming
+_ALIAS = re.compile(r"\s*champion\s*(?=:\w+=|$)", re.IGNORECASE)
+_DAMAGE = (ValueError, RecursionError, KeyError, TypeError, AttributeError)  # what JSON of the wrong shape raises
 
 Settings = TypeVar("Settings", bound=RunSettings)
 
@@ -31,8 +40,8 @@ class Checkpoint(NamedTuple):
     metrics: list[Metrics]
 
 
-def _kept(settings: RunSettings) -> dict[str, Any]:
-    return {name: value for name, value in vars(settings).items() if name not in _PER_LAUNCH}
+class _Newer(Refusal):
+    """A file from a later release, which is not damage."""
 
 
 def check_new(folder: Path) -> None:
@@ -52,53 +61,133 @@ def claim(folder: Path) -> filelock.BaseFileLock:
     return lock
 
 
-def write_settings(trainer: str, settings: RunSettings) -> None:
-    fields = {"format": FORMAT, "trainer": trainer, "settings": _kept(settings)}
+def lasting_name(agent: str, champion: str | None = None) -> str:
+    """`champion` will one day be another policy, so a run stores the name of the one that it is now."""
+    if not (alias := _ALIAS.match(agent)):
+        return agent
+    return (champion or cast(Policy, load("champion")).name) + agent[alias.end() :]
+
+
+def with_lasting_names(settings: Settings, champion: str | None = None) -> Settings:
+    lasting: dict[str, Any] = {
+        field.name: lasting_name(agent, champion)
+        for field in dataclasses.fields(settings)
+        if field.type in (Named, Named | None) and (agent := getattr(settings, field.name)) is not None
+    }
+    return dataclasses.replace(settings, **lasting)
+
+
+def write_settings(trainer: str, settings: RunSettings, opponent_sha256: str | None) -> None:
+    kept = {name: value for name, value in vars(settings).items() if name not in _PER_LAUNCH}
+    fields = {
+        "format": SETTINGS_FORMAT,
+        "trainer": trainer,
+        "settings": kept | {"rules": vars(settings.rules)},
+        "opponent_sha256": opponent_sha256,
+    }
     write_atomically(Path(settings.out) / SETTINGS, (json.dumps(fields, indent=2, default=os.fspath) + "\n").encode())
 
 
-def _check_format(version: object, path: Path) -> None:
-    if version != FORMAT:
-        raise Refusal(f"{path} has format {brief(version)}, and this release reads {FORMAT}: upgrade chinchon-env")
+def _check_format(version: object, newest: int, path: Path) -> None:
+    if whole_number("format", version, 1, 1 << 32) > newest:
+        raise _Newer(f"{path} has format {version}, and this release reads up to {newest}: upgrade chinchon-env")
 
 
-def resumed_settings(trainer: str, given: Settings) -> Settings:
-    """The settings that the run began with. One given now that is neither the default nor the same is refused."""
+def _asked_for(given: RunSettings) -> dict[str, Any]:
+    """The settings that the caller named. `dataclasses.replace` names them all, so bare defaults then ask nothing."""
+    fields = [field for field in dataclasses.fields(given) if field.name not in _PER_LAUNCH]
+    asked = {field.name: getattr(given, field.name) for field in fields if field.name in given._given}
+    defaults = {field.name: field.default for field in fields if field.default is not dataclasses.MISSING}
+    if len(asked) == len(fields) and asked == asked | defaults | {"rules": Rules()}:
+        warnings.warn("resuming with the run's own settings, and not with the defaults", stacklevel=2)
+        return {name: value for name, value in asked.items() if name not in defaults}
+    return {name: value for name, value in asked.items() if value is not None}
+
+
+def _agrees(now: object, then: object) -> bool:
+    """`champion` stands for whichever one the run began with, and a path may be spelled in any way."""
+    if not isinstance(now, str) or not isinstance(then, str):
+        return now == then
+    champion = re.match(r"champion-\d+", then)
+    return then == (lasting_name(now, champion[0]) if champion else now) or (
+        os.path.exists(now) and os.path.realpath(now) == os.path.realpath(then)  # noqa: PTH110
+    )
+
+
+def _shown(value: object) -> str:
+    return brief(value.describe() or "standard") if isinstance(value, Rules) else brief(value)
+
+
+def resumed_settings(trainer: str, given: Settings) -> tuple[Settings, str | None]:
+    """The settings that the run began with, and the hash of its opponent's file. Asking for others is refused."""
     path = Path(given.out) / SETTINGS
     if not path.is_file():
         raise Refusal(f"there is no run to resume in {given.out}: it has no {SETTINGS}")
     try:
         fields = json.loads(path.read_bytes())
-        _check_format(fields["format"], path)
-        if fields["trainer"] != trainer:
-            raise Refusal(f"{given.out} is a run of {brief(fields['trainer'])}, not of {trainer}")
-        stored = dataclasses.replace(given, **fields["settings"])
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError) as error:
+        _check_format(fields["format"], SETTINGS_FORMAT, path)
+        launch = {name: getattr(given, name) for name in _PER_LAUNCH}
+        stored = type(given)(**launch, **fields["settings"]) if fields["trainer"] == trainer else None
+    except _Newer:
+        raise
+    except _DAMAGE as error:
         raise Refusal(f"{path} is damaged: {type(error).__name__}: {error}") from None
-    for field in dataclasses.fields(given):
-        now, then = getattr(given, field.name), getattr(stored, field.name)
-        if now not in (then, field.default):
+    if stored is None:
+        raise Refusal(f"{given.out} is a run of {brief(fields['trainer'])}, not of {trainer}")
+    stored = with_lasting_names(stored, "champion-1" if fields["format"] == 1 else None)
+    for name, now in _asked_for(given).items():
+        if not _agrees(now, then := getattr(stored, name)):
             raise Refusal(
-                f"the run in {given.out} has {field.name} = {brief(then)}, which resuming cannot change to {brief(now)}"
+                f"the run in {given.out} has {name} = {_shown(then)}, which resuming cannot change to {_shown(now)}"
             )
-    return stored
+    return stored, fields.get("opponent_sha256")
+
+
+def _checksum(tensors: Mapping[str, Tensor], rest: str) -> str:
+    digest = hashlib.sha256(rest.encode())
+    for name in sorted(tensors):
+        digest.update(name.encode() + tensors[name].reshape(-1).view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()
 
 
 def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
-    tensors, *_ = checkpoint
-    rest = {"format": FORMAT} | {name: value for name, value in checkpoint._asdict().items() if value is not tensors}
-    on_cpu = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
-    write_atomically(folder / CHECKPOINT, safetensors.torch.save(on_cpu, {"chinchon": json.dumps(rest)}))
+    figures = {name: value for name, value in checkpoint._asdict().items() if name != "tensors"}
+    rest = json.dumps({"format": CHECKPOINT_FORMAT} | figures)
+    on_cpu = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in checkpoint.tensors.items()}
+    metadata = {"chinchon": rest, "sha256": _checksum(on_cpu, rest)}
+    write_atomically(folder / CHECKPOINT, safetensors.torch.save(on_cpu, metadata))
+
+
+def _parse_checkpoint(path: Path) -> Checkpoint:
+    with safetensors.safe_open(path, "pt") as file:
+        metadata, tensors = file.metadata(), {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+    rest = json.loads(metadata["chinchon"])
+    _check_format(rest.pop("format"), CHECKPOINT_FORMAT, path)
+    if "sha256" in metadata and metadata["sha256"] != _checksum(tensors, metadata["chinchon"]):
+        raise Refusal("its checksum does not match")
+    read = Checkpoint(tensors, **rest)  # the rest are for 1.0.0's, which have no checksum
+    if not tensors or any(tensor.isnan().any() for tensor in tensors.values()):
+        raise Refusal("its weights are missing, or not numbers")
+    for name in ("updates", "steps"):
+        whole_number(name, rest[name], 0, 1 << 60)
+    real_number("seconds", read.seconds, 0, 1e12)
+    for row in read.metrics:
+        for name in ("steps", "win_rate", "low", "high"):
+            real_number(name, row[name], 0, 1e18)
+    return read
 
 
 def read_checkpoint(folder: Path) -> Checkpoint | None:
-    """None if the run died before its first checkpoint."""
+    """None if the run died before it had saved anything."""
+    way_out = ". Restore it, or train in another folder: selfplay can --start from its own policies"
     if not (path := folder / CHECKPOINT).exists():
+        saved = [name for name in (POLICY_FILE, METRICS) if (folder / name).exists()]
+        if saved and not path.exists():  # another process may have written both meanwhile
+            raise Refusal(f"{folder} has no {CHECKPOINT}, so resuming would write over its {saved[0]}{way_out}")
         return None
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            rest = json.loads(file.metadata()["chinchon"])
-            _check_format(rest.pop("format"), path)
-            return Checkpoint({name: file.get_tensor(name).clone() for name in file.keys()}, **rest)  # noqa: SIM118
-    except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
-        raise Refusal(f"{path} is damaged: {error}") from None
+        return _parse_checkpoint(path)
+    except _Newer:
+        raise
+    except (safetensors.SafetensorError, *_DAMAGE) as error:
+        raise Refusal(f"{path} is damaged: {error}{way_out}") from None

@@ -1,26 +1,32 @@
-"""A run's evaluations, as a table and as a learning curve."""
+"""A run's evaluations, as a table, a learning curve and TensorBoard's log."""
 
 import csv
 import io
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
 
-from chinchon_env.plumbing import printable, write_atomically
+from chinchon_env.plumbing import printable
 
 METRICS, CURVE = "metrics.csv", "curve.png"
 
 Metrics = Mapping[str, float]
 
 
-def write_metrics(folder: Path, metrics: Sequence[Metrics], opponent: str) -> None:
+def table_of(metrics: Sequence[Metrics]) -> bytes:
     table = io.StringIO()
     writer = csv.DictWriter(table, list({name: None for row in metrics for name in row}), lineterminator="\n")
     writer.writeheader()
     writer.writerows(metrics)
-    write_atomically(folder / METRICS, table.getvalue().encode())
+    return table.getvalue().encode()
 
+
+def curve_of(metrics: Sequence[Metrics], opponent: str) -> bytes:
     millions = [row["steps"] / 1e6 for row in metrics]
     low, rate, high = ([100 * row[name] for row in metrics] for name in ("low", "win_rate", "high"))
     figure = Figure(figsize=(7, 4), layout="constrained")
@@ -33,4 +39,27 @@ def write_metrics(folder: Path, metrics: Sequence[Metrics], opponent: str) -> No
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     figure.savefig(picture := io.BytesIO(), format="png", dpi=120)
-    write_atomically(folder / CURVE, picture.getvalue())
+    return picture.getvalue()
+
+
+class Log:
+    """TensorBoard's events. Its own writer works in a thread, where a full disk can't be caught."""
+
+    def __init__(self, folder: Path, steps: int) -> None:
+        self.path = folder / "tensorboard" / f"events.out.tfevents.{time.time():.6f}"
+        # A start tells TensorBoard to forget what an earlier launch logged after its last checkpoint.
+        self._waiting = [
+            Event(wall_time=time.time(), file_version="brain.Event:2"),
+            Event(wall_time=time.time(), step=steps + 1, session_log=SessionLog(status=SessionLog.START)),
+        ]
+
+    def add(self, group: str, figures: Metrics, steps: int) -> None:
+        values = [Summary.Value(tag=f"{group}/{name}", simple_value=value) for name, value in figures.items()]
+        self._waiting.append(Event(wall_time=time.time(), step=steps, summary=Summary(value=values)))
+
+    def flush(self) -> None:
+        events, self._waiting = self._waiting, []
+        self.path.parent.mkdir(exist_ok=True)
+        with self.path.open("ab") as file:
+            for event in events:
+                RecordWriter(file).write(event.SerializeToString())

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Iterator
 
 import torch
@@ -10,15 +11,35 @@ from torch import Tensor, distributed, nn
 from chinchon_env.plumbing import Refusal, brief
 
 
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name == "cuda":
-        name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"
+def _tried(name: str) -> torch.device:
     try:
-        return torch.ones(1, device=name).add(1).cpu().to(name).device
+        one = torch.ones(1, 1, device=name)
+        (one @ one + one).cpu()
     except Exception as error:  # torch raises a different kind for each backend
-        raise Refusal(f"the device {brief(name)} cannot be used: {str(error).splitlines()[0]}") from None
+        cause = str(error).strip().partition("\n")[0]
+        raise Refusal(f"the device {brief(name)} cannot be used: {cause}") from None
+    return one.device
+
+
+def _automatic() -> str:
+    """The processes on a machine must all choose alike, so each judges the GPUs of them all."""
+    if not torch.cuda.is_available():
+        return "cpu"
+    processes, gpus = int(os.environ.get("LOCAL_WORLD_SIZE", 1)), torch.cuda.device_count()
+    try:
+        if processes > max(gpus, 1):
+            raise Refusal(f"{processes} processes need a GPU each, and this machine has {gpus}")
+        for gpu in range(processes):
+            _tried(f"cuda:{gpu}")
+    except Refusal as cause:
+        warnings.warn(f"training on the CPU, as {cause}", stacklevel=2)
+        return "cpu"
+    return "cuda"
+
+
+def _device(name: str) -> torch.device:
+    name = _automatic() if name == "auto" else name
+    return _tried(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if name == "cuda" else name)
 
 
 @contextlib.contextmanager

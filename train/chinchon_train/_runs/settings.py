@@ -2,37 +2,62 @@
 
 import dataclasses
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from chinchon_env.plumbing import Refusal, brief, one_of, real_number, whole_number
+from chinchon_env import Rules
+from chinchon_env.plumbing import RULES_HELP, Refusal, brief, one_of, real_number, whole_number
 
 POLICY_FILE = "policy.onnx"  # in a run folder
 DEFAULT_MINUTES = 5.0
 MAX_ROLLOUT = 1 << 22  # decisions, at about 2 kB each
 
 Named = str | os.PathLike[str]  # an agent's name, or the path of a policy
+RulesLike = Rules | Mapping[str, Any] | str | None  # what `Rules.parse` takes
 
 
-def _setting(default: Any, help: str, within: tuple[float, float] | None = None) -> Any:
+def setting(default: Any, help: str, within: tuple[float, float] | None = None) -> Any:
     return dataclasses.field(default=default, metadata={"help": help, "within": within})
 
 
+class _KnowsWhatWasGiven:
+    """Tells a default that was asked for from one that was left out, for resuming. It is in no signature or `vars`."""
+
+    __slots__ = ("_given",)
+    _given: frozenset[str]
+
+    def __new__(cls, *_: object, **given: object) -> Self:
+        made = super().__new__(cls)
+        object.__setattr__(made, "_given", frozenset(given))
+        return made
+
+    def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, None]]:
+        return (), dict.fromkeys(self._given)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class RunSettings:
+class RunSettings(_KnowsWhatWasGiven):
     """What every trainer takes."""
 
-    out: Path | str = _setting(dataclasses.MISSING, "The run folder. It must be new or empty, unless resuming.")
-    minutes: float | None = _setting(None, f"Train for this long. [default: {DEFAULT_MINUTES:g}]", (1e-3, 1e6))
-    steps: int | None = _setting(
+    out: Path | str = setting(dataclasses.MISSING, "The run folder. It must be new or empty, unless resuming.")
+    minutes: float | None = setting(None, f"Train for this long. [default: {DEFAULT_MINUTES:g}]", (1e-3, 1e6))
+    steps: int | None = setting(
         None, "Train for this many decisions instead; a CPU run then repeats exactly.", (1, 1 << 50)
     )
-    seed: int = _setting(0, "Fixes the weights, the deals and the sampled actions.", (0, (1 << 32) - 1))
-    resume: bool = _setting(False, "Go on from the folder's last checkpoint, with its settings.")
-    device: str = _setting("auto", "cpu, cuda, cuda:1 and so on. auto takes a GPU where there is one.")
-    threads: int | None = _setting(None, "Threads for torch. [default: one a core, up to four]", (1, 256))
-    evaluations: int = _setting(10, "How many times the policy is duelled during the run.", (1, 10_000))
-    evaluation_matches: int = _setting(500, "Matches in each of those duels.", (2, 10_000_000))
+    seed: int = setting(0, "Fixes the weights, the deals and the sampled actions.", (0, (1 << 32) - 1))
+    resume: bool = setting(False, "Go on from the folder's last checkpoint, with its settings.")
+    rules: RulesLike = setting(None, RULES_HELP)  # always a Rules once it is made
+    device: str = setting(
+        "auto",
+        "cpu, cuda, cuda:1, mps and so on. auto takes a CUDA GPU that works, or else the CPU, never Apple's mps.",
+    )
+    threads: int | None = setting(None, "Threads for torch. [default: one a core, up to four]", (1, 256))
+    evaluations: int = setting(10, "How many times the policy is duelled during the run.", (1, 10_000))
+    evaluation_matches: int = setting(500, "Matches in each of those duels.", (2, 10_000_000))
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -42,54 +67,57 @@ class RunSettings:
                 object.__setattr__(self, field.name, check(field.name, value, *within))
             elif field.type in (Named, Named | None) and isinstance(value, os.PathLike):
                 object.__setattr__(self, field.name, str(Path(value).absolute()))  # never mistaken for a name
-            elif field.type in (str, Named) and not isinstance(value, str):
+            elif field.type in (str, Named, Named | None) and not isinstance(value, str | type(field.default)):
                 raise Refusal(f"{field.name} must be text, not {brief(value)}")
         one_of("resume", self.resume, (False, True))
         if self.minutes is not None and self.steps is not None:
             raise Refusal("give minutes or steps, not both")
+        if not isinstance(self.out, str | os.PathLike):
+            raise Refusal(f"out must be the path of a folder, not {brief(self.out)}")
         object.__setattr__(self, "out", Path(self.out))
+        object.__setattr__(self, "rules", Rules.parse(self.rules))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class _RolloutSettings(RunSettings):
-    games: int = _setting(512, "Games played at once.", (2, 1 << 16))
-    horizon: int = _setting(64, "Steps of every game between updates.", (4, 4096))
-    batches: int = _setting(16, "Gradient steps in one pass over a rollout.", (1, 4096))
-    learning_rate: float = _setting(3e-3, "The first step size. It falls to zero.", (0, 1e30))
-    gae_lambda: float = _setting(0.5, "The lambda of generalised advantage estimation.", (0, 1))
-    entropy: float = _setting(0.03, "The first weight of the entropy bonus. It falls to a tenth.", (0, 100))
+class RolloutSettings(RunSettings):
+    games: int = setting(512, "Games played at once.", (2, 1 << 16))
+    horizon: int = setting(64, "Steps of every game between updates.", (4, 4096))
+    batches: int = setting(16, "Gradient steps in one pass over a rollout.", (1, 4096))
+    learning_rate: float = setting(3e-3, "The first step size. It falls to zero.", (0, 1e30))
+    gae_lambda: float = setting(0.5, "The lambda of generalised advantage estimation.", (0, 1))
+    entropy: float = setting(0.03, "The first weight of the entropy bonus. It falls to a tenth.", (0, 100))
 
     def __post_init__(self) -> None:
         super().__post_init__()
         whole_number("games times horizon", self.games * self.horizon, 2 * self.batches, MAX_ROLLOUT)
 
 
-def _like(name: str, default: Any, help: str | None = None) -> Any:
+def like(name: str, default: Any, help: str | None = None) -> Any:
     """A setting of the same name with another default."""
-    metadata = _RolloutSettings.__dataclass_fields__[name].metadata
-    return _setting(default, help or metadata["help"], metadata["within"])
+    metadata = RolloutSettings.__dataclass_fields__[name].metadata
+    return setting(default, help or metadata["help"], metadata["within"])
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class PPOSettings(_RolloutSettings):
+class PPOSettings(RolloutSettings):
     """For `ppo`: sb3-contrib's MaskablePPO against a fixed opponent, on one-round episodes paid in points."""
 
-    opponent: Named = _setting("greedy", "The agent to train against.")
-    width: int = _setting(128, "Units in each of the two hidden layers.", (1, 4096))
-    epochs: int = _setting(2, "Passes over each rollout.", (1, 100))
-    horizon: int = _like("horizon", 32)
-    learning_rate: float = _like("learning_rate", 2e-3)
-    gae_lambda: float = _like("gae_lambda", 0.8)
-    entropy: float = _like("entropy", 0.01, "The weight of the entropy bonus.")
+    opponent: Named = setting("greedy", "The agent to train against.")
+    width: int = setting(128, "Units in each of the two hidden layers.", (1, 4096))
+    epochs: int = setting(2, "Passes over each rollout.", (1, 100))
+    horizon: int = like("horizon", 32)
+    learning_rate: float = like("learning_rate", 2e-3)
+    gae_lambda: float = like("gae_lambda", 0.8)
+    entropy: float = like("entropy", 0.01, "The weight of the entropy bonus.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class SelfPlaySettings(_RolloutSettings):
+class SelfPlaySettings(RolloutSettings):
     """For `selfplay`."""
 
-    width: int = _setting(32, "Units for each card.", (4, 1024))
-    depth: int = _setting(2, "Blocks in the network.", (1, 32))
-    start: Named | None = _setting(
+    width: int = setting(32, "Units for each card.", (4, 1024))
+    depth: int = setting(2, "Blocks in the network.", (1, 32))
+    start: Named | None = setting(
         None, "Start from champion, or from what selfplay or exploit made, with its width and depth."
     )
 
@@ -98,5 +126,5 @@ class SelfPlaySettings(_RolloutSettings):
 class ExploitSettings(SelfPlaySettings):
     """For `exploit`."""
 
-    agent: Named = _setting(dataclasses.MISSING, "The agent to train a best response to.")
-    matches: int = _setting(20_000, "Matches on fresh deals for the final figure.", (2, 10_000_000))
+    agent: Named = setting(dataclasses.MISSING, "The agent to train a best response to.")
+    matches: int = setting(20_000, "Matches on fresh deals for the final figure.", (2, 10_000_000))

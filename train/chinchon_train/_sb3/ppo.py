@@ -1,5 +1,6 @@
 """`ppo`: sb3-contrib's MaskablePPO, with a flat MLP, against a fixed opponent."""
 
+import itertools
 import os
 from typing import Any
 
@@ -9,11 +10,12 @@ from gymnasium import Space
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 from torch import Tensor
 
-from chinchon_env.kernels import layout as at
+from chinchon_env import Rules
+from chinchon_env.kernels import layout
 from chinchon_env.kernels.deck import CARDS, JOKER, RANKS
 from chinchon_env.plumbing import Refusal, derive_seed
 
@@ -22,48 +24,59 @@ from .._runs.metrics import Metrics
 from .._runs.settings import PPOSettings
 from .vec_env import make_vec_env
 
-REWARD_SCALE = 4.0  # a round's margin is seldom over a quarter of the score limit
+POINTS_A_REWARD = 25  # a round's margin is seldom more
 
 
 class _ScaledRewards(VecEnvWrapper):
+    """The environment pays in parts of the score limit, which are too small for the critic."""
+
+    def __init__(self, env: VecEnv, rules: Rules) -> None:
+        super().__init__(env)
+        self.scale = rules.score_limit / POINTS_A_REWARD
+
     def reset(self) -> VecEnvObs:
         return self.venv.reset()
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, done, infos = self.venv.step_wait()
-        return observations, REWARD_SCALE * rewards, done, infos
+        return observations, self.scale * rewards, done, infos
 
 
 class _Essentials(BaseFeaturesExtractor):
     """The parts of an observation that matter most, rescaled: a point of deadwood is only 1/32 in the raw one."""
 
     def __init__(self, observation_space: Space[Any]) -> None:
-        super().__init__(observation_space, self.forward(torch.zeros(1, at.OBSERVATION_SIZE)).shape[1])
+        super().__init__(observation_space, self.forward(torch.zeros(1, layout.OBSERVATION_SIZE)).shape[1])
 
     def forward(self, observation: Tensor) -> Tensor:
         hand, up_card, without = (
-            observation[:, plane : plane + CARDS] for plane in (at.HAND, at.UP_CARD, at.DEADWOOD_WITHOUT)
+            observation[:, plane : plane + CARDS] for plane in (layout.HAND, layout.UP_CARD, layout.DEADWOOD_WITHOUT)
         )
         drawing, deadwood, if_taken = (
-            observation[:, i : i + 1] for i in (at.TO_DRAW, at.DEADWOOD, at.DEADWOOD_IF_TAKEN)
+            observation[:, i : i + 1] for i in (layout.TO_DRAW, layout.DEADWOOD, layout.DEADWOOD_IF_TAKEN)
         )
         good_discards = hand * (1 - drawing) * (2 - 8 * (without - deadwood)).relu()
         by_rank = torch.stack(hand[:, :JOKER].split(RANKS, 1)).sum(0)
         gain, nearly_out = 8 * drawing * (deadwood - if_taken), drawing * (2 - 6 * if_taken).relu()
         return torch.cat(
-            [hand, up_card * drawing, good_discards, by_rank, gain, nearly_out, observation[:, at.TO_DRAW :]], 1
+            [hand, up_card * drawing, good_discards, by_rank, gain, nearly_out, observation[:, layout.TO_DRAW :]], 1
         )
+
+
+def _batch_size(rollout: int, batches: int) -> int:
+    """sb3-contrib divides by the deviation within a minibatch, so the last one must not have a single row."""
+    return next(size for size in itertools.count(-(-rollout // batches)) if rollout % size != 1)
 
 
 class _Trainee:
     def __init__(self, settings: PPOSettings, device: torch.device) -> None:
-        self.settings = settings
-        self.env = make_vec_env(settings.games, opponent=settings.opponent, episode="round", reward="points")
+        self.settings, rules = settings, Rules.parse(settings.rules)
+        env = make_vec_env(settings.games, opponent=settings.opponent, rules=rules, episode="round", reward="points")
         self.algorithm = MaskablePPO(
             "MlpPolicy",
-            _ScaledRewards(self.env),
+            _ScaledRewards(env, rules),
             n_steps=settings.horizon,
-            batch_size=settings.games * settings.horizon // settings.batches,
+            batch_size=_batch_size(settings.games * settings.horizon, settings.batches),
             n_epochs=settings.epochs,
             gamma=1.0,
             gae_lambda=settings.gae_lambda,
