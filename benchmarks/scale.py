@@ -9,14 +9,16 @@ import resource, time, chinchon_agents as ca, chinchon_env as ce
 
 def batch(n):
     games, player = ce.Games(n, seed=0), ca.load("greedy")
+    seen = games.observe()
     for _ in range(100):
-        games.reset(games.step(player.act(*games.observe())).terminated)
+        games.reset(games.step(player.act(*seen)).terminated)
+        games.observe(out=seen)
 
 def duel(n):
     ca.duel("greedy", "greedy", matches=n, seed=0, progress=False)
 
 def write(n):
-    ca.duel("greedy", "greedy", matches=n, seed=0, progress=False, record=f"{{n}}.jsonl")
+    ca.duel("greedy", "greedy", matches=n, seed=0, progress=False, paired=False, record=f"{{n}}.jsonl")
 
 def read(n):
     assert sum(1 for _ in ce.read_records(f"{{n}}.jsonl")) == n

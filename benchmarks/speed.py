@@ -1,6 +1,6 @@
 """The speed table: ours and the peers', measured in turns in one run. Each figure is the median of its turns.
 
-A decision is a step plus a fresh float32 observation and mask, under random legal play. Choosing actions is not timed.
+A decision is a step plus the next observation and mask, under random legal play. Choosing actions is not timed.
 """
 
 import argparse
@@ -17,55 +17,50 @@ import numpy as np
 import pettingzoo
 import pyspiel
 import rlcard
+from open_spiel.python.observation import make_observation
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 import chinchon_agents as ca
 import chinchon_env as ce
+from chinchon_env.kernels import state_of, terms_of
 
 RANDOM = ca.load("random", seed=0)
+THREADS = {1: "one thread", 2: "two threads"}
 FIRST_STEP = "import chinchon_env as ce; env = ce.env(); env.reset(); env.last(); env.step(0)"
 
 # Each measure is a generator of (seconds, units of work).
 
 
-def games(n, threads=1, keep=False):
-    """Observations are dropped once acted on, or with `keep` only when the next exist, which needs twice the cache."""
+def games(n, threads=1, packed=False, into=True):
+    """The docs' loop. Without `into`, each batch is new arrays, and the last is held until the next exists."""
     batch = ce.Games(n, seed=0, threads=threads)
-    seen = batch.observe()
+    seen, unread = batch.observe(packed=packed), np.empty((n, 419), np.float32)
     while True:
-        actions = RANDOM.act(*seen)
+        actions = RANDOM.act(unread, seen[1])
         start = perf_counter()
-        if not keep:
-            del seen
         outcome = batch.step(actions)
         batch.reset(outcome.terminated | outcome.truncated)
-        seen = batch.observe()
+        seen = batch.observe(out=seen if into else None, packed=packed)
         yield perf_counter() - start, n
 
 
-def fill(n):
-    while True:
-        start = perf_counter()
-        np.empty((n, 419), np.float32).view(np.uint8).fill(0)
-        np.empty((n, 84), np.int8).fill(0)
-        yield perf_counter() - start, n
-
-
-def open_spiel(as_arrays=True):
+def open_spiel():
+    """Its fastest route from Python, which writes the observation in place."""
     game = pyspiel.load_game("gin_rummy")
+    observation = make_observation(game)
     while True:
         state = game.new_initial_state()
         while not state.is_terminal():
-            action, decision = random.choice(state.legal_actions()), not state.is_chance_node()
-            start = perf_counter()
-            if decision:
-                seen = state.observation_tensor(), state.legal_actions_mask()
-                if as_arrays:
-                    seen = np.array(seen[0], np.float32), np.array(seen[1], np.int8)
+            player, start = state.current_player(), perf_counter()
+            legal = state.legal_actions()
+            if player >= 0:  # and not chance, whose choices are not timed either
+                observation.set_from(state, player)
+                yield perf_counter() - start, 1
+            action, start = random.choice(legal), perf_counter()
             state.apply_action(action)
-            yield perf_counter() - start, decision
+            yield perf_counter() - start, 0
 
 
 def rlcard_gin():
@@ -156,13 +151,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=7)
     turns = parser.parse_args().turns
-    sizes = (1, 64, 4096, 65_536)
+    sizes, kinds = (1, 64, 65_536, 4096), {"float32": {}, "packed": {"packed": True}, "new": {"into": False}}
     measures = {
-        **{("fill", n): fill(n) for n in sizes},
-        **{("games", n, threads): games(n, threads) for n in (65_536, 1, 64, 4096) for threads in (1, 2)},
+        **{(n, kind, threads): games(n, threads, **kinds[kind]) for n in sizes for kind in kinds for threads in (1, 2)},
         "open_spiel": open_spiel(),  # next to what it is compared with, as a shared machine's speed drifts
-        **{("keep", threads): games(4096, threads, keep=True) for threads in (1, 2)},
-        "open_spiel_lists": open_spiel(as_arrays=False),
         "rlcard": rlcard_gin(),
         "aec": aec("chinchon-v0"),
         "tictactoe": aec("classic/tictactoe-v3"),
@@ -172,54 +164,40 @@ def main():
         "sync": vector("sync"),
         "duel": duel(),
     }
-    rates = [{name: rate(measure, 0.25) for name, measure in measures.items()} for _ in range(1 + turns)][1:]
+    rates = [{name: rate(measure, 0.15) for name, measure in measures.items()} for _ in range(1 + turns)][1:]
     speed = {name: statistics.median(turn[name] for turn in rates) for name in measures}
 
-    one, two = ("games", 4096, 1), ("games", 4096, 2)
+    words = {"float32": "float32 into `out=`", "packed": "packed into `out=`", "new": "new float32 arrays"}
+    cores = [(kind, threads, f"{words[kind]}, {said}") for kind in kinds for threads, said in THREADS.items()]
     contests = [
-        ("`Games(4096)`, one thread", one, "OpenSpiel `gin_rummy`", "open_spiel", "200×"),
-        ("`Games(4096)`, two threads", two, "OpenSpiel `gin_rummy`", "open_spiel", "330×"),
-        ("One thread, keeping the last arrays", ("keep", 1), "OpenSpiel `gin_rummy`", "open_spiel", ""),
-        ("Two threads, keeping the last arrays", ("keep", 2), "OpenSpiel `gin_rummy`", "open_spiel", ""),
-        ("`Games(4096)`, one thread", one, "OpenSpiel, leaving its lists as lists", "open_spiel_lists", ""),
-        ("`Games(4096)`, one thread", one, "RLCard `gin-rummy`", "rlcard", ""),
-        ("The AEC loop", "aec", "PettingZoo `classic/tictactoe-v3`", "tictactoe", "3×"),
-        ("`deadwood`, hands in an array", "deadwood", "OpenSpiel `min_deadwood`", "min_deadwood", "30×"),
-        ("Native vector environment, 1,024", "native", "`SyncVectorEnv` over our single one", "sync", "20×"),
+        *((f"`Games(4096)`, {said}", (4096, *core), "OpenSpiel `gin_rummy`", "open_spiel") for *core, said in cores),
+        (f"`Games(4096)`, {cores[0][2]}", (4096, "float32", 1), "RLCard `gin-rummy`", "rlcard"),
+        ("The AEC loop", "aec", "PettingZoo `classic/tictactoe-v3`", "tictactoe"),
+        ("`deadwood`, hands in an array", "deadwood", "OpenSpiel `min_deadwood`", "min_deadwood"),
+        ("Native vector environment, 1,024", "native", "`SyncVectorEnv` over our single one", "sync"),
     ]
     show(
-        ["Ours", "A second", "Peer", "A second", "Ratio", "Floor"],
+        ["Ours", "A second", "Peer", "A second", "Ratio"],
         [
-            (ours, f"{speed[a]:,.0f}", peer, f"{speed[b]:,.0f}", f"{speed[a] / speed[b]:,.1f}×", floor)
-            for ours, a, peer, b, floor in contests
+            (ours, f"{speed[a]:,.0f}", peer, f"{speed[b]:,.0f}", f"{speed[a] / speed[b]:,.1f}×")
+            for ours, a, peer, b in contests
         ],
     )
     show(
-        ["Games", "One thread", "Two threads", "Only filling the outputs, one thread"],
-        [
-            (f"{n:,}", *(f"{speed[name]:,.0f}" for name in (("games", n, 1), ("games", n, 2), ("fill", n))))
-            for n in sizes
-        ],
+        ["Nanoseconds a decision", *(f"{n:,} game{'s' * (n > 1)}" for n in sorted(sizes))],
+        [(said, *(f"{1e9 / speed[n, kind, threads]:,.0f}" for n in sorted(sizes))) for kind, threads, said in cores],
     )
     batch = ce.Games()
     with tempfile.TemporaryDirectory() as empty:
         first_ever = start_up(NUMBA_CACHE_DIR=empty)
     show(
-        ["Measure", "Ours", "Bound"],
+        ["Measure", "Ours"],
         [
-            (
-                "`greedy` against `greedy` through `duel`, matches a second",
-                f"{speed['duel']:,.0f}",
-                f"at least {speed[one] / 500:,.0f}",
-            ),
-            ("State for each game", f"{batch._state.nbytes + batch._all.nbytes} bytes", "256 bytes"),
-            ("Tables in memory", f"{batch._terms.nbytes / 1000:.1f} kB", "8 MB"),
-            (
-                "Import and first step, kernels cached",
-                f"{statistics.median(start_up() for _ in range(3)):.1f} s",
-                "2 s",
-            ),
-            ("Import and first step, the first time ever", f"{first_ever:.1f} s", "30 s"),
+            ("`greedy` against `greedy` through `duel`, matches a second", f"{speed['duel']:,.0f}"),
+            ("State for each game", f"{state_of(batch).nbytes} bytes"),
+            ("Tables in memory", f"{terms_of(batch.rules).nbytes / 1000:.1f} kB"),
+            ("Import and first step, kernels cached", f"{statistics.median(start_up() for _ in range(3)):.1f} s"),
+            ("Import and first step, the first time ever", f"{first_ever:.1f} s"),
         ],
     )
 

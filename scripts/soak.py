@@ -13,6 +13,7 @@ import chinchon_agents as ca
 import chinchon_env as ce
 from chinchon_env._core.layout import observation_space
 from chinchon_env._core.rules import LIMITS
+from chinchon_env.kernels import state_of
 
 GAMES = 1024
 AT = ce.layout()
@@ -88,13 +89,15 @@ def soak(rules, style, seed):
         if style == "stalling":
             mask[:, AT.close_actions] = 0
         outcome = games.step(player.act(observation, mask))  # which raises if a mover has no legal action
-        check(not count_lost_cards(games._state, rules.jokers), "a card is lost or doubled", rules)
+        check(not count_lost_cards(state_of(games), rules.jokers), "a card is lost or doubled", rules)
         over = outcome.terminated | outcome.truncated
         if step % 64 == 1:  # the waiting seat's view and the final one, and guesses from them
             other = games.observe(step // 64 % 2)[0]
             check_sight(other)
+            packed = games.observe(step // 64 % 2, packed=True)[0]
+            check(np.array_equal(ce.unpack(packed), other), "a packed observation differs", rules)
             guesses = ce.Games.from_observations(other[:64], seed=seed, rules=rules)
-            check(not count_lost_cards(guesses._state, rules.jokers), "a guess loses a card", rules)
+            check(not count_lost_cards(state_of(guesses), rules.jokers), "a guess loses a card", rules)
         matches, finished = matches + over.sum(), finished | over
         if finished.all():
             return step * GAMES, matches

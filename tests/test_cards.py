@@ -16,6 +16,12 @@ def test_a_card_is_suit_times_ten_plus_rank():
     "text",
     [
         "Ao 10c 11e 12b joker",
+        "as de oros, sota de copas, Caballo de Espadas, rey bastos y un comodín",
+        "1 de oro; 10 de copa; once espadas; DOCE DE BASTO; un joker",
+        "the ace of coins, jack of cups, knight of swords, king of clubs and the joker.",
+        "1oros Sc Ce Rb *",
+        "[1 o] (S c) C e / R b 🃏",
+        "1o10c11e12b*",
         "1♦-J♥-Q♠-K♣-COMODÍN",
         "1O, jC,qE ,KB,Comodin\r\n",
         "\ufeff1♦\ufe0f – J♥\ufe0f\u00a0Q♠\ufe0f;K♣\ufe0f\tcomodi\u0301n",
@@ -32,6 +38,15 @@ def test_hands_are_read_as_people_type_them(text):
         ("9♥", "no 9s"),
         ("5x", "'x' is an unknown suit"),
         ("5", "needs a suit"),
+        ("3 4 de oros", "'3'.*needs a suit"),
+        ("sota 5c", "'sota'.*needs a suit"),
+        ("oros 3", "needs a rank"),
+        ("3 de platas", "'platas' is an unknown suit"),
+        ("7h Ks", "'h' is an unknown suit"),
+        ("Ks", "'s' is an unknown suit"),
+        ("ocho de oros", "no 8s"),
+        ("jokers", "how many"),
+        ("tres comodines", "third joker"),
         ("5c 5♥", "5c is repeated"),
         ("* * joker", "third joker"),
         ("\x1b[31m", r"\\x1b"),
@@ -90,3 +105,33 @@ def test_the_layout_names_every_index():
         "discard *",
         "close 1o",
     ]
+
+
+def test_rules_are_read_from_text_and_written_back():
+    rules = ce.Rules(score_limit=70, jokers=0, face_points=(10, 10, 10), layoffs=False, clean_points=-5)
+    typed = [
+        rules.describe(),
+        " Score-Limit = 70; JOKERS=0 face_points=10,10,10\r\nlayoffs=no, clean_points=−5,",
+        dataclasses.asdict(rules),
+    ]
+    assert [ce.Rules.parse(text) for text in typed] == [rules] * 3
+    assert rules.describe() == "jokers=0,face_points=10/10/10,clean_points=-5,score_limit=70,layoffs=false"
+    assert (ce.Rules.parse(""), ce.Rules().describe()) == (ce.Rules(), "")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("joker=0", "no rule called 'joker'; the rules are jokers"),
+        ("jokers", "name=value"),
+        ("jokers=0,layoffs", "jokers must be a whole number"),
+        ("jokers=0,jokers=1", "twice"),
+        ("score_limit=7.5", "whole number"),
+        ("layoffs=maybe", "layoffs"),
+        ("face_points=10", "three numbers"),
+        ("jokers=0," * 500, "limit"),
+    ],
+)
+def test_wrong_rules_as_text_get_their_cause(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        ce.Rules.parse(text)

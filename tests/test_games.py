@@ -8,16 +8,16 @@ import chinchon_env as ce
 from chinchon_env.kernels import chance
 from helpers import AT, GREEDY, TAKE, Drawer, Returner, act, advance, close, discard, plane, play
 
+pytestmark = pytest.mark.kernels
+
 
 def seen(games):
     return np.hstack([games.observe(0)[0], games.observe(1)[0]])
 
 
 def test_the_generator_is_splitmix64():
-    import numba
-
-    value = numba.njit(lambda number: chance.branch(np.uint64(1234567), number))
-    assert [value(number) for number in range(2)] == [6457827717110365317, 3203168211198807973]
+    values = [chance.branch(np.uint64(1234567), number) for number in range(2)]  # a kernel, called from Python
+    assert values == [6457827717110365317, 3203168211198807973]
 
 
 def test_the_deals_of_a_seed_are_pinned():
@@ -120,7 +120,7 @@ def test_a_bad_step_names_its_cause_and_changes_nothing(actions, cause):
         (lambda games: games.view(reveal="no"), "reveal"),
         (lambda games: ce.Games(episode="game"), "episode"),
         (lambda games: ce.Games(reward="score"), "reward"),
-        (lambda games: ce.Games(rules={"jokers": 0}), "rules"),
+        (lambda games: ce.Games(rules=["jokers"]), "rules"),
     ],
 )
 def test_bad_arguments_name_their_cause_and_change_nothing(call, cause):

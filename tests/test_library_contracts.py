@@ -158,3 +158,45 @@ def test_tianshou_plays_whole_matches():
     players = MultiAgentOffPolicyAlgorithm(algorithms=[Random(env.action_space) for _ in env.agents], env=env)
     stats = Collector(players, DummyVectorEnv([lambda: env])).collect(n_episode=2, reset_before_collect=True)
     assert np.sort(stats.returns).tolist() == [[-1, 1], [-1, 1]]
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_a_step_limit_truncates_the_native_batch_as_it_does_single_environments(mode):
+    options = {"max_episode_steps": 5, "episode": "round"}
+    ours = gymnasium.make_vec(ID, 4, autoreset_mode=mode, **options)
+    theirs = gymnasium.make_vec(ID, 4, "sync", {"autoreset_mode": mode}, **options)
+    observation, info = ours.reset(seed=[0, 1, 2, 3])
+    theirs.reset(seed=[0, 1, 2, 3])
+    endings = np.zeros(2)
+    for _ in range(40):
+        actions = (
+            GREEDY.act(observation, info["action_mask"])
+            if mode == AutoresetMode.SAME_STEP
+            else info["action_mask"].argmax(1)
+        )
+        observation, *rest, info = ours.step(actions)
+        *expected, their_info = theirs.step(actions)
+        assert_same([observation, *rest], expected)
+        assert info.keys() == their_info.keys()
+        endings += np.sum(rest[1:], axis=1)
+    assert endings.all()
+
+
+def test_the_native_batch_answers_calls_as_sync_does():
+    ours, theirs = (gymnasium.make_vec(ID, 3, mode, render_mode="ansi") for mode in (None, "sync"))
+    for envs in (ours, theirs):
+        envs.reset(seed=[0, 1, 2])
+    for name in ("action_masks", "render", "render_mode", "seats"):
+        assert_same(ours.call(name), theirs.call(name))
+    assert ours.get_attr("action_space") == theirs.get_attr("action_space")
+    assert np.array_equal(ours.unwrapped.games.hands, [env.unwrapped.games.hands[0] for env in theirs.envs])
+    ours.unwrapped.games.reset()
+    assert_same(ours.call("render"), theirs.call("render"))
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_a_spec_with_rules_goes_through_json(make):
+    rules = ce.Rules(jokers=0, face_points=(10, 10, 10))
+    spec = gymnasium.envs.registration.EnvSpec.from_json(make(ID, rules=rules, max_episode_steps=9).spec.to_json())
+    (again := make(spec)).reset(seed=0)
+    assert again.unwrapped.games.rules == rules

@@ -1,5 +1,6 @@
 """Threads, forks, and the compile cache."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import chinchon_env as ce
-from helpers import GREEDY, ROOT, advance, python
+from helpers import GREEDY, ROOT, advance, executable, python
 
 
 def test_separate_games_run_safely_on_separate_threads():
@@ -64,7 +65,7 @@ def test_children_work_under_fork_and_spawn_after_threads_a_policy_and_torch(tmp
 DEADWOOD = "import chinchon_env as ce; print(ce.deadwood('1o 2o 3o Kb'))"
 
 
-def test_two_processes_may_compile_at_once_and_an_edited_callee_is_never_stale(tmp_path):
+def test_two_processes_may_compile_at_once_and_the_cache_is_never_stale_or_stuck(tmp_path):
     shutil.copytree(ROOT / "chinchon_env", tmp_path / "chinchon_env")
 
     def run(_=None):
@@ -73,6 +74,11 @@ def test_two_processes_may_compile_at_once_and_an_edited_callee_is_never_stale(t
 
     with ThreadPoolExecutor(2) as pool:
         assert max(pool.map(run, range(2))) == (10, 1)
+    assert run() == (10, 0)
+    for suffix in ("nbc", "nbi"):  # a cut file is compiled again, and mended
+        [cached] = (tmp_path / "cache").rglob(f"*.{suffix}")
+        cached.write_bytes(cached.read_bytes()[: 30 * (suffix == "nbc")])
+        assert run() == (10, 1)
     assert run() == (10, 0)
     solver = tmp_path / "chinchon_env" / "kernels" / "melds.py"
     solver.write_text(solver.read_text().replace("MIN_MELD = 3", "MIN_MELD = 4"))
@@ -84,3 +90,15 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "file").touch()
     done = python(DEADWOOD, env={"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(tmp_path / "file" / "cache")})
     assert (done.stdout, "set NUMBA_CACHE_DIR" in done.stderr) == ("10\n", True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it limits the size of files")
+def test_it_runs_when_the_caches_disk_is_full(tmp_path):
+    code = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); {DEADWOOD}"
+    assert python(code, env={"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}).stdout == "10\n"
+
+
+def test_with_the_compiler_switched_off_the_message_names_the_cause():
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run([executable("chinchon"), "hand", "1o"], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), "NUMBA_DISABLE_JIT" in done.stderr) == (2, 1, True)

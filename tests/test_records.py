@@ -8,6 +8,8 @@ import chinchon_agents as ca
 import chinchon_env as ce
 from helpers import GREEDY, SAMPLES, VARIED_RULES, Drawer
 
+pytestmark = pytest.mark.kernels
+
 SAMPLE = SAMPLES / "matches-1.jsonl"
 
 
@@ -79,7 +81,9 @@ def first_round(**changes):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda match: match.update(format=2), "format 2.*upgrade"),
+        (lambda match: match.update(format=3), "format 3.*upgrade"),
+        (lambda match: match.update(duel={"seed": 0}), '"match" is missing'),
+        (lambda match: match.update(result="forfeit"), "won on a forfeit"),
         (lambda match: match.update(env="chinchon-v1"), "chinchon-v1"),
         (lambda match: match.pop("players"), '"players" is missing'),
         (lambda match: match.update(winner=1 - match["winner"]), "says that the match is won by seat"),
@@ -137,3 +141,15 @@ def test_records_stream_in_constant_memory(tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert np.diff(peaks)[-1] < 300_000  # keeping the 180 more matches would take 2 MB
+
+
+def test_a_cut_line_hides_no_whole_match(tmp_path):
+    first, second, *_ = SAMPLE.read_bytes().splitlines(keepends=True)
+    (path := tmp_path / "m.jsonl").write_bytes(first + second[:700] + b"\n" + second + first[:4])
+    records = ce.read_records(path)
+    whole = [next(records), next(records)]
+    with pytest.raises(ValueError, match=r"line 2: .*cut"):
+        next(records)
+    with pytest.warns(UserWarning, match="line [24] was cut short") as said:
+        assert list(ce.read_records(path, on_cut="warn")) == whole == list(ce.read_records(SAMPLE))[:2]
+    assert len(said) == 2

@@ -16,6 +16,7 @@ import chinchon_env as ce
 from helpers import GREEDY, SAMPLES, VARIED_RULES, Drawer, act, advance, python
 
 KEPT = SAMPLES / "release-1.0.0"
+CHAMPION_1 = "485519fd8c68387cb291f4b4053553ce661ae7426a79dca7124e63af8a4165f3"
 SEEDS = (0, 7, 2**100)
 
 
@@ -128,6 +129,10 @@ print(gymnasium.make(spec).reset(seed=0)[0].sum(), gymnasium.make_vec(spec, 1).r
 """
     expected = gymnasium.make("Chinchon-v0", opponent="lookahead").reset(seed=0)[0].sum()
     assert python(code, KEPT / "spec.json").stdout.split() == [str(expected)] * 2
+
+
+def test_the_first_champion_keeps_its_file():
+    assert ca.load("champion-1").sha256 == CHAMPION_1
 
 
 if __name__ == "__main__":

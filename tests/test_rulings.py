@@ -6,6 +6,8 @@ import pytest
 import chinchon_env as ce
 from helpers import AT, GREEDY, STOCK, TAKE, Drawer, Returner, act, advance, close, discard, plane, play
 
+pytestmark = pytest.mark.kernels
+
 CLOSES_WITH_3 = "1o 2o 3o 4c 5c 6c 3b Kb"
 WORTH_10 = "Jo Qo Ko Je Qe Ke Kc"
 

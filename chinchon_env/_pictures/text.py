@@ -51,6 +51,7 @@ def transcript(record: MatchRecord) -> Text:
     names = [short_name(name) for name in record.players]
     width = max(map(len, names))
     lines = [Text.assemble((f"{names[0]} against {names[1]}", "bold"))]
+    lines += [Text(f"Rules that are not standard: {record.rules.describe()}")] * bool(record.rules.describe())
     for number, (played, positions) in enumerate(zip(record._rounds, record._replay(), strict=True), 1):
         lines += [Text(), Text.assemble((f"Round {number}", "bold"), ", up-card ", _cards([played.up_card]))]
         lines += [

@@ -75,7 +75,11 @@ def _action(move: object) -> int:
     if isinstance(move, str):
         if move in ACTION_OF:
             return ACTION_OF[move]
-        match words.parse_move(move):
+        try:
+            said = words.parse_move(move)
+        except Refusal as error:
+            raise Refusal(f"{brief(move)} is not a move: {error}") from None
+        match said:
             case (words.DRAW, None):
                 return layout.DRAW_STOCK
             case (words.TAKE, None):

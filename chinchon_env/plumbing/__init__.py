@@ -4,15 +4,16 @@ Like `chinchon_env.kernels`, this is outside the promise of stability.
 """
 
 from .checks import Refusal, as_array, brief, float_rows, integers, one_of, plain, printable, real_number, whole_number
-from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, run
+from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, output_to_stderr, run
 from .files import append_lines, check_outputs, check_writable, replacing, write_atomically
 from .progress import show_progress
 from .seeds import check_seed, derive_seed, reseed
-from .stopping import stop_deferred
+from .stopping import STOPS, stop_deferred
 
 __all__ = [
     "INTERRUPTED",
     "RULES_HELP",
+    "STOPS",
     "Refusal",
     "append_lines",
     "as_array",
@@ -27,6 +28,7 @@ __all__ = [
     "new_app",
     "one_of",
     "out",
+    "output_to_stderr",
     "plain",
     "printable",
     "real_number",

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NoReturn, TextIO
 
 from .checks import Refusal, printable
@@ -39,7 +40,26 @@ def out(shown: RenderableType = "") -> None:
     from rich.text import Text
 
     console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
-    console.print(printable(shown) if isinstance(shown, str) else shown, soft_wrap=isinstance(shown, str | Text))
+    shown = printable(shown) if isinstance(shown, str) else shown
+    shown = shown.__rich__() if hasattr(shown, "__rich__") else shown
+    with console.capture() as captured:  # left to itself, rich would end the program at a closed pipe
+        console.print(shown, soft_wrap=isinstance(shown, str | Text))
+    print(captured.get(), end="", flush=True)
+
+
+@contextlib.contextmanager
+def output_to_stderr() -> Iterator[None]:
+    """Keep standard output for a result: what users' code prints, from Python or not, goes to standard error."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)
 
 
 def _abandon(stream: TextIO) -> None:
@@ -67,9 +87,11 @@ def run(app: typer.Typer, name: str) -> NoReturn:
     try:
         with on_stop(signal.default_int_handler):
             status = app(sys.argv[1:] or ["--help"], prog_name=name, standalone_mode=False)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except SystemExit as ended:
+        if not isinstance(ended.__context__, BrokenPipeError):
+            raise
         _abandon(sys.stdout)
-        status = 0
+        status = 0  # the reader, such as `head`, has seen enough
     except typer.TyperException as error:
         complain(f"{name}: {error.format_message()}")
         status = MISTAKE
@@ -79,4 +101,8 @@ def run(app: typer.Typer, name: str) -> NoReturn:
         status = MISTAKE
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _abandon(sys.stdout)
     sys.exit(status)

@@ -61,9 +61,10 @@ def check_outputs(
 ) -> None:
     """Refuse an output that can't be written, or that is an input, another output, a record or part of a run.
 
-    `outputs` will be replaced, and `record` added to. None stands for a file that was not asked for.
+    `outputs` will be replaced, and `record` added to. None stands for a file that was not asked for, and an input
+    may also be a name that is no file.
     """
-    taken = [(path, "reads it") for path in inputs if path is not None]
+    taken = [(path, "reads it") for path in inputs if path is not None and os.path.lexists(path)]
     for path, appending in [(record, True), *((output, False) for output in outputs)]:
         if path is None:
             continue

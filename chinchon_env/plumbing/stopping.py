@@ -6,14 +6,14 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-_STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
+STOPS = [stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 @contextlib.contextmanager
 def on_stop(handler: Callable[[int, Any], object]) -> Iterator[None]:
     """Handle every way of being asked to stop, but for those that are ignored, as a hang-up is under `nohup`."""
     with contextlib.ExitStack() as restore:
-        for stop in _STOPS if threading.current_thread() is threading.main_thread() else ():
+        for stop in STOPS if threading.current_thread() is threading.main_thread() else ():
             if signal.getsignal(stop) not in (signal.SIG_IGN, None):
                 restore.callback(signal.signal, stop, signal.signal(stop, handler))
         yield
