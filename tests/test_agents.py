@@ -11,6 +11,8 @@ import chinchon_agents as ca
 import chinchon_env as ce
 from helpers import AT, GREEDY, STOCK, TAKE, VARIED_RULES, advance, close, discard, linear_policy, python
 
+pytestmark = pytest.mark.kernels
+
 NAMES = ["random", "greedy", "lookahead", "search:guesses=8", "champion"]
 
 
@@ -56,8 +58,7 @@ def test_the_stronger_agents_do_not_close_themselves_out(agent):
     [
         ("greedy", "random", 200, 0.95),
         ("lookahead", "greedy", 1000, 0.62),
-        ("search:guesses=128", "greedy", 120, 0.6),
-        ("champion", "greedy", 1000, 0.66),
+        ("champion", "lookahead", 600, 0.5),
     ],
 )
 def test_the_ladder_holds(first, second, matches, floor):

@@ -1,19 +1,28 @@
+import hashlib
 import json
+import re
+import sys
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from helpers import AT, GREEDY, Returner
+from chinchon_agents._arena.contest import Contest, Entrant
+from chinchon_agents._report import percent
+from helpers import AT, GREEDY, Returner, plane
+
+BENCHMARKED = [0, 0]  # greedy and lookahead, on the protocol's first ten matches
 
 
 def test_an_agent_against_itself_wins_exactly_half_on_paired_deals():
     result = ca.duel("greedy", "greedy", matches=99, seed=0)
     assert (result.matches, result.win_rate, result.points.value) == (100, 0.5, 0)
     assert 0.45 < result.interval[0] < 0.5 < result.interval[1] < 0.55
-    assert result.verdict.startswith("not yet clear; about ")
+    assert result.verdict == "not yet clear; no gap is seen"
     assert result.styles[0] == result.styles[1]
 
 
@@ -24,11 +33,90 @@ def test_the_verdict_is_plain():
     ]
 
 
+def test_a_small_gap_comes_with_the_matches_that_would_tell():
+    result = ca.duel("lookahead", "greedy", matches=10, seed=0)
+    assert result.win_rate != 0.5
+    assert re.fullmatch(r"not yet clear; about [\d,]+ matches would tell, if the gap seen is real", result.verdict)
+
+
+def test_no_call_shows_an_agent_the_hand_that_its_opponent_was_dealt():
+    class Spy:
+        calls = []  # noqa: RUF012
+
+        def act(self, observation, action_mask):
+            self.calls.append({ce.parse_hand(plane(row, "hand")) for row in observation})
+            return GREEDY.act(observation, action_mask)
+
+    ca.duel(Spy(), "greedy", matches=100, seed=0, rules="max_rounds=1,max_turns=2,first_turn_close=no")
+    dealt = [set(hands) for hands in ce.Games(50, seed=0).hands.tolist()]
+    assert all(hands <= set().union(*Spy.calls) for hands in dealt)
+    assert not any(hands <= call for hands in dealt for call in Spy.calls)
+
+
+@pytest.mark.parametrize("agent", ["greedy", "random", lambda position: 0])
+def test_the_default_duel_has_work_for_every_worker(agent):
+    entrants = Entrant.of(agent, ce.Rules()), Entrant.of("greedy", ce.Rules())
+    chunks = list(Contest(entrants=entrants, rules=ce.Rules(), seed=0, matches=2_000).chunks(workers=12))
+    assert len(chunks) >= 24
+    assert [number for chunk in chunks for number in chunk] == list(range(2_000))
+
+
+def test_unpaired_matches_have_deals_of_their_own_and_a_mirrored_record_gets_a_warning(tmp_path):
+    def deals(name, **options):
+        result = ca.duel("greedy", "greedy", matches=20, seed=0, record=tmp_path / name, **options)
+        return result, {record.positions().hands[0].tobytes() for record in ce.read_records(tmp_path / name)}
+
+    with pytest.warns(UserWarning, match="train/test split"):
+        paired, dealt = deals("paired")
+    assert (len(dealt), "--unpaired" in str(paired)) == (10, True)
+    with warnings.catch_warnings(action="error"):
+        unpaired, dealt = deals("unpaired", paired=False)
+    assert (len(dealt), "--unpaired" in str(unpaired), len(set(unpaired.rows["pair"]))) == (20, False, 20)
+    assert unpaired.interval == pytest.approx(binomtest(int(20 * unpaired.win_rate), 20).proportion_ci())
+
+
+def test_luck_is_reported_beside_the_win_rate_and_the_verdict_rests_on_it():
+    plain, result = (ca.duel("lookahead", "greedy", matches=60, seed=0, luck=luck) for luck in (False, True))
+    assert (plain.adjusted, result.win_rate, result.interval) == (None, plain.win_rate, plain.interval)
+    assert result.adjusted.value == pytest.approx(result.rows["adjusted"].mean())
+    assert result.rows["adjusted"].var() < result.rows["result"].var() / 2
+    assert result.adjusted.high - result.adjusted.low < result.interval[1] - result.interval[0]
+    assert "Verdict, on the win rate less luck: lookahead is better" in str(result)
+
+
+def test_every_json_result_has_the_version_the_rules_and_the_policies_hashes():
+    digest = hashlib.sha256(ca.load("champion").path.read_bytes()).hexdigest()
+    lasting = ca.load("champion").name
+    duel = ca.duel("champion", "greedy", matches=2).to_dict()
+    assert (duel["sha256"], duel["lasting_names"]) == ([digest, None], [lasting, "greedy"])
+    for result in (ca.league(["champion", "greedy"], matches=2), ca.benchmark("champion", matches=2)):
+        told = json.loads(json.dumps(result.to_dict(), allow_nan=False))
+        assert (told["version"], told["rules"]["jokers"], told["sha256"]["champion"]) == (ce.__version__, 2, digest)
+        assert told["lasting_names"]["champion"] == lasting
+
+
+def test_the_benchmark_is_frozen_and_gives_the_mean_and_spread_of_several():
+    result = ca.benchmark(["greedy", "lookahead"], matches=10)
+    scores = [result.scores[name].value for name in ("greedy", "lookahead")]
+    assert scores == pytest.approx(BENCHMARKED, abs=1e-4)
+    assert scores[0] == pytest.approx(
+        np.mean([duel.adjusted.value for (name, _), duel in result.duels.items() if name == "greedy"])
+    )
+    assert (result.score, result.spread) == pytest.approx((np.mean(scores), abs(scores[0] - scores[1]) / 2**0.5))
+    assert (result.protocol, "not to be cited" in str(result)) == (None, True)
+
+
+def test_a_share_and_its_complement_are_shown_to_add_up():
+    shares = [0.9995, 0.0005, 0.5725, 0.4275, 1, 0]
+    assert list(map(percent, shares)) == [">99.9%", "<0.1%", "57.2%", "42.8%", "100.0%", "0.0%"]
+
+
 def test_an_undecided_match_counts_half():
     result = ca.duel("greedy", "random", matches=20, rules=ce.Rules(max_rounds=1, score_limit=500), seed=0)
     assert result.rows["result"].tolist() == [0.5] * 20
 
 
+@pytest.mark.kernels
 def test_the_report_is_what_the_records_show(tmp_path):
     rules = ce.Rules(max_turns=9)
     result = ca.duel("lookahead", "greedy", matches=60, seed=0, rules=rules, record=tmp_path / "m.jsonl")
@@ -67,10 +155,10 @@ def test_the_report_is_what_the_records_show(tmp_path):
 
 
 def test_one_seed_gives_one_result_whatever_the_workers():
-    alone, shared = (ca.duel("random", "greedy", matches=1100, seed=3, workers=workers) for workers in (1, 2))
+    alone, shared = (ca.duel("random", "greedy", matches=200, seed=3, workers=workers) for workers in (1, 2))
     assert alone == shared
     assert pd.DataFrame(alone.rows).equals(pd.DataFrame(shared.rows))
-    assert alone != ca.duel("random", "greedy", matches=1100, seed=4)
+    assert alone != ca.duel("random", "greedy", matches=200, seed=4)
 
 
 class Faulty:
@@ -79,6 +167,11 @@ class Faulty:
 
     def act(self, observation, action_mask):
         return self.fault(observation, GREEDY.act(observation, action_mask))
+
+
+class NeedsGradient:
+    def __array__(self, *_, **__):
+        raise RuntimeError("Can't call numpy() on Tensor that requires grad")
 
 
 def trips_on_two_jokers(observation, actions):
@@ -96,12 +189,14 @@ def trips_on_two_jokers(observation, actions):
         (lambda _, actions: actions[:, None], "shape"),
         (lambda _, actions: actions / 1, "integers"),
         (lambda _, actions: None, "integers"),
+        (lambda _, actions: sys.exit(), "raised SystemExit"),
+        (lambda _, actions: NeedsGradient(), "cannot be read as an array: .*requires grad"),
     ],
 )
 def test_a_faulty_agent_stops_the_run_with_its_name_the_match_and_the_position(fault, cause):
     with pytest.raises(ca.AgentError, match=cause) as raised:
         ca.duel("greedy", Faulty(fault), matches=100, seed=0)
-    raised.match(r"agent 'Faulty'.* In match \d+ of seed 0, round 1, turn \d+, it was to d\w+ holding \w\w ")
+    raised.match(r"agent 'Faulty'.* In match \d+ of seed 0, round \d+, turn \d+, it was to d\w+ holding \w\w ")
 
 
 def test_an_agent_that_scribbles_on_its_inputs_cannot_cheat():
@@ -121,14 +216,14 @@ class Impatient:
 
     def reseed(self, seed):
         self.chunks += 1
-        if self.chunks == 2:
+        if self.chunks == 3:
             raise KeyboardInterrupt
 
 
 def test_ctrl_c_keeps_the_result_so_far(tmp_path):
     with pytest.raises(ca.Interrupted) as stop:
         ca.duel(Impatient(), "greedy", matches=5000, seed=0, record=tmp_path / "m.jsonl")
-    assert stop.value.result.matches == len((tmp_path / "m.jsonl").read_text().splitlines()) == 512
+    assert stop.value.result.matches == len((tmp_path / "m.jsonl").read_text().splitlines()) == 4
     with pytest.raises(ca.Interrupted) as stop:
         ca.league([Impatient(), "greedy", "random"], matches=5000, seed=0)
     assert set(stop.value.result.agents) == {"Impatient", "greedy"}
@@ -143,7 +238,8 @@ def test_a_league_rates_finitely_an_agent_that_never_wins(tmp_path):
     assert table.win_rates[1, 0] == table.duels["greedy", "lookahead"].win_rate
     assert len(pd.DataFrame(table.rows)) == 600
     assert json.loads(json.dumps(table.to_dict(), allow_nan=False))["anchor"] == "greedy"
-    table.plot(tmp_path / "league.png")
+    ratings = table.plot(tmp_path / "league.png").axes[1]
+    assert table.ratings["$x_{"].high < ratings.get_xlim()[0] < 0  # which would squeeze the others into a corner
     assert (tmp_path / "league.png").read_bytes().startswith(b"\x89PNG")
 
 

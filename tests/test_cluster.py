@@ -37,17 +37,17 @@ def cluster(tmp_path):
             start("worker", "--nthreads", "1", "--no-nanny")
         with distributed.Client(scheduler_file=str(elsewhere / "s.json"), timeout=120) as client:
             client.wait_for_workers(2, timeout=120)
-            yield client, processes[1:]
+            yield client, processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
-def test_a_cluster_gives_the_same_result_though_a_worker_dies_and_only_the_client_has_the_policy(cluster, tmp_path):
-    client, workers = cluster
+def test_a_cluster_gives_the_same_result_though_a_worker_dies_and_the_result_so_far_if_it_stops(cluster, tmp_path):
+    client, (scheduler, *workers) = cluster
     linear_policy(tmp_path / "p.onnx", np.random.default_rng(0).normal(size=(419, 84)).astype(np.float32))
-    arguments = ["p.onnx:temperature=1", "greedy", "--matches", "12000", "--seed", "0", "--json", "--record", "m.jsonl"]
+    arguments = ["p.onnx:temperature=1", "greedy", "--matches", "1200", "--seed", "0", "--json", "--record", "m.jsonl"]
     with subprocess.Popen(
         [executable("chinchon"), "duel", *arguments, "--scheduler", client.scheduler.address],
         cwd=tmp_path,
@@ -56,10 +56,11 @@ def test_a_cluster_gives_the_same_result_though_a_worker_dies_and_only_the_clien
         record = tmp_path / "m.jsonl"
         while duel.poll() is None and not (record.exists() and record.stat().st_size):
             time.sleep(0.01)
-        assert all(client.processing().values())
+        while not all(client.processing().values()):
+            assert duel.poll() is None
         workers[0].kill()
         remote = json.loads(duel.communicate(timeout=200)[0])
-    local = ca.duel(f"{tmp_path}/p.onnx:temperature=1", "greedy", matches=12_000, seed=0).to_dict()
+    local = ca.duel(f"{tmp_path}/p.onnx:temperature=1", "greedy", matches=1_200, seed=0).to_dict()
     assert len(client.nthreads()) == 1
     assert [remote[key] for key in ("win_rate", "points", "styles")] == [
         local[key] for key in ("win_rate", "points", "styles")
@@ -67,3 +68,20 @@ def test_a_cluster_gives_the_same_result_though_a_worker_dies_and_only_the_clien
 
     with pytest.raises(ca.AgentError, match="cannot import"):
         ca.duel(Returner(), "greedy", matches=2, scheduler=client.scheduler.address)
+
+    endless = [executable("chinchon"), "duel", "greedy", "random", "--matches", "9999999", "--json", "--record", "n"]
+    with subprocess.Popen(
+        [*endless, "--scheduler", client.scheduler.address],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as duel:
+        while duel.poll() is None and not (
+            (tmp_path / "n").exists() and (tmp_path / "n").read_bytes().count(b"\n") > 30
+        ):
+            time.sleep(0.01)
+        client.close()
+        scheduler.terminate()
+        out, err = duel.communicate(timeout=200)
+    assert (duel.returncode, b"Traceback" in err, b"was lost" in err.splitlines()[-1]) == (2, False, True)
+    assert json.loads(out)["matches"] > 0

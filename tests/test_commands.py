@@ -1,14 +1,13 @@
+import errno
 import json
-import signal
-import subprocess
-import time
+import shutil
 
 import pandas as pd
 import pytest
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from helpers import AT, GREEDY, SAMPLES, executable
+from helpers import AT, GREEDY, SAMPLES
 
 RECORD = SAMPLES / "matches-1.jsonl"
 
@@ -66,7 +65,13 @@ def test_league_prints_tables_and_draws(command, tmp_path):
         ("chinchon duel greedy gredy", "did you mean greedy"),
         ("chinchon duel greedy greedy --matches many", "--matches"),
         ("chinchon duel greedy greedy --fast", "--fast"),
-        ("chinchon duel greedy greedy --record no/m.jsonl", "No such file"),
+        ("chinchon duel greedy greedy --record no/m.jsonl", "folder does not exist"),
+        ("chinchon duel greedy greedy --record r.csv --csv ./r.csv", "also writes"),
+        ("chinchon duel greedy greedy --resume", "name it"),
+        ("chinchon duel greedy greedy --on-illegal skip", "on_illegal"),
+        ("chinchon duel greedy greedy --rules jokers=5", "jokers must be"),
+        ("chinchon play --record no/m.jsonl", "folder does not exist"),
+        ("chinchon hand 1o,2o,3o,4o,5o,6o,7o,1c,2c", "or eight"),
         ("chinchon league greedy random --plot no/l.png", "folder does not exist"),
         ("chinchon replay missing.jsonl", "missing.jsonl: No such file"),
         (f"chinchon replay {RECORD} --match 9", "no match 9"),
@@ -99,34 +104,6 @@ def test_a_name_stays_text_in_the_terminal(command, tmp_path):
     match = json.loads(RECORD.read_bytes().splitlines()[0]) | {"players": ["[red]:smile:", "\x1b[2J\n\ud800"]}
     (tmp_path / "m.jsonl").write_text(json.dumps(match))
     assert r"[red]:smile: against \x1b[2J\n\ud800" in command("chinchon", "replay", "m.jsonl").out
-
-
-def test_ctrl_c_prints_the_result_so_far_of_an_agent_in_the_current_folder(tmp_path):
-    (tmp_path / "mine.py").write_text(
-        "class Bot:\n    def act(self, observation, mask):\n        return mask.argmax(1)\n"
-    )
-    arguments = [
-        "duel",
-        "greedy",
-        "mine:Bot",
-        "--matches",
-        "9999999",
-        "--json",
-        "--workers",
-        "2",
-        "--record",
-        "m.jsonl",
-    ]
-    with subprocess.Popen(
-        [executable("chinchon"), *arguments], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as duel:
-        record = tmp_path / "m.jsonl"
-        while duel.poll() is None and not (record.exists() and record.read_bytes().count(b"\n") > 512):
-            time.sleep(0.05)
-        duel.send_signal(signal.SIGINT)
-        out, err = duel.communicate(timeout=100)
-    assert (duel.returncode, json.loads(out)["interrupted"], b"Traceback" in err) == (130, True, False)
-    assert 512 <= json.loads(out)["matches"] < 9_999_999
 
 
 def greedy_lines(seed):
@@ -175,15 +152,107 @@ def test_leaving_is_clean_and_keeps_the_match_so_far(command):
     assert [record.result for record in ce.read_records("chinchon-matches.jsonl")] == ["unfinished"] * 3
 
 
-def test_a_match_that_cannot_be_saved_is_printed(command):
-    done = command("chinchon", "play", "--record", "no/m.jsonl", typed="s\n")
+def test_a_match_that_cannot_be_saved_is_printed(command, monkeypatch):
+    def full(path, lines):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("chinchon_agents._app.match_commands.append_lines", full)
+    done = command("chinchon", "play", "--against", "greedy", typed="s\n")
     assert json.loads(done.out.splitlines()[-1])["result"] == "unfinished"
 
 
-def test_a_match_is_not_added_behind_a_cut_line(command, tmp_path):
+def test_a_cut_line_is_reported_and_locks_nothing(command, tmp_path):
     (tmp_path / "m.jsonl").write_bytes(cut := RECORD.read_bytes()[:-20])
-    done = command("chinchon", "play", "--record", "m.jsonl", typed="s\n")
-    assert (done.status, "line 4" in done.err, (tmp_path / "m.jsonl").read_bytes()) == (2, True, cut)
+    done = command("chinchon", "play", "--against", "greedy", "--record", "m.jsonl", typed="s\n")
+    assert (done.status, "line 4 was cut" in done.err, "--match 4" in done.out) == (0, True, True)
+    assert (tmp_path / "m.jsonl").read_bytes().startswith(cut + b"\n{")
+    done = command("chinchon", "replay", "m.jsonl", "--match", 4, "--html", "m.html")
+    assert (done.status, "line 4 was cut" in done.err, (tmp_path / "m.html").exists()) == (0, True, True)
+    done = command("chinchon", "replay", "m.jsonl")
+    assert (done.status, "line 4" in done.err, "You against greedy" in done.out) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("duel greedy random --csv kept.csv", "match record"),
+        ("duel greedy random --csv run/metrics.csv", "training run"),
+        ("league greedy random --plot run/curve.png", "training run"),
+        ("league greedy random --plot link.png", "training run"),
+        ("duel policy.csv random --csv policy.csv", "also reads"),
+        ("replay kept.csv --html twin.html", "also reads"),
+        ("play --record run/policy.onnx", "training run"),
+    ],
+)
+def test_no_command_writes_over_an_input_a_record_or_a_run(command, tmp_path, arguments, cause):
+    shutil.copytree(SAMPLES / "run-1", "run")
+    shutil.copy(RECORD, "kept.csv")
+    shutil.copy("run/policy.onnx", "policy.csv")
+    (tmp_path / "link.png").symlink_to("run/curve.png")
+    (tmp_path / "twin.html").hardlink_to("kept.csv")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    done = command("chinchon", *arguments.split())
+    assert (done.status, cause in done.err) == (2, True)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_a_folder_that_cannot_be_written_is_found_before_the_duel(command, monkeypatch):
+    def refuse(dir):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # permissions do not hold for root
+    done = command("chinchon", "duel", "nobody", "greedy", "--csv", "r.csv")
+    assert "cannot write r.csv: Permission denied" in done.err
+
+
+def test_a_bug_of_ours_keeps_its_traceback(command, monkeypatch):
+    monkeypatch.setattr(ce, "arrange", lambda *_, **__: int("bug"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        command("chinchon", "hand", "1o")
+
+
+def test_an_agents_failure_comes_with_the_result_so_far(command):
+    done = command("chinchon", "duel", "test_commands:Tiring", "greedy", "--matches", 100, "--json", "--csv", "r.csv")
+    assert (done.status, "RuntimeError: tired" in done.err, json.loads(done.out)["interrupted"]) == (2, True, True)
+    assert len(pd.read_csv("r.csv")) == json.loads(done.out)["matches"] > 0
+
+
+class Tiring:
+    calls = 0
+
+    def act(self, observation, action_mask):
+        self.calls += 1
+        if self.calls > 1000:
+            raise RuntimeError("tired")
+        return GREEDY.act(observation, action_mask)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "hand Jo",
+        "advise 1o,2o,3o,4c,5c,6c,7c,Kb --agent lookahead",
+        "duel greedy random --matches 2",
+        "league greedy random --matches 2",
+        "benchmark greedy --matches 2",
+        "play --against greedy",
+    ],
+)
+def test_every_command_takes_rules_and_names_them(command, arguments):
+    done = command("chinchon", *arguments.split(), "--rules", "score_limit=30, face_points=20/20/20", typed="s\n")
+    assert "Rules that are not standard: face_points=20/20/20,score_limit=30" in done.out
+    if arguments.startswith("hand"):
+        assert "deadwood 20" in done.out
+    if arguments.startswith("play"):
+        assert next(ce.read_records("chinchon-matches.jsonl")).rules.score_limit == 30
+
+
+def test_hand_with_eight_cards_shows_the_deadwood_after_each_discard(command):
+    lines = command(
+        "chinchon", "hand", *["4c", "5c", "6c", "Qo", "Qe", "*", "3b", "rey", "de", "bastos"]
+    ).out.splitlines()
+    assert len(lines) == 8
+    assert lines[0] == "discard Kb   [4c 5c 6c] [Qo Qe *] 3b  (deadwood 3), and you may close"
 
 
 def test_an_opponent_that_raises_ends_the_match_with_one_line(command, tmp_path):

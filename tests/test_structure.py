@@ -1,6 +1,7 @@
 """The direction of imports, and how kernels compile."""
 
 import ast
+import graphlib
 import importlib.util
 import re
 
@@ -16,35 +17,85 @@ FOLDERS = {
     "chinchon_agents": ROOT / "agents" / "chinchon_agents",
     "chinchon_train": ROOT / "train" / "chinchon_train",
 }
+FILES = {
+    ".".join(path.relative_to(folder.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for folder in FOLDERS.values()
+    for path in folder.rglob("*.py")
+}
+TREES = {module: ast.parse(path.read_text("utf-8")) for module, path in FILES.items()}
 
 
-def imports(package, pattern="**/*.py"):
-    for path in FOLDERS[package].glob(pattern):
-        home = ".".join(path.parent.relative_to(FOLDERS[package].parent).parts)
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield importlib.util.resolve_name("." * node.level + (node.module or ""), home)
+def names_imported(module):
+    """Every import, those inside functions and for type checkers too."""
+    home = module if FILES[module].stem == "__init__" else module.rpartition(".")[0]
+    for node in ast.walk(TREES[module]):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = importlib.util.resolve_name("." * node.level + (node.module or ""), home)
+            yield from (f"{source}.{alias.name}" for alias in node.names)
+
+
+def imports(module):
+    return {name if name in FILES else name.rpartition(".")[0] or name for name in names_imported(module)}
+
+
+def package_of(name):
+    return name.split(".")[0]
+
+
+def test_there_is_no_circle_of_imports():
+    graph = {module: imports(module) & FILES.keys() for module in FILES}
+    order = list(graphlib.TopologicalSorter(graph).static_order())
+    assert order.index("chinchon_env.kernels.play") < order.index("chinchon_env._core.games")
 
 
 @pytest.mark.parametrize(
-    ("package", "barred"),
+    ("importer", "barred"),
     [
-        ("chinchon_env", {"chinchon_agents", "chinchon_train", "torch"}),
-        ("chinchon_agents", {"chinchon_train", "torch"}),
+        ("chinchon_env", r"chinchon_agents|chinchon_train|torch"),
+        ("chinchon_agents", r"chinchon_train|torch"),
+        (r"chinchon_env\.(?!_pictures)", r"chinchon_env\._pictures"),
+        (r"chinchon_env\.(kernels|plumbing)", r"chinchon_env\._"),
     ],
 )
-def test_imports_point_from_train_to_agents_to_env(package, barred):
-    imported = {name.split(".")[0] for name in imports(package)}
+def test_imports_point_one_way(importer, barred):
+    imported = {name for module in FILES if re.match(importer, module) for name in imports(module)}
     assert "numpy" in imported
-    assert not imported & barred
+    assert not [name for name in imported if re.match(barred, name)]
 
 
-@pytest.mark.parametrize("package", ["chinchon_env", "chinchon_agents"])
-def test_kernels_import_only_kernels_as_the_cache_is_keyed_on_those(package):
-    ours = [name for name in imports(package, "**/kernels/*.py") if name.startswith("chinchon")]
-    assert {"kernels" in name.split(".") for name in ours} == {True}
+def test_no_package_reaches_into_anothers_private_parts():
+    allowed = r"chinchon_\w+(\.[a-zA-Z]\w*)?|chinchon_env\.plumbing\.[a-zA-Z]\w*|chinchon_env\.kernels(\.[a-zA-Z]\w*)+"
+    foreign = {
+        (module, name)
+        for module in FILES
+        for name in names_imported(module)
+        if package_of(name) in FOLDERS.keys() - {package_of(module)}
+    }
+    assert ("chinchon_agents._players.loading", "chinchon_env.Rules") in foreign
+    assert not [(module, name) for module, name in foreign if not re.fullmatch(allowed, name)]
+
+
+def test_only_the_core_uses_the_private_members_of_its_classes():
+    games = ce.Games(history=True)
+    things = games, games.position(), ce.MatchRecord.from_games(games), ce.Driver(GREEDY)
+    private = {name for thing in things for name in dir(thing) if re.fullmatch(r"_[a-z]\w*[a-z]", name)}
+    used = {
+        (module, node.attr)
+        for module, tree in TREES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr in private and package_of(module) != "chinchon_env"
+        if re.search(r"(games|record|position|driver)$", ast.unparse(node.value))
+    }
+    assert "_state" in private
+    assert not used
+
+
+def test_kernels_call_only_kernels_as_the_cache_is_keyed_on_those():
+    for module in (module for module in FILES if ".kernels." in module and not module.endswith(".jit")):
+        folders = {name.rpartition(".kernels")[0] for name in imports(module) if name.startswith("chinchon")}
+        assert folders <= {"chinchon_env", module.rpartition(".kernels")[0]}, module
 
 
 def test_the_referee_shares_no_code_with_the_package():

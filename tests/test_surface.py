@@ -3,8 +3,10 @@
 After adding to the surface, `python tests/test_surface.py` writes the file again.
 """
 
+import ast
 import dataclasses
 import inspect
+import re
 
 import gymnasium
 import typer
@@ -33,7 +35,7 @@ def members(label, kind):
 
 
 def surface():
-    made_by_users = (ce.Games, ce.Rules, ct.PPOSettings, ct.SelfPlaySettings, ct.ExploitSettings)
+    made_by_users = (ce.Driver, ce.Games, ce.Rules, ct.PPOSettings, ct.SelfPlaySettings, ct.ExploitSettings)
     for package in (ce, ca, ct):
         for name in package.__all__:
             thing, label = getattr(package, name), f"{package.__name__}.{name}"
@@ -49,6 +51,7 @@ def surface():
         "MatchRecord.decisions()": next(ce.read_records(SAMPLES / "matches-1.jsonl")).decisions(),
         "DuelResult.points": result.points,
         "DuelResult.styles[0]": result.styles[0],
+        "Position.hand[0]": ce.Games().position().hand[0],
         "Advice.moves[0]": ca.advise("lookahead", ce.Games()).moves[0],
     }
     for label, thing in returned.items():
@@ -66,6 +69,27 @@ def surface():
 
 def test_the_public_names_signatures_and_flags_are_as_released():
     assert list(surface()) == (SAMPLES / "surface.txt").read_text().splitlines()
+
+
+def parts(line):
+    """A line's name, and its positional and keyword parameters with their defaults."""
+    name, parameters = re.fullmatch(r"(.*?\w)(\((?!\)\.).*\))?", line).groups()
+    arguments = ast.parse(f"def f{parameters or '()'}: ...").body[0].args
+    positional = [*arguments.posonlyargs, *arguments.args]
+    defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
+    pairs = zip(positional, defaults, strict=True), zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+    return name, [[(one.arg, default and ast.unparse(default)) for one, default in kind] for kind in pairs]
+
+
+def test_all_that_the_first_release_offered_has_gained_only_options():
+    now = dict(map(parts, (SAMPLES / "surface.txt").read_text().splitlines()))
+    for name, (positional, keywords) in map(
+        parts, (SAMPLES / "release-1.0.0" / "surface.txt").read_text().splitlines()
+    ):
+        assert now[name][0] == positional, name
+        required = [{keyword for keyword, default in own if default is None} for own in (now[name][1], keywords)]
+        assert dict(keywords).keys() <= dict(now[name][1]).keys(), name
+        assert required[0] <= required[1], name
 
 
 def test_a_package_offers_only_what_it_lists():

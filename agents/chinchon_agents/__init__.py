@@ -1,9 +1,11 @@
 """Who plays Chinchón: baseline agents, trained policies, and the arena that compares them."""
 
 from ._analysis.advice import Advice, advise
-from ._arena.contests import Interrupted, duel, league
+from ._arena.benchmark import BenchmarkResult, benchmark
+from ._arena.contests import duel, league
 from ._arena.duel_result import DuelResult
 from ._arena.league_result import LeagueResult
+from ._arena.running import Interrupted
 from ._players.agent import Agent, AgentError, Player, choose
 from ._players.loading import load
 from ._players.policy import Policy
@@ -12,12 +14,14 @@ __all__ = [
     "Advice",
     "Agent",
     "AgentError",
+    "BenchmarkResult",
     "DuelResult",
     "Interrupted",
     "LeagueResult",
     "Player",
     "Policy",
     "advise",
+    "benchmark",
     "choose",
     "duel",
     "league",

@@ -2,6 +2,7 @@
 
 import html
 import io
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,16 @@ from chinchon_env.plumbing import printable
 class Grid(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+
+
+def percent(share: float) -> str:
+    """To a tenth of a point. A share and its complement add up to 100%, and only all or none is shown as such."""
+    if math.isnan(share):
+        return "-"
+    tenths = round(round(share * 1e7) / 1e4)  # a half goes to the even side, whatever the float's last bits are
+    if tenths in (0, 1000) and 0 < share < 1:
+        return ">99.9%" if tenths else "<0.1%"
+    return f"{tenths / 10:.1f}%"
 
 
 def house_rules(rules: Rules) -> list[str]:

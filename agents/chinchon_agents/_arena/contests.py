@@ -1,81 +1,40 @@
 """`duel` and `league`."""
 
-import contextlib
 import itertools
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from chinchon_env import Rules
-from chinchon_env.kernels.deck import PLAYERS
-from chinchon_env.plumbing import Refusal, brief, check_seed, show_progress, whole_number
+from chinchon_env.plumbing import Refusal, brief, check_seed, one_of
 
-from .._players.loading import AgentLike, load, name_of
-from .duel_result import DuelResult
-from .executors import check_executor, play_all
+from .._players.loading import AgentLike, RulesLike
+from .contest import Contest, Entrant
+from .duel_result import MIRRORED, DuelResult
 from .league_result import LeagueResult
-from .matches import Chunk, Contest
+from .recording import check_record, recorded_seed
+from .running import even_matches, run
 
-MAX_MATCHES = 100_000_000  # in one call
 MAX_AGENTS = 100
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a duel or a league. `result` is the result so far."""
-
-    def __init__(self, result: DuelResult | LeagueResult) -> None:
-        super().__init__()
-        self.result = result
+def _check_options(on_illegal: str, **flags: bool) -> None:
+    one_of("on_illegal", on_illegal, ("raise", "forfeit"))
+    for name, flag in flags.items():
+        one_of(name, flag, (False, True))
 
 
-def _pairs(matches: int, pairings: int) -> int:
-    return -(-whole_number("matches", matches, 1, MAX_MATCHES // pairings) // PLAYERS)
-
-
-@contextlib.contextmanager
-def _recorder(path: str | os.PathLike[str] | None) -> Iterator[Callable[[str], object]]:
-    if path is None:
-        yield len
-        return
-    if Path(path).exists():
-        raise Refusal(f"{path} already exists, and a record is never overwritten: choose another name")
-    with Path(path).open("x", encoding="utf-8", newline="\n") as file:
-        try:
-            yield file.write
-        finally:
-            if not file.tell():
-                file.close()
-                Path(path).unlink()
-
-
-def _run(
-    contests: Sequence[Contest],
-    workers: int,
-    scheduler: str | None,
-    progress: bool,
-    record: str | os.PathLike[str] | None = None,
-) -> tuple[list[DuelResult], bool]:
-    """The duels that got under way, and whether Ctrl-C cut them short."""
-    check_executor(workers, scheduler)
-    chunks: list[list[Chunk]] = [[] for _ in contests]
-    total, played, won, interrupted = sum(PLAYERS * contest.pairs for contest in contests), 0, 0.0, False
-    try:
-        with (
-            _recorder(record) as write,
-            show_progress(progress) as update,
-            contextlib.closing(play_all(contests, workers, scheduler)) as results,
-        ):
-            for number, chunk in results:
-                write(chunk.records)
-                chunks[number].append(chunk._replace(records=""))
-                played, won = played + len(chunk.rows), won + chunk.rows["result"].sum(dtype=float)
-                standing = f", {won / played:.1%} won" if len(contests) == 1 else ""
-                update(played / total, f"{played:,} of {total:,} matches{standing}")
-    except KeyboardInterrupt:
-        if not any(chunks):
-            raise
-        interrupted = True
-    return [DuelResult._of(contest, done) for contest, done in zip(contests, chunks, strict=True) if done], interrupted
+def entrants_of(agents: Iterable[AgentLike] | Mapping[str, AgentLike], rules: Rules) -> list[Entrant]:
+    """The agents, loaded, under names that differ. A dict gives them their names."""
+    entrants: dict[str, Entrant] = {}
+    for name, agent in agents.items() if isinstance(agents, Mapping) else ((None, agent) for agent in agents):
+        entrant = Entrant.of(agent, rules)
+        wanted = entrant.name if name is None else str(name)
+        labels = itertools.chain([wanted], (f"{wanted} ({number})" for number in itertools.count(2)))
+        label = next(label for label in labels if label not in entrants)
+        entrants[label] = entrant._replace(name=label)
+    return list(entrants.values())
 
 
 def duel(
@@ -84,24 +43,41 @@ def duel(
     *,
     matches: int = 2_000,
     seed: int | None = None,
-    rules: Rules | None = None,
+    rules: RulesLike = None,
     workers: int = 1,
     scheduler: str | None = None,
     record: str | os.PathLike[str] | None = None,
     progress: bool = True,
+    luck: bool = False,
+    paired: bool = True,
+    on_illegal: str = "raise",
+    resume: bool = False,
 ) -> DuelResult:
     """Play two agents on paired deals with the seats swapped, and report on the first.
 
     `matches` is rounded up to even. One seed gives one result, whether it is played here, by `workers` processes or on
-    the Dask cluster at `scheduler`. `record` names a new file for the match records.
+    the Dask cluster at `scheduler`, provided that an agent which uses chance takes it from `reseed`.
+
+    `luck` also reports the win rate less the luck of the cards. Without `paired`, every match has deals of its own.
+    With `on_illegal="forfeit"`, an illegal move loses its match and the duel goes on. `record` names a new file for
+    the matches, or with `resume`, one to go on from.
     """
-    rules, seed, pairs = Rules.parse(rules), check_seed(seed), _pairs(matches, 1)
-    agents = load(first, rules=rules), load(second, rules=rules)
-    contest = Contest(agents, (name_of(first), name_of(second)), rules, seed, pairs, record is not None)
-    [result], interrupted = _run([contest], workers, scheduler, progress, record)
-    if interrupted:
-        raise Interrupted(result)
-    return result
+    _check_options(on_illegal, luck=luck, paired=paired, resume=resume)
+    rules, matches, path = Rules.parse(rules), even_matches(matches, 1), None if record is None else Path(record)
+    check_record(path, resume)
+    contest = Contest(
+        entrants=(Entrant.of(first, rules), Entrant.of(second, rules)),
+        rules=rules,
+        seed=check_seed(recorded_seed(path, seed) if path and resume else seed),
+        matches=matches,
+        paired=paired,
+        luck=luck,
+        on_illegal=on_illegal,
+        recorded=path is not None,
+    )
+    if contest.mirrored and contest.recorded:
+        warnings.warn(MIRRORED, stacklevel=2)
+    return run([contest], lambda duels: duels[0], workers=workers, scheduler=scheduler, progress=progress, record=path)
 
 
 def league(
@@ -109,26 +85,26 @@ def league(
     *,
     matches: int = 2_000,
     seed: int | None = None,
-    rules: Rules | None = None,
+    rules: RulesLike = None,
     workers: int = 1,
     scheduler: str | None = None,
     progress: bool = True,
+    on_illegal: str = "raise",
 ) -> LeagueResult:
     """Duel every two agents over `matches` matches, all on the same deals, and rate them. A dict gives them names."""
     if isinstance(agents, str) or not isinstance(agents, Sequence | Mapping) or not 2 <= len(agents) <= MAX_AGENTS:
         raise Refusal(f"a league takes a list of 2 to {MAX_AGENTS} agents, not {brief(agents)}")
-    entrants = agents.items() if isinstance(agents, Mapping) else [(name_of(agent), agent) for agent in agents]
+    _check_options(on_illegal)
     rules, seed = Rules.parse(rules), check_seed(seed)
-    pairs = _pairs(matches, len(agents) * (len(agents) - 1) // 2)
-    loaded = {}
-    for name, agent in entrants:
-        labels = itertools.chain([str(name)], (f"{name} ({number})" for number in itertools.count(2)))
-        loaded[next(label for label in labels if label not in loaded)] = load(agent, rules=rules)
+    matches = even_matches(matches, len(agents) * (len(agents) - 1) // 2)
+    entrants = entrants_of(agents, rules)
     contests = [
-        Contest((loaded[a], loaded[b]), (a, b), rules, seed, pairs) for a, b in itertools.combinations(loaded, 2)
+        Contest(entrants=pairing, rules=rules, seed=seed, matches=matches, on_illegal=on_illegal)
+        for pairing in itertools.combinations(entrants, 2)
     ]
-    duels, interrupted = _run(contests, workers, scheduler, progress)
-    result = LeagueResult._of(list(loaded), {played.agents: played for played in duels})
-    if interrupted:
-        raise Interrupted(result)
-    return result
+
+    def rated(duels: list[DuelResult | None]) -> LeagueResult | None:
+        played = {one.agents: one for one in duels if one}
+        return LeagueResult._of([entrant.name for entrant in entrants], played) if played else None
+
+    return run(contests, rated, workers=workers, scheduler=scheduler, progress=progress)

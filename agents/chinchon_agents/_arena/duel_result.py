@@ -2,94 +2,41 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chinchon_env import Rules
-from chinchon_env.kernels.deck import PLAYERS
-from chinchon_env.kernels.state import KINDS, STALEMATE
+import chinchon_env as ce
 
-from .._report import Grid, Report
+from .._report import Grid, Report, house_rules, percent
+from .contest import PAIR
 from .kernels import tally
-from .matches import Chunk, Contest
-from .statistics import Estimate, Floats, pairs_to_tell, rate, ratio
+from .luck import adjusted_rate
+from .played import Ledger
+from .statistics import Estimate, Floats, rate, ratio, results_to_tell
+from .style import Style
+
+MIRRORED = (
+    "An agent that meets itself on paired deals plays every deal twice, and without chance every match. As data, the "
+    "copies narrow intervals falsely and leak across a train/test split: use --unpaired, or paired=False."
+)
 
 
-def _per(total: float, count: float) -> float | None:
-    return float(total / count) if count else None
+def _by_unit(column: NDArray[Any], paired: bool) -> Floats:
+    """A column as independent values: the mean of each pair, or each match if their deals are unrelated."""
+    return np.asarray(column.reshape(-1, PAIR if paired else 1).mean(axis=1, dtype=np.float64))
 
 
-@dataclasses.dataclass(frozen=True)
-class Style:
-    """How one side played. A mean over nothing is None."""
-
-    rounds_closed: float
-    """The share of all rounds."""
-    closing_turn: float | None
-    """The mean of its own turns up to its close."""
-    closes: dict[str, int]
-    """How many, by kind."""
-    points_when_closing: float | None
-    points_when_caught: float | None
-    """The mean that it added when the other side closed."""
-    points_laid_off: float | None
-    """The mean that layoffs saved it when the other side closed."""
-    jokers_caught: float | None
-    """The mean number of jokers in its hand, melded or not, when the other side closed."""
-    up_cards_taken: float | None
-    """The share of its draws."""
-    stalemates: int
-    seconds_per_decision: float | None = dataclasses.field(compare=False)
-
-    @classmethod
-    def _of(cls, mine: NDArray[np.int64], theirs: NDArray[np.int64], rounds: int, timing: Floats) -> Self:
-        closing_kinds = slice(tally.BY_KIND + 1, tally.BY_KIND + STALEMATE)
-        closed, caught = mine[closing_kinds].sum(), theirs[closing_kinds].sum()
-        return cls(
-            rounds_closed=float(closed / rounds),
-            closing_turn=_per(mine[tally.CLOSING_TURNS], closed),
-            closes=dict(zip(KINDS[1:STALEMATE], mine[closing_kinds].tolist(), strict=True)),
-            points_when_closing=_per(mine[tally.POINTS_CLOSING], closed),
-            points_when_caught=_per(mine[tally.POINTS_CAUGHT], caught),
-            points_laid_off=_per(mine[tally.LAID_OFF], caught),
-            jokers_caught=_per(mine[tally.JOKERS_CAUGHT], caught),
-            up_cards_taken=_per(mine[tally.TAKEN], mine[tally.DRAWS]),
-            stalemates=int(mine[tally.BY_KIND + STALEMATE]),
-            seconds_per_decision=_per(*timing),
-        )
-
-    def _lines(self) -> dict[str, str]:
-        def shown(value: float | None, form: str, scale: float = 1) -> str:
-            return "-" if value is None else format(value * scale, form)
-
-        return {
-            "rounds closed": f"{self.rounds_closed:.1%}",
-            "own turn of the close": shown(self.closing_turn, ".2f"),
-            **{f"closes: {kind}": f"{count:,}" for kind, count in reversed(self.closes.items())},
-            "points added when closing": shown(self.points_when_closing, ".2f"),
-            "points added when caught": shown(self.points_when_caught, ".2f"),
-            "points laid off when caught": shown(self.points_laid_off, ".2f"),
-            "jokers in hand when caught": shown(self.jokers_caught, ".3f"),
-            "up-cards taken": shown(self.up_cards_taken, ".1%"),
-            "stalemates": f"{self.stalemates:,}",
-            "microseconds a decision": shown(self.seconds_per_decision, ",.2f", 1e6),
-        }
-
-
-def by_pair(column: NDArray[Any]) -> Floats:
-    """The mean of each pair of matches."""
-    return np.asarray(column.reshape(-1, PLAYERS).mean(axis=1, dtype=np.float64))
-
-
-def _verdict(results: Floats, wins: Estimate) -> str:
+def _verdict(results: Floats, wins: Estimate, matches: int) -> str:
     if wins.low > 0.5 or wins.high < 0.5:
         return "better" if wins.low > 0.5 else "worse"
-    needed = PLAYERS * pairs_to_tell(results)
+    if (units := results_to_tell(results)) is None:
+        return "not yet clear; no gap is seen"
+    needed = units * matches // len(results)
     unit = 10 ** max(len(str(needed)) - 2, 1)
-    return f"not yet clear; about {math.ceil(needed / unit) * unit:,} matches would tell"
+    return f"not yet clear; about {math.ceil(needed / unit) * unit:,} matches would tell, if the gap seen is real"
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -107,39 +54,74 @@ class DuelResult(Report):
     """The win rate when it moved first in the first round."""
     moving_second: Estimate
     verdict: str
+    """It rests on `adjusted` if there is one, and otherwise on the win rate."""
     styles: tuple[Style, Style]
     seed: int
-    rules: Rules
+    rules: ce.Rules
     _rows: NDArray[Any] = dataclasses.field(compare=False)
+    adjusted: Estimate | None = None
+    """With `luck=True`, the win rate less the luck of the cards. It is not clipped to 0 to 1."""
+    paired: bool = True
+    forfeits: tuple[int, int] = (0, 0)
+    """The matches that each agent lost by an illegal move."""
+    lasting_names: tuple[str, ...] = dataclasses.field(default=(), compare=False)
+    """What played, in words that mean the same in every release: champion-1, or "policy" for any other file."""
+    sha256: tuple[str | None, ...] = dataclasses.field(default=(), compare=False)
+    """Of each agent's policy file, if it has one."""
+    _mirrored: bool = dataclasses.field(default=False, compare=False)
+    _forfeiting: bool = dataclasses.field(default=False, compare=False)
 
     @classmethod
-    def _of(cls, contest: Contest, chunks: Sequence[Chunk]) -> Self:
-        rows = np.concatenate([chunk.rows for chunk in chunks])
-        counts, timing = np.sum([chunk.counts for chunk in chunks], 0), np.sum([chunk.timing for chunk in chunks], 0)
-        results, rounds = by_pair(rows["result"]), int(rows["rounds"].sum())
+    def _of(cls, ledger: Ledger) -> Self:
+        contest, rows, counts = ledger.contest, ledger.rows(), ledger.counts
+        first, second = contest.entrants
+
+        def by_unit(column: NDArray[Any]) -> Floats:
+            return _by_unit(column, contest.paired)
+
+        def style(side: int) -> Style:
+            return Style._of(counts[side], counts[1 - side], int(rows["rounds"].sum()), ledger.timing[side])
+
+        results = by_unit(rows["result"])
         wins = rate(results)
-        first, second = (Style._of(counts[side], counts[1 - side], rounds, timing[side]) for side in range(PLAYERS))
+        judged = by_unit(rows["result"] - rows["luck"]) if contest.luck else results
+        adjusted = adjusted_rate(judged) if contest.luck else None
         return cls(
-            agents=contest.names,
+            agents=(first.name, second.name),
             matches=len(rows),
             win_rate=wins.value,
             interval=(wins.low, wins.high),
-            points=ratio(by_pair(rows["opponent_score"] - rows["score"]), by_pair(rows["rounds"])),
+            points=ratio(by_unit(rows["opponent_score"] - rows["score"]), by_unit(rows["rounds"])),
             moving_first=rate(rows["result"][rows["moved_first"]].astype(float)),
             moving_second=rate(rows["result"][~rows["moved_first"]].astype(float)),
-            verdict=_verdict(results, wins),
-            styles=(first, second),
+            verdict=_verdict(judged, adjusted or wins, len(rows)),
+            styles=(style(0), style(1)),
             seed=contest.seed,
             rules=contest.rules,
             _rows=rows,
+            adjusted=adjusted,
+            paired=contest.paired,
+            forfeits=tuple(counts[:, tally.FORFEITS].tolist()),
+            lasting_names=(first.lasting_name, second.lasting_name),
+            sha256=(first.sha256, second.sha256),
+            _mirrored=contest.mirrored,
+            _forfeiting=contest.on_illegal == "forfeit" or bool(rows["forfeited"].any()),
         )
+
+    def _units(self, *, adjusted: bool = False) -> Floats:
+        return _by_unit(self._rows["result"] - adjusted * self._rows["luck"], self.paired)
 
     @property
     def rows(self) -> dict[str, NDArray[Any]]:
-        """A row for each match, as columns for `pandas.DataFrame`. Matches are numbered from 1, as in a record."""
-        numbers = np.arange(self.matches)
-        own = {name: self._rows[name].copy() for name in self._rows.dtype.names or ()}
-        return {"match": numbers + 1, "pair": numbers // PLAYERS + 1, **own}
+        """A row for each match, as columns for `pandas.DataFrame`. Matches are numbered from 1, as in a record.
+
+        Matches of one `pair` share their deals. `forfeited`, `luck` and `adjusted` come with their options.
+        """
+        numbers, rows = np.arange(self.matches), self._rows
+        unasked = {"forfeited": not self._forfeiting, "luck": not self.adjusted}
+        own = {name: rows[name].copy() for name in rows.dtype.names or () if not unasked.get(name)}
+        adjusted = {"adjusted": rows["result"] - rows["luck"]} if self.adjusted else {}
+        return {"match": numbers + 1, "pair": numbers // (PAIR if self.paired else 1) + 1, **own, **adjusted}
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it, less `interrupted`. Only `seconds_per_decision` differs between runs of one seed."""
@@ -155,6 +137,12 @@ class DuelResult(Report):
             "styles": styles,
             "seed": self.seed,
             "rules": dataclasses.asdict(self.rules),
+            "adjusted": self.adjusted and estimate_dict(self.adjusted),
+            "paired": self.paired,
+            "forfeits": list(self.forfeits),
+            "lasting_names": list(self.lasting_names),
+            "sha256": list(self.sha256),
+            "version": ce.__version__,
         }
 
     def __repr__(self) -> str:
@@ -163,25 +151,47 @@ class DuelResult(Report):
 
     def _sections(self) -> list[str | Grid]:
         first, second = self.agents
-        measures = [
-            ("win rate", Estimate(self.win_rate, *self.interval), ".1%"),
-            ("  moving first", self.moving_first, ".1%"),
-            ("  moving second", self.moving_second, ".1%"),
-            ("points gained a round", self.points, "+.2f"),
-        ]
+        rates = {
+            "win rate": Estimate(self.win_rate, *self.interval),
+            "  less the luck of the cards": self.adjusted,
+            "  moving first": self.moving_first,
+            "  moving second": self.moving_second,
+        }
+        measures = [[name, *_in_words(estimate, percent)] for name, estimate in rates.items() if estimate]
+        measures.append(["points gained a round", *_in_words(self.points, "{:+.2f}".format)])
         mine, theirs = (style._lines() for style in self.styles)
-        clear = self.verdict in ("better", "worse")
+        styles = [[name, mine[name], theirs[name]] for name in mine]
+        styles += [["matches forfeited", *(f"{count:,}" for count in self.forfeits)]] * self._forfeiting
+        deals, clear = "paired" if self.paired else "unrelated", self.verdict in ("better", "worse")
+        verdict = f"{first} is {self.verdict} than {second}" if clear else self.verdict
         return [
-            f"{first} against {second}: {self.matches:,} matches on paired deals, seed {self.seed}",
-            Grid(
-                ["", first, "95% interval"],
-                [[name, f"{e.value:{form}}", f"{e.low:{form}} to {e.high:{form}}"] for name, e, form in measures],
-            ),
-            Grid(["", first, second], [[name, mine[name], theirs[name]] for name in mine]),
-            f"Verdict: {first} is {self.verdict} than {second}." if clear else f"Verdict: {self.verdict}.",
+            f"{first} against {second}: {self.matches:,} matches on {deals} deals, seed {self.seed}",
+            *house_rules(self.rules),
+            Grid(["", first, "95% interval"], measures),
+            Grid(["", first, second], styles),
+            *[MIRRORED] * self._mirrored,
+            f"Verdict{', on the win rate less luck' if self.adjusted else ''}: {verdict}.",
         ]
+
+
+def _in_words(estimate: Estimate, shown: Callable[[float], str]) -> tuple[str, str]:
+    return shown(estimate.value), f"{shown(estimate.low)} to {shown(estimate.high)}"
 
 
 def estimate_dict(estimate: Estimate) -> dict[str, Any]:
-    """For JSON, which has no infinity: an unbounded end is null."""
-    return {"value": estimate.value, "interval": [end if math.isfinite(end) else None for end in estimate[1:]]}
+    """For JSON, which has no infinity: an unbounded end, or the mean of nothing, is null."""
+    value, *interval = (number if math.isfinite(number) else None for number in estimate)
+    return {"value": value, "interval": interval}
+
+
+def provenance(duels: Iterable[DuelResult]) -> dict[str, Any]:
+    """What a JSON result of several duels needs in order to be cited."""
+    played = list(duels)
+    return {
+        "version": ce.__version__,
+        "rules": dataclasses.asdict(played[0].rules),
+        **{
+            key: {name: own for duel in played for name, own in zip(duel.agents, getattr(duel, key), strict=True)}
+            for key in ("lasting_names", "sha256")
+        },
+    }

@@ -1,23 +1,33 @@
-"""Where chunks are played: here, in processes or on a Dask cluster. Results come back in order, wherever it is."""
+"""Where chunks are played: here, in processes or on a Dask cluster."""
 
-import collections
 import contextlib
+import functools
+import logging
+import os
 import pickle
 import signal
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 
 import cloudpickle
 
-from chinchon_env.plumbing import Refusal, brief, whole_number
+from chinchon_env.plumbing import STOPS, Refusal, brief, stop_deferred, whole_number
 
 from .._players.agent import AgentError
-from .matches import Chunk, Contest
+from .contest import Numbers
+from .played import Ledger, Played
+from .table import play_chunk
 
 MAX_WORKERS = 256
-_IN_FLIGHT = 4  # chunks for each worker: enough to keep it busy, few enough to keep memory flat
+_IN_FLIGHT = 2  # chunks for each worker: enough to keep it busy, few enough to keep memory flat
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_LOOK_SECONDS = 0.5
+
+Jobs = Iterable[tuple[Ledger, Numbers]]
+Answer = tuple[list[Played], AgentError | None]
 
 
 def check_executor(workers: int, scheduler: str | None) -> None:
@@ -25,13 +35,29 @@ def check_executor(workers: int, scheduler: str | None) -> None:
         raise Refusal("give workers or a scheduler, not both")
 
 
+def _start_worker(parent: int) -> None:
+    """The parent decides when to stop, and owns standard output. However it ends, its workers end too."""
+    import psutil
+
+    def end_with_parent() -> None:
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_LOOK_SECONDS)
+        os._exit(1)
+
+    for stop in STOPS:
+        signal.signal(stop, signal.SIG_IGN)
+    os.dup2(2, 1)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
 @contextlib.contextmanager
 def _processes(workers: int) -> Iterator[tuple[Executor, int]]:
     import loky  # unlike multiprocessing, it neither forks nor runs the user's script again
 
-    executor = loky.ProcessPoolExecutor(
-        workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN), env={"OMP_NUM_THREADS": "1"}
-    )
+    environment = {"OMP_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
+    executor = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),), env=environment)
     try:
         yield executor, workers
     except BrokenExecutor as error:
@@ -50,7 +76,11 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise Refusal(f"cannot reach a Dask scheduler at {brief(address)}: {error}") from None
-    with client:
+    with contextlib.ExitStack() as stack:
+        log = logging.getLogger("distributed")  # which would tell a lost scheduler in tracebacks
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL + 1)
+        stack.enter_context(client)
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
@@ -61,37 +91,62 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
             yield client.get_executor(pure=False), sum(client.nthreads().values())
         except distributed.KilledWorker as error:
             raise AgentError("the same matches killed several workers; run without the scheduler to see why") from error
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise AgentError(f"the connection to the scheduler at {address} was lost") from error
 
 
-def _pack(contest: Contest) -> bytes:
+def _pack(ledger: Ledger) -> bytes:
     try:
-        return bytes(cloudpickle.dumps(contest))
+        return bytes(cloudpickle.dumps(ledger.contest))
     except Exception as error:
-        raise AgentError(f"{' and '.join(contest.names)} must pickle to be sent to workers: {error}") from error
+        names = " and ".join(entrant.name for entrant in ledger.contest.entrants)
+        raise AgentError(f"{names} must pickle to be sent to workers: {error}") from error
 
 
-def _play_packed(packed: bytes, pairs: range) -> Chunk:
+def _play_packed(packed: bytes, numbers: Numbers) -> Answer:
+    """The matches that were finished, even if an agent then failed."""
+    finished: list[Played] = []
     try:
-        contest: Contest = pickle.loads(packed)
+        contest = pickle.loads(packed)
     except ImportError as error:
-        raise AgentError(f"a worker cannot import an agent ({error}): install its module on every worker") from None
-    return contest.play(pairs)
+        return [], AgentError(f"a worker cannot import an agent ({error}): install its module on every worker")
+    except Exception as error:
+        return [], AgentError(f"a worker cannot unpickle an agent: {type(error).__name__}: {error}")
+    try:
+        play_chunk(contest, numbers, finished.append)
+    except AgentError as error:
+        return finished, error
+    return finished, None
 
 
-def play_all(contests: Sequence[Contest], workers: int, scheduler: str | None) -> Generator[tuple[int, Chunk]]:
-    """Every chunk, with the number of its contest. Contests take turns, so a run that stops early has played each."""
-    jobs = sorted(
-        ((number, pairs) for number, contest in enumerate(contests) for pairs in contest.chunks()),
-        key=lambda job: job[1].start,
-    )
+def play_all(
+    jobs_for: Callable[[int], Jobs], workers: int, scheduler: str | None, deliver: Callable[[Ledger, Played], None]
+) -> None:
+    """Play the jobs that suit so many workers, making each only when it is needed, and deliver matches as they come."""
     if workers == 1 and scheduler is None:
-        yield from ((number, contests[number].play(pairs)) for number, pairs in jobs)
+        for ledger, numbers in jobs_for(1):
+            play_chunk(ledger.contest, numbers, functools.partial(deliver, ledger))
         return
-    packed = [_pack(contest) for contest in contests]
+    waiting: dict[Future[Answer], Ledger] = {}
+
+    def collect(leaving: int) -> None:
+        while len(waiting) > leaving:
+            done, _ = wait(waiting, _LOOK_SECONDS, FIRST_COMPLETED)  # on Windows an endless wait misses Ctrl-C
+            with stop_deferred():
+                answers = [
+                    (waiting.pop(one), one.result()) for one in done if not one.cancelled() and not one.exception()
+                ]
+                for ledger, (finished, _) in answers:
+                    for played in finished:
+                        deliver(ledger, played)
+            for future in done:
+                if failure := future.result()[1]:
+                    raise failure
+
     with _processes(workers) if scheduler is None else _cluster(scheduler) as (executor, slots):
-        waiting: collections.deque[tuple[int, Future[Chunk]]] = collections.deque()
-        for sent, (number, pairs) in enumerate(jobs, 1):
-            waiting.append((number, executor.submit(_play_packed, packed[number], pairs)))
-            while len(waiting) > (_IN_FLIGHT * slots if sent < len(jobs) else 0):
-                oldest, future = waiting.popleft()
-                yield oldest, future.result()
+        for ledger, numbers in jobs_for(slots):
+            waiting[executor.submit(_play_packed, _pack(ledger), numbers)] = ledger
+            collect(leaving=_IN_FLIGHT * slots)
+        collect(leaving=0)

@@ -1,17 +1,19 @@
 """A league as a picture."""
 
-from __future__ import annotations
-
 import io
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chinchon_env.plumbing import printable
 
-if TYPE_CHECKING:
-    from .league_result import LeagueResult
+from .._report import percent
+from .statistics import Estimate, Floats
+
+_FAR = 2.0  # a gap of this many times the range of the ratings above it puts those below it off the scale
+_LEAST_RANGE = 100.0  # Elo
 
 
 class _Shown(Figure):
@@ -22,24 +24,42 @@ class _Shown(Figure):
         return picture.getvalue()
 
 
-def draw(league: LeagueResult) -> Figure:
-    n, table = len(league.agents), league.win_rates
-    labels = [printable(name).replace("$", r"\$") for name in league.agents]  # a $ would start a formula
+def _on_scale(values: Floats) -> int:
+    """How many of the ratings, from the best down, the axis covers. One like `random` would squeeze the rest."""
+    for kept in range(max(2, (len(values) + 1) // 2), len(values)):
+        if values[kept - 1] - values[kept] > _FAR * max(values[0] - values[kept - 1], _LEAST_RANGE):
+            return kept
+    return len(values)
+
+
+def _draw_ratings(axes: Axes, ratings: Sequence[Estimate]) -> None:
+    value, low, high = np.array(ratings).T
+    kept = _on_scale(value)
+    axes.errorbar(value[:kept], range(kept), xerr=[(value - low)[:kept], (high - value)[:kept]], fmt="o", capsize=4)
+    for row, (rating, least, most) in enumerate(ratings):
+        if row < kept:
+            axes.annotate(f"{rating:+.0f}", (rating, row), (0, 7), textcoords="offset points", ha="center")
+        else:
+            words = f"← {rating:+.0f} ({least:+.0f} to {most:+.0f}), off the scale"
+            axes.text(0.02, row, words, transform=axes.get_yaxis_transform(), va="center")
+    axes.margins(x=0.1)
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(axis="x", alpha=0.3)
+
+
+def draw(agents: Sequence[str], table: Floats, ratings: Sequence[Estimate], anchor: str) -> Figure:
+    """The agents come strongest first."""
+    n = len(agents)
+    labels = [printable(name).replace("$", r"\$") for name in agents]  # a $ would start a formula
     figure = _Shown(figsize=(6.5 + 0.7 * n, 1.8 + 0.5 * n), layout="constrained")
     cross, elo = figure.subplots(1, 2, sharey=True)
     cross.imshow(table, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
     for row, column in np.argwhere(~np.isnan(table)):
         colour = "white" if abs(table[row, column] - 0.5) > 0.3 else "black"
-        cross.text(column, row, f"{table[row, column]:.1%}", ha="center", va="center", color=colour)
+        cross.text(column, row, percent(table[row, column]), ha="center", va="center", color=colour)
     cross.set_xticks(range(n), labels, rotation=20, ha="right")
     cross.set_yticks(range(n), labels)
     cross.set_title("Win rate of the row against the column")
-    value, low, high = np.array(list(league.ratings.values())).T
-    elo.errorbar(value, range(n), xerr=[value - low, high - value], fmt="o", capsize=4)
-    for row, rating in enumerate(value):
-        elo.annotate(f"{rating:+.0f}", (rating, row), (0, 7), textcoords="offset points", ha="center")
-    elo.set(title="Rating, with its 95% interval", xlabel=f"Elo ({labels[league.agents.index(league.anchor)]} = 0)")
-    elo.margins(x=0.1)
-    elo.locator_params(axis="x", nbins=5)
-    elo.grid(axis="x", alpha=0.3)
+    _draw_ratings(elo, ratings)
+    elo.set(title="Rating, with its 95% interval", xlabel=f"Elo ({labels[agents.index(anchor)]} = 0)")
     return figure

@@ -5,13 +5,16 @@ from __future__ import annotations
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._report import Grid, Report
-from .duel_result import DuelResult, by_pair, estimate_dict
+from chinchon_env.plumbing import replacing
+
+from .._report import Grid, Report, house_rules, percent
+from .duel_result import DuelResult, estimate_dict, provenance
 from .statistics import Estimate, ratings
 
 if TYPE_CHECKING:
@@ -34,7 +37,7 @@ class LeagueResult(Report):
     @classmethod
     def _of(cls, names: Sequence[str], duels: Mapping[tuple[str, str], DuelResult]) -> Self:
         names = [name for name in names if any(name in pairing for pairing in duels)]
-        results = {(names.index(a), names.index(b)): by_pair(duel._rows["result"]) for (a, b), duel in duels.items()}
+        results = {(names.index(a), names.index(b)): duel._units() for (a, b), duel in duels.items()}
         leads = np.zeros(len(names))
         for pairing, pairs in results.items():
             leads[list(pairing)] += pairs.mean() - 0.5, 0.5 - pairs.mean()
@@ -71,14 +74,18 @@ class LeagueResult(Report):
             "anchor": self.anchor,
             "win_rates": [[None if np.isnan(cell) else cell for cell in row] for row in self.win_rates.tolist()],
             "duels": [duel.to_dict() for duel in self.duels.values()],
+            **provenance(self.duels.values()),
         }
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
         """Draw the cross table and the ratings, and save them if given a path."""
         from .league_plot import draw
 
-        figure = draw(self)
-        if path is not None:
+        figure = draw(self.agents, self.win_rates, list(self.ratings.values()), self.anchor)
+        if isinstance(path, str | os.PathLike) and Path(path).suffix:
+            with replacing(path) as file:
+                figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=130)
+        elif path is not None:  # matplotlib adds the suffix, or writes to an open file
             figure.savefig(path, dpi=130)
         return figure
 
@@ -88,15 +95,21 @@ class LeagueResult(Report):
     def _sections(self) -> list[str | Grid]:
         duels = list(self.duels.values())
         cross = [
-            [name, *("" if np.isnan(cell) else f"{cell:.1%}" for cell in row)]
+            [name, *("" if np.isnan(cell) else percent(cell) for cell in row)]
             for name, row in zip(self.agents, self.win_rates, strict=True)
         ]
+        forfeits = dict.fromkeys(self.agents, 0)
+        for duel in duels:
+            for name, count in zip(duel.agents, duel.forfeits, strict=True):
+                forfeits[name] += count
         rated = [
             [name, f"{value:+.0f}", "the anchor" if name == self.anchor else f"{low:+.0f} to {high:+.0f}"]
             for name, (value, low, high) in self.ratings.items()
         ]
         return [
             f"League of {sum(duel.matches for duel in duels):,} matches on paired deals, seed {duels[0].seed}",
+            *house_rules(duels[0].rules),
             Grid(["wins against", *self.agents], cross),
             Grid(["", "Elo", "95% interval"], rated),
+            *(f"{name} forfeited {count:,} matches by an illegal move." for name, count in forfeits.items() if count),
         ]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 TAIL = 0.025
 _Z = 1.959964
 _Z_POWER = 0.841621  # four chances in five
-_SMALLEST_GAP = 0.01
+_SMALLEST_GAP = 0.0005  # which a report rounds to none
 ELO = 400 / math.log(10)
 _PRIOR_PAIRS = 0.5  # won and lost, in each pairing
 
@@ -44,6 +44,8 @@ def rate(results: Floats) -> Estimate:
     The interval is Gaffke's bound. For results that are all 0 or 1 it is exactly Clopper-Pearson's, so it stays honest
     at 0%, at 100% and for few results; and it narrows as far as pairing has cut the variance.
     """
+    if not len(results):
+        return Estimate(math.nan, 0.0, 1.0)
     return Estimate(float(results.mean()), _lower_bound(results), 1 - _lower_bound(1 - results))
 
 
@@ -51,16 +53,17 @@ def ratio(totals: Floats, counts: Floats) -> Estimate:
     """`sum(totals) / sum(counts)`, with Student's interval by the delta method."""
     from scipy.special import stdtrit
 
-    value, n = float(totals.sum() / counts.sum()), len(totals)
-    if n < 2:
+    value, n = float(totals.sum() / (counts.sum() or 1)), len(totals)
+    if n < 2 or not counts.any():
         return Estimate(value, -math.inf, math.inf)
     reach = float(stdtrit(n - 1, 1 - TAIL) * (totals - value * counts).std(ddof=1) / math.sqrt(n) / counts.mean())
     return Estimate(value, value - reach, value + reach)
 
 
-def pairs_to_tell(results: Floats) -> int:
-    """About how many pairs would show a gap from 50% of the size seen, or of one point if it is smaller."""
-    gap = max(abs(results.mean() - 0.5), _SMALLEST_GAP)
+def results_to_tell(results: Floats) -> int | None:
+    """About how many results would show a gap from 50% of the size seen, four times in five. None if none is seen."""
+    if (gap := abs(results.mean() - 0.5)) < _SMALLEST_GAP:
+        return None
     variance = np.append(results, [0, 1]).var()
     return max(math.ceil((_Z + _Z_POWER) ** 2 * variance / gap**2), 2 * len(results))
 

@@ -33,6 +33,7 @@ class Greedy:
     """Takes the up-card only if that lowers its deadwood, discards for least deadwood, and closes as soon as it can."""
 
     name = "greedy"
+    _quick_and_sure = True
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
@@ -45,6 +46,7 @@ class Lookahead:
     """Counts cards, and keeps the hand with the best prospects over one more draw from those it has not seen."""
 
     name = "lookahead"
+    _quick_and_sure = True
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules

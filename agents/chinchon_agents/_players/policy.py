@@ -83,6 +83,10 @@ class Policy:
         """Its file's metadata."""
         return dict(self._file.metadata) if self._file else {}
 
+    @property
+    def _quick_and_sure(self) -> bool:
+        return self._file is not None and not self._temperature
+
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, "policy"))
 

@@ -22,7 +22,7 @@ class Search:
     """Guesses the hidden cards up to `guesses` times, and plays each candidate action out to the end of the round."""
 
     name = "search"
-    _chunk_pairs = 8
+    _slow = True
 
     def __init__(self, rules: Rules, seed: int | None, guesses: int = GUESSES) -> None:
         self._rules, self._guesses = rules, whole_number("guesses", guesses, 2, MAX_GUESSES)

@@ -1,0 +1,57 @@
+"""`chinchon hand` and `advise`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import chinchon_env as ce
+from chinchon_env.kernels.deck import CHOICES
+from chinchon_env.plumbing import Refusal, out
+
+from .._analysis import advice
+from .._report import house_rules
+from .options import Cards, HouseRules
+
+
+def _show_discards(held: int, rules: ce.Rules) -> None:
+    position = ce.Games.from_position(hand=held, rules=rules, seed=0).position()
+    cards = position.hand
+    left = {card: ce.arrange(cards[:i] + cards[i + 1 :], rules=rules) for i, card in enumerate(cards)}
+    for card in sorted(left, key=lambda card: left[card].deadwood):
+        closes = ", and you may close" if left[card].deadwood <= rules.close_threshold else ""
+        out(f"discard {card:2}   {left[card]}{closes}")
+
+
+def hand(
+    cards: Cards,
+    against: Annotated[str | None, Option(help="The defender's hand: score a close against it.")] = None,
+    rules: HouseRules = None,
+) -> None:
+    """Show a hand's best melds and its deadwood; for eight cards, after each discard."""
+    held, in_force = ce.parse_hand(" ".join(cards)), ce.Rules.parse(rules)
+    if not held:
+        raise Refusal("the hand has no cards")
+    if against is not None:
+        out(ce.settle(held, against, rules=in_force))
+    elif held.bit_count() > CHOICES:
+        raise Refusal(f"a hand has seven cards, or eight to discard from, and this has {held.bit_count()}")
+    elif held.bit_count() == CHOICES:
+        _show_discards(held, in_force)
+    else:
+        out(ce.arrange(held, rules=in_force))
+    for sentence in house_rules(in_force):
+        out(sentence)
+
+
+def advise(
+    cards: Cards,
+    up_card: Annotated[str | None, Option(help="The top card of the pile.")] = None,
+    pile: Annotated[str, Option(help="The cards under it.")] = "",
+    their_known: Annotated[str, Option(help="Cards that the opponent took and still holds.")] = "",
+    scores: Annotated[tuple[int, int], Option(help="Yours and theirs.")] = (0, 0),
+    agent: Annotated[str, Option(help="champion, search, lookahead or a policy.onnx.")] = "champion",
+    rules: HouseRules = None,
+) -> None:
+    """Rank the moves of a position: what to draw with seven cards, or what to discard with eight."""
+    seen = {"hand": " ".join(cards), "up_card": up_card, "pile": pile, "their_known": their_known, "scores": scores}
+    out(advice.advise(agent, rules=rules, seed=0, **seen))

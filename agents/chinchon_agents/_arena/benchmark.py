@@ -1,0 +1,140 @@
+"""The benchmark: one frozen protocol, so that results from different people and releases can be compared."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+import chinchon_env as ce
+from chinchon_env.plumbing import Refusal, brief, one_of
+
+from .._players.loading import AgentLike, RulesLike, champion_file
+from .._report import Grid, Report, house_rules, percent
+from .contest import Contest
+from .contests import MAX_AGENTS, entrants_of
+from .duel_result import DuelResult, estimate_dict, provenance
+from .luck import LUCK_VERSION, adjusted_rate
+from .running import even_matches, run
+from .statistics import Estimate
+
+# Protocol 1. A change to any of this, to the opponents' moves or to the measure of luck makes another protocol.
+PROTOCOL = 1
+SEED = 1_000_000_001
+MATCHES = 2_000  # against each opponent
+OPPONENTS = ("greedy", "lookahead", "champion-1")
+
+
+def _score(duels: Sequence[DuelResult]) -> Estimate:
+    """The duels share their deals, so a deal's mean over the opponents is the unit of chance."""
+    results = [duel._units(adjusted=True) for duel in duels]
+    deals = min(map(len, results))
+    return adjusted_rate(np.mean([one[:deals] for one in results], axis=0))
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class BenchmarkResult(Report):
+    """What `benchmark` found. Print it for the table."""
+
+    scores: dict[str, Estimate]
+    """Each agent's mean win rate against the three opponents, less the luck of the cards."""
+    score: float
+    """The headline figure: the agent's score, or the mean of several."""
+    spread: float | None
+    """The standard deviation of the scores of several agents."""
+    duels: dict[tuple[str, str], DuelResult]
+    """By agent and opponent."""
+    protocol: int | None
+    """None unless it was played whole, with the protocol's number of matches and the standard rules."""
+
+    @classmethod
+    def _of(cls, duels: Sequence[DuelResult | None], agents: int) -> Self | None:
+        rows = [[duel for duel in duels[start::agents] if duel] for start in range(agents)]
+        rows = [row for row in rows if len(row) == len(OPPONENTS)]
+        if not rows:
+            return None
+        scores = {row[0].agents[0]: _score(row) for row in rows}
+        values = [score.value for score in scores.values()]
+        frozen = all(duel and duel.matches == MATCHES and not duel.rules.describe() for duel in duels)
+        return cls(
+            scores=scores,
+            score=float(np.mean(values)),
+            spread=float(np.std(values, ddof=1)) if len(values) > 1 else None,
+            duels={duel.agents: duel for row in rows for duel in row},
+            protocol=PROTOCOL if frozen else None,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `--json` prints it, less `interrupted`."""
+        duels = [duel.to_dict() for duel in self.duels.values()]
+        return {
+            "protocol": self.protocol,
+            "score": self.score,
+            "spread": self.spread,
+            "scores": {name: estimate_dict(score) for name, score in self.scores.items()},
+            "luck_version": LUCK_VERSION,
+            **provenance(self.duels.values()),
+            "duels": duels,
+        }
+
+    def __repr__(self) -> str:
+        return f"<BenchmarkResult {tuple(self.scores)}: {self.score:.1%}>"
+
+    def _sections(self) -> list[str | Grid]:
+        def cell(estimate: Estimate | None) -> str:
+            return f"{percent(estimate.value)} ± {(estimate.high - estimate.low) * 50:.1f}" if estimate else ""
+
+        duels = list(self.duels.values())
+        rows = [
+            [name, *(cell(self.duels[name, opponent].adjusted) for opponent in OPPONENTS), cell(score)]
+            for name, score in self.scores.items()
+        ]
+        title = f"Benchmark, protocol {PROTOCOL}" if self.protocol else f"Not protocol {PROTOCOL}, so not to be cited"
+        value, low, high = next(iter(self.scores.values()))
+        forfeits = sum(duel.forfeits[0] for duel in duels)
+        return [
+            f"{title}: {min(duel.matches for duel in duels):,} matches against each, less the luck of the cards",
+            *house_rules(duels[0].rules),
+            Grid(["wins against", *OPPONENTS, "score"], rows),
+            *[f"Matches forfeited by an illegal move: {forfeits:,}"] * bool(forfeits),
+            f"Score: {percent(value)} (95% interval {percent(low)} to {percent(high)})"
+            if self.spread is None
+            else f"Score: {percent(self.score)}, the mean of {len(rows)} agents, "
+            f"with a standard deviation of {100 * self.spread:.1f} points",
+        ]
+
+
+def benchmark(
+    agents: AgentLike | Sequence[AgentLike] | Mapping[str, AgentLike],
+    *,
+    matches: int = MATCHES,
+    rules: RulesLike = None,
+    workers: int = 1,
+    scheduler: str | None = None,
+    progress: bool = True,
+    on_illegal: str = "raise",
+) -> BenchmarkResult:
+    """Play an agent, or each of several, on fixed deals against greedy, lookahead and champion-1, and take luck out.
+
+    The defaults are the protocol. With other `matches` or `rules`, the result says that it is not.
+    """
+    several: Any = agents if isinstance(agents, list | tuple | Mapping) else [agents]
+    if not 1 <= len(several) <= MAX_AGENTS:
+        raise Refusal(f"a benchmark takes 1 to {MAX_AGENTS} agents, not {brief(agents)}")
+    one_of("on_illegal", on_illegal, ("raise", "forfeit"))
+    rules, matches = ce.Rules.parse(rules), even_matches(matches, len(several) * len(OPPONENTS))
+    entrants = entrants_of(several, rules)
+    *baselines, champion = OPPONENTS  # by its file, as a folder here could have its name
+    opponents = entrants_of({**{name: name for name in baselines}, champion: champion_file(champion)}, rules)
+    contests = [
+        Contest(entrants=(entrant, opponent), rules=rules, seed=SEED, matches=matches, luck=True, on_illegal=on_illegal)
+        for opponent in opponents
+        for entrant in entrants
+    ]
+    return run(
+        contests,
+        lambda duels: BenchmarkResult._of(duels, len(entrants)),
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )

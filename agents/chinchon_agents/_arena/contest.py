@@ -1,0 +1,87 @@
+"""What a duel is to play, and the chunks that it is played in.
+
+Matches are numbered from 0. The first agent is side 0, and has seat `number % 2`. Matches 2k and 2k + 1 are a pair.
+"""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+import chinchon_env as ce
+
+from .._players.agent import AnyAgent
+from .._players.loading import AgentLike, lasting_name, load, name_of
+from .._players.policy import Policy
+
+PAIR = 2  # matches
+_MOST_PAIRS = 512  # in a chunk
+_MOST_WITH_LUCK = 64
+_MOST_IF_SLOW = 8
+_LEAST_CHUNKS = 24
+
+Numbers = NDArray[np.int64]
+
+
+class Entrant(NamedTuple):
+    agent: AnyAgent
+    name: str
+    lasting_name: str
+    sha256: str | None
+    made_alike: bool  # whether any agent of this lasting name and hash is the same agent
+
+    @classmethod
+    def of(cls, given: AgentLike, rules: ce.Rules) -> Self:
+        agent = load(given, rules=rules)
+        sha256 = _ours(agent, "sha256")
+        made_alike = isinstance(given, str) or bool(sha256) or (_ours(agent, "name") and not isinstance(agent, Policy))
+        return cls(agent, name_of(given), lasting_name(given, agent), sha256, bool(made_alike))
+
+
+def _ours(agent: object, attribute: str) -> Any:
+    return getattr(agent, attribute, None) if type(agent).__module__.startswith("chinchon_agents.") else None
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Contest:
+    entrants: tuple[Entrant, Entrant]
+    rules: ce.Rules
+    seed: int
+    matches: int
+    paired: bool = True
+    luck: bool = False
+    on_illegal: str = "raise"
+    recorded: bool = False
+
+    @property
+    def mirrored(self) -> bool:
+        """Whether one agent meets itself on paired deals. If it uses no chance, both matches of a pair are the same."""
+        first, second = self.entrants
+        alike = first.made_alike and second.made_alike and first[2:4] == second[2:4]
+        return self.paired and (first.agent is second.agent or alike)
+
+    def deals_of(self, numbers: Numbers) -> Numbers:
+        """The match ids, which with the seed fix the deals."""
+        return numbers // PAIR if self.paired else numbers
+
+    def chunks(self, workers: int) -> Iterator[range]:
+        """The matches, in whole pairs.
+
+        An agent's chances are seeded chunk by chunk, so the sizes depend on `workers` only where both agents are ours,
+        quick and free of chance. Any other may be slow: its chunks start small, so that some matches finish soon.
+        """
+        pairs, agents = self.matches // PAIR, [entrant.agent for entrant in self.entrants]
+        most = _MOST_WITH_LUCK if self.luck else _MOST_PAIRS
+        quick = all(_ours(agent, "_quick_and_sure") for agent in agents)
+        if quick:
+            size = min(-(-pairs // (1 if workers == 1 else 2 * workers)), most)
+        else:
+            slow = any(_ours(agent, "_slow") or ce.Driver(agent).form == "player" for agent in agents)
+            size = min(pairs // _LEAST_CHUNKS, _MOST_IF_SLOW if slow else _MOST_PAIRS)
+        start = 0
+        while start < pairs:
+            stop = min(start + (size if quick else max(min(size, start // 2), 2)), pairs)
+            yield range(PAIR * start, PAIR * stop)
+            start = stop

@@ -1,0 +1,112 @@
+"""Finished matches, as the statistics need them, and the ledger that gathers them in order."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+import chinchon_env as ce
+from chinchon_env.kernels import state_of
+from chinchon_env.kernels.deck import PLAYERS
+from chinchon_env.kernels.state import NOBODY
+
+from .contest import PAIR, Contest, Numbers
+from .kernels import tally
+from .luck import luck_of
+
+Counts = NDArray[np.int64]
+ROW = np.dtype(
+    [
+        ("seat", "i1"),
+        ("moved_first", "?"),
+        ("result", "f4"),
+        ("rounds", "i4"),
+        ("score", "i4"),
+        ("opponent_score", "i4"),
+        ("forfeited", "?"),
+        ("luck", "f8"),
+    ]
+)
+
+
+def no_counts(n: int) -> Counts:
+    return np.zeros((n, PLAYERS, tally.COUNTS), np.int64)
+
+
+def step_and_count(
+    games: ce.Games, seat: int, rows: Numbers, actions: Numbers, counts: Counts, on_illegal: str
+) -> None:
+    round_over = games.step(actions, rows=rows, on_illegal=on_illegal).round_over
+    tally.count_step(state_of(games), seat, rows, actions, round_over, counts)
+
+
+class Played(NamedTuple):
+    """Some matches of a duel, in any order, from the first agent's side."""
+
+    numbers: Numbers
+    rows: NDArray[Any]  # of ROW
+    counts: Counts  # (match, side, tally.COUNTS)
+    lines: Sequence[str] = ()  # for the record
+    timing: NDArray[np.float64] | float = 0.0  # (side, [seconds, decisions]), since the last that was delivered
+
+    @classmethod
+    def of(cls, numbers: Numbers, first: Numbers, winners: Numbers, scores: Numbers, counts: Counts, luck: Any) -> Self:
+        """From arrays by seat. `luck` is seat 0's."""
+        seats, every = numbers % PAIR, np.arange(len(numbers))
+        rows = np.empty(len(numbers), ROW)
+        rows["seat"], rows["moved_first"] = seats, first == seats
+        rows["result"] = np.where(winners == NOBODY, 0.5, winners == seats)
+        rows["score"], rows["opponent_score"] = scores[every, seats], scores[every, 1 - seats]
+        rows["rounds"], rows["forfeited"] = counts[:, :, tally.ROUNDS].sum(1), counts[:, :, tally.FORFEITS].any(1)
+        rows["luck"] = np.where(seats, -luck, luck)
+        return cls(numbers, rows, np.where(seats[:, None, None], counts[:, ::-1], counts))
+
+    @classmethod
+    def from_records(cls, contest: Contest, numbers: Numbers, records: Sequence[ce.MatchRecord]) -> Self:
+        """As if they had just been played. Each decision is stepped again, as a game of its own."""
+        counts, first = no_counts(len(records)), np.empty(len(records), np.int64)
+        for match, record in enumerate(records):
+            games, actions = record.positions(last=True), record.decisions().action
+            movers, each = games.to_move, no_counts(len(games))
+            for seat in range(PLAYERS):
+                rows = np.flatnonzero(movers[:-1] == seat)
+                step_and_count(games, seat, rows, actions[rows], each, "raise")
+            counts[match], first[match] = each.sum(axis=0), movers[0]
+            counts[match, movers[-1], tally.FORFEITS] += record.result == "forfeit"
+        winners = np.array([NOBODY if record.winner is None else record.winner for record in records])
+        scores = np.array([record.scores for record in records])
+        return cls.of(numbers, first, winners, scores, counts, luck_of(records) if contest.luck else 0.0)
+
+
+class Ledger:
+    """A duel's matches so far. Short matches finish first, so only whole pairs, unbroken from the first, count."""
+
+    def __init__(self, contest: Contest) -> None:
+        self.contest = contest
+        self.finished, self.whole, self.won = 0, 0, 0.0  # all matches; those that count, and their results
+        self.counts, self.timing = no_counts(1)[0], np.zeros((PLAYERS, 2))
+        self._rows: list[NDArray[Any]] = []
+        self._ahead: list[Played] = []
+        self._next = contest.matches  # the lowest number among those ahead
+
+    def add(self, played: Played) -> None:
+        self.finished += len(played.numbers)
+        self.timing += played.timing
+        self._ahead.append(played._replace(lines=()))
+        self._next = min(self._next, int(played.numbers.min()))
+        if self._next > self.whole:
+            return
+        numbers, rows, counts = (np.concatenate([part[field] for part in self._ahead]) for field in range(3))
+        order = numbers.argsort()
+        unbroken = int(np.count_nonzero(numbers[order] == self.whole + np.arange(len(order))))
+        counted, rest = np.split(order, [unbroken - unbroken % PAIR])
+        self._rows.append(rows[counted])
+        self.counts += counts[counted].sum(axis=0)
+        self.whole, self.won = self.whole + len(counted), self.won + rows["result"][counted].sum(dtype=float)
+        self._ahead = [Played(numbers[rest], rows[rest], counts[rest])]
+        self._next = int(numbers[rest].min(initial=self.contest.matches))
+
+    def rows(self) -> NDArray[Any]:
+        self._rows = [np.concatenate(self._rows)]
+        return self._rows[0]

@@ -1,0 +1,98 @@
+"""Playing contests to their end, or to wherever they are stopped."""
+
+import contextlib
+import heapq
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from chinchon_env.plumbing import show_progress, whole_number
+
+from .._players.agent import AgentError
+from .contest import PAIR, Contest, Numbers
+from .duel_result import DuelResult
+from .executors import check_executor, play_all
+from .played import Ledger, Played
+from .recording import Recording
+
+MAX_MATCHES = 100_000_000  # in one call
+
+Result = TypeVar("Result")
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a duel, a league or a benchmark. `result` is the result so far."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__()
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.result,)
+
+
+def even_matches(matches: int, contests: int) -> int:
+    return -(-whole_number("matches", matches, 1, MAX_MATCHES // contests) // PAIR) * PAIR
+
+
+def _play(ledgers: Sequence[Ledger], workers: int, scheduler: str | None, progress: bool, record: Path | None) -> None:
+    total, finished = sum(ledger.contest.matches for ledger in ledgers), 0
+    recording = Recording(record, ledgers[0].contest) if record else None
+
+    def jobs_for(slots: int) -> Iterator[tuple[Ledger, Numbers]]:
+        """Contests take turns, so a run that stops early has played each."""
+        chunks = (zip(itertools.repeat(ledger), ledger.contest.chunks(slots), strict=False) for ledger in ledgers)
+        for ledger, chunk in heapq.merge(*chunks, key=lambda job: job[1].start):
+            numbers = np.arange(chunk.start, chunk.stop)
+            if len(numbers := numbers[~recording.held[numbers]] if recording else numbers):
+                yield ledger, numbers
+
+    def count(ledger: Ledger, played: Played) -> None:
+        nonlocal finished
+        ledger.add(played)
+        finished += len(played.numbers)
+        standing = f", {ledger.won / ledger.whole:.1%} won" if len(ledgers) == 1 and ledger.whole else ""
+        update(finished / total, f"{finished:,} of {total:,} matches{standing}")
+
+    def deliver(ledger: Ledger, played: Played) -> None:
+        count(ledger, played)
+        if write:
+            write(played)
+
+    with show_progress(progress) as update:
+        for earlier in recording.earlier() if recording else ():
+            count(ledgers[0], earlier)
+        with recording.adding() if recording else contextlib.nullcontext() as write:
+            play_all(jobs_for, workers, scheduler, deliver)
+
+
+def run(
+    contests: Sequence[Contest],
+    summarise: Callable[[list[DuelResult | None]], Result | None],
+    *,
+    workers: int,
+    scheduler: str | None,
+    progress: bool,
+    record: Path | None = None,
+) -> Result:
+    """Play the contests, and make one result of their duels. Whatever stops them carries the result so far."""
+    check_executor(workers, scheduler)
+    ledgers = [Ledger(contest) for contest in contests]
+
+    def so_far() -> Any:
+        return summarise([DuelResult._of(ledger) if ledger.whole else None for ledger in ledgers])
+
+    try:
+        _play(ledgers, workers, scheduler, progress, record)
+    except KeyboardInterrupt:
+        if (result := so_far()) is None:
+            raise
+        raise Interrupted(result) from None
+    except (AgentError, OSError) as error:
+        vars(error)["result"] = so_far()
+        raise
+    whole: Result = so_far()
+    return whole

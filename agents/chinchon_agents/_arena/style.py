@@ -1,0 +1,73 @@
+"""How each side of a duel played."""
+
+import dataclasses
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chinchon_env.kernels.state import KINDS, STALEMATE
+
+from .kernels import tally
+from .statistics import Floats
+
+
+def _per(total: float, count: float) -> float | None:
+    return float(total / count) if count else None
+
+
+@dataclasses.dataclass(frozen=True)
+class Style:
+    """How one side played. A mean over nothing is None."""
+
+    rounds_closed: float
+    """The share of all rounds."""
+    closing_turn: float | None
+    """The mean of its own turns up to its close."""
+    closes: dict[str, int]
+    """How many, by kind."""
+    points_when_closing: float | None
+    points_when_caught: float | None
+    """The mean that it added when the other side closed."""
+    points_laid_off: float | None
+    """The mean that layoffs saved it when the other side closed."""
+    jokers_caught: float | None
+    """The mean number of jokers in its hand, melded or not, when the other side closed."""
+    up_cards_taken: float | None
+    """The share of its draws."""
+    stalemates: int
+    seconds_per_decision: float | None = dataclasses.field(compare=False)
+
+    @classmethod
+    def _of(cls, mine: NDArray[np.int64], theirs: NDArray[np.int64], rounds: int, timing: Floats) -> Self:
+        closing_kinds = slice(tally.BY_KIND + 1, tally.BY_KIND + STALEMATE)
+        closed, caught = mine[closing_kinds].sum(), theirs[closing_kinds].sum()
+        return cls(
+            rounds_closed=float(closed / max(rounds, 1)),
+            closing_turn=_per(mine[tally.CLOSING_TURNS], closed),
+            closes=dict(zip(KINDS[1:STALEMATE], mine[closing_kinds].tolist(), strict=True)),
+            points_when_closing=_per(mine[tally.POINTS_CLOSING], closed),
+            points_when_caught=_per(mine[tally.POINTS_CAUGHT], caught),
+            points_laid_off=_per(mine[tally.LAID_OFF], caught),
+            jokers_caught=_per(mine[tally.JOKERS_CAUGHT], caught),
+            up_cards_taken=_per(mine[tally.TAKEN], mine[tally.DRAWS]),
+            stalemates=int(mine[tally.BY_KIND + STALEMATE]),
+            seconds_per_decision=_per(*timing),
+        )
+
+    def _lines(self) -> dict[str, str]:
+        def shown(value: float | None, form: str, scale: float = 1) -> str:
+            return "-" if value is None else format(value * scale, form)
+
+        return {
+            "rounds closed": f"{self.rounds_closed:.1%}",
+            "own turn of the close": shown(self.closing_turn, ".2f"),
+            **{f"closes: {kind}": f"{count:,}" for kind, count in reversed(self.closes.items())},
+            "points added when closing": shown(self.points_when_closing, ".2f"),
+            "points added when caught": shown(self.points_when_caught, ".2f"),
+            "points laid off when caught": shown(self.points_laid_off, ".2f"),
+            "jokers in hand when caught": shown(self.jokers_caught, ".3f"),
+            "up-cards taken": shown(self.up_cards_taken, ".1%"),
+            "stalemates": f"{self.stalemates:,}",
+            "microseconds a decision": shown(self.seconds_per_decision, ",.2f", 1e6),
+        }

@@ -1,0 +1,173 @@
+"""Batched agents, recurrent ones, players and plain functions, wherever an agent can play."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import chinchon_agents as ca
+import chinchon_env as ce
+from adapters import Sb3, Single, Vector, frozen
+from helpers import AT, GREEDY
+
+
+def as_greedy(position):
+    return AT.action_names[ca.choose(GREEDY, position)]
+
+
+class Remembering(ca.Player):
+    """Plays as greedy does, and fails if what it remembers is not of the match in hand."""
+
+    def __init__(self):
+        self.last = 1, -1, 0
+
+    def move(self, position):
+        now = position.round, position.turn, len(position.hand)
+        assert now > self.last
+        assert self.last[1] >= 0 or position.turn <= 1
+        assert len(position.history) == 2 * position.turn + len(position.hand) - 7
+        self.last = now
+        return as_greedy(position)
+
+
+class Recurring:
+    """Plays as greedy does. Its state is the hand that it drew to, which must come back with the discard."""
+
+    def initial_state(self, n):
+        return np.zeros((n, 42), np.float32)
+
+    def act(self, observation, action_mask, state):
+        hand, discarding = observation[:, AT.hand], observation[:, AT.to_discard.start] == 1
+        assert ((hand - state[:, :41])[discarding] >= 0).all()
+        assert np.array_equal(state[:, 41] % 2 == 1, discarding)
+        assert (state[:, 41] < 2 * 100 * 100).all()
+        return GREEDY.act(observation, action_mask), np.column_stack([hand, state[:, 41] + 1])
+
+
+FORMS = [Recurring(), Remembering(), as_greedy]
+
+
+@pytest.mark.parametrize("agent", FORMS)
+def test_every_form_plays_a_duel_as_the_batched_one_does(agent):
+    expected = ca.duel("lookahead", "greedy", matches=6, seed=0)
+    assert ca.duel("lookahead", agent, matches=6, seed=0).styles == expected.styles
+
+
+def test_every_form_plays_in_a_league_on_workers():
+    table = ca.league([*FORMS, "greedy"], matches=2, seed=0, workers=2)
+    assert set(table.agents) == {"Recurring", "Remembering", "as_greedy", "greedy"}
+    assert {
+        duel.styles for duel in table.duels.values() if duel.styles != table.duels["as_greedy", "greedy"].styles
+    } == set()
+
+
+@pytest.mark.parametrize("adapter", [Single, Vector, Sb3])
+@pytest.mark.parametrize("agent", FORMS)
+def test_every_form_is_an_opponent_that_starts_each_episode_afresh(adapter, agent):
+    def episodes(opponent):
+        face, steps = adapter(opponent=opponent, episode="round"), []
+        for seed in (0, None, None):
+            face.reset(seed)
+            steps += frozen(face.episode())
+        return steps
+
+    assert episodes(agent) == episodes("greedy")
+
+
+def test_a_driver_forgets_only_the_matches_that_it_is_told_to():
+    class Counter:
+        def initial_state(self, n):
+            return np.zeros(n, int)
+
+        def act(self, observation, action_mask, state):
+            self.seen = state.tolist()
+            return action_mask.argmax(axis=1), state + 1
+
+    games, driver = ce.Games(3, seed=0), ce.Driver(counter := Counter(), 3)
+    for rows in (None, [2, 0], [2]):
+        driver.act(games, rows=rows)
+    driver.reset([0])
+    driver.act(games)
+    assert counter.seen == [0, 1, 3]
+
+
+def test_each_match_gets_its_own_chances_from_the_seed():
+    class Dicer(ca.Player):
+        seeds = []  # noqa: RUF012
+
+        def reseed(self, seed):
+            self.seeds.append(seed)
+
+        move = staticmethod(as_greedy)
+
+    for _ in range(2):
+        ca.duel(Dicer(), "greedy", matches=6, seed=0, rules="max_rounds=1")
+    assert len(set(Dicer.seeds)) == 6
+    assert Dicer.seeds[:6] == Dicer.seeds[6:]
+
+
+def test_every_form_loads_by_name_and_a_callable_with_no_argument_is_still_a_factory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("forms.py").write_text(
+        "from test_any_agent import *\nmade = Remembering()\ndef factory(option=None):\n    return Recurring()\n"
+    )
+    names = ["Recurring", "Remembering", "as_greedy", "made", "factory"]
+    forms = [ce.Driver(ca.load(f"forms:{name}")).form for name in names]
+    assert forms == ["recurrent", "player", "player", "player", "recurrent"]
+
+
+class WithDefault(Recurring):
+    def act(self, observation, action_mask, state=None):
+        return GREEDY.act(observation, action_mask)
+
+
+def test_an_act_that_accepts_two_arguments_is_still_batched():
+    assert ce.Driver(WithDefault()).form == "batched"
+
+
+def recurrent(act, initial_state=lambda _, n: np.zeros(n, int)):
+    return type("Odd", (), {"act": act, "initial_state": initial_state})()
+
+
+class Locked(Remembering):
+    def __init__(self):
+        self.client = threading.Lock()
+
+
+@pytest.mark.parametrize(
+    ("agent", "cause"),
+    [
+        (recurrent(lambda _, seen, mask, state: mask.argmax(1)), r"return \(actions, state\)"),
+        (recurrent(lambda _, seen, mask, state: (mask.argmax(1), seen)), "keep its shape"),
+        (recurrent(lambda _, seen, mask, state: (mask.argmax(1), state + 0.5)), "keep its dtype"),
+        (recurrent(lambda _, seen, mask, state=None: (mask.argmax(1), state)), "take its default away"),
+        (recurrent(lambda _, seen, mask, state: 0, lambda _, n: (0, 0)), "one array of 1 rows"),
+        (Locked(), "cannot be copied"),
+        (lambda position: position.hand[0], "is a card, not a move"),
+        (lambda position: "pass", "it answered 'pass'"),
+        (lambda position: None, "one of position.legal"),
+        (lambda observation, mask: 0, "not a function of a position"),
+    ],
+)
+def test_an_agent_that_breaks_its_form_is_told_how(agent, cause):
+    with pytest.raises(ValueError, match=cause):
+        ca.duel(agent, "greedy", matches=2, seed=0)
+
+
+def test_choose_takes_a_position_and_says_what_else_an_agent_needs():
+    env = ce.env()
+    env.reset(seed=0)
+    assert ca.choose(Remembering(), env.position()) == ca.choose(GREEDY, env.last()[0])
+    for agent, seen, cause in ((Remembering(), env.last()[0], "Position"), (Recurring(), env.position(), "Driver")):
+        with pytest.raises(ValueError, match=cause):
+            ca.choose(agent, seen)
+
+
+def test_the_first_champion_has_a_lasting_name_that_an_existing_path_wins_over(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert ca.load("champion-1").path.name == "champion-1.onnx"
+    assert ca.load("champion").name.startswith("champion-")
+    Path("champion-1").mkdir()
+    with pytest.raises(ValueError, match="no policy file"):
+        ca.load("champion-1")
