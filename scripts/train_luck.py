@@ -16,13 +16,14 @@ from chinchon_agents._arena.luck.kernels import examples
 from chinchon_agents._arena.luck.kernels.desk import (
     DESK,
     ENDINGS,
+    FIRST_WIDTH,
     KINDS_OF_MOVE,
     MAX_MOVES,
     MOVE_FEATURES,
     MOVE_WIDTH,
     OUTLOOK_FEATURES,
-    OUTLOOK_WIDTH,
     SCORE_FEATURES,
+    SECOND_WIDTH,
     STYLE_NAMES,
     STYLES,
     WEIGHTS,
@@ -32,7 +33,7 @@ from chinchon_env.kernels import layout, replay, state_of, terms_of
 
 FIRST_SEED = 1000  # a seed for each pairing; the checks use others
 MATCHES, MATCHES_OF_RANDOM = 5000, 200  # a pairing
-MOVE_EPOCHS, OUTLOOK_EPOCHS = 4, 8
+MOVE_EPOCHS, OUTLOOK_EPOCHS = 3, 5
 TRACE_DECAY = 0.6  # the λ of TD(λ)
 TERMS = terms_of(ce.Rules())
 
@@ -153,7 +154,7 @@ def fit_outlook(matches, weights):
     features, endings, last = data["features"], data["endings"], data["last"].bool()
     # An error counts for more where less is at stake, or those rounds would teach nothing.
     emphasis = 1 / (endings.std(dim=1) + 0.05)
-    model, targets = network(OUTLOOK_FEATURES, OUTLOOK_WIDTH, OUTLOOK_WIDTH, 2 * ENDINGS), torch.zeros(len(last))
+    model, targets = network(OUTLOOK_FEATURES, FIRST_WIDTH, SECOND_WIDTH, 2 * ENDINGS), torch.zeros(len(last))
     decays = itertools.chain([1.0], itertools.repeat(TRACE_DECAY))  # an untrained network has nothing to pass back
     centre = features.mean(dim=0)
     features -= centre
@@ -182,7 +183,7 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     torch.manual_seed(0)
     matches, weights = play_all(), np.zeros(1, WEIGHTS)
-    fit_moves(matches[::5], weights)
+    fit_moves(matches[::8], weights)
     fit_match(matches, weights)
     fit_outlook(matches, weights)
     np.savez(out, **{name: weights[name][0] for name in WEIGHTS.names})

@@ -13,6 +13,8 @@ def adjusted_rate(values: NDArray[np.float64]) -> Estimate:
     as bad as a loss or as good as a win. Student's interval doesn't, and fails when upsets are too rare to be seen.
     """
     floor, ceiling = min(0.0, float(values.min())), max(1.0, float(values.max()))
+    if len(values) == 1:  # nothing shows how far results vary
+        return Estimate(float(values[0]), floor, ceiling)
     span = ceiling - floor
     _, low, high = rate((values - floor) / span)
     return Estimate(float(values.mean()), floor + span * low, floor + span * high)

@@ -6,15 +6,15 @@ from chinchon_env.kernels.chance import branch, shuffle, stream_for
 from chinchon_env.kernels.deck import DECK_SIZE, HAND_SIZE, JOKER, PLAYERS, less, lowest_card
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import DRAW_STOCK
-from chinchon_env.kernels.machine import count, scratch
+from chinchon_env.kernels.machine import scratch
 from chinchon_env.kernels.play import lay_out, reshuffle, up_card
 from chinchon_env.kernels.state import DRAWING, Array, Game, Terms
 
-from .desk import Desk, Weights
 from .match import begin_round, chance_between_rounds
 from .moves import find_move, learn_from, list_moves, meet_players
-from .prospects import face_down
-from .value import START, advance, copy_prospects, foresee_seats, value
+from .prospects import face_down, foresee_seats
+from .splice import spliced
+from .value import REAL, START, copy_prospects, value
 
 EVENT_KINDS = ("lot", "deal", "draw")
 LOT, DEAL, DRAW = range(len(EVENT_KINDS))
@@ -31,7 +31,7 @@ def _fresh_stream(game: Game) -> np.uint64:
     return branch(stream_for(np.uint64(game.round), game.hands[0], game.hands[1], 0), up_card(game))
 
 
-@kernel
+@spliced
 def _deal_afresh(game: Game, number: int, terms: Terms) -> None:
     """Replace a real deal. Fresh ones come in twos, with the hands swapped, which cancels most of their own luck."""
     deck, size = scratch(DECK_SIZE), JOKER + terms.jokers
@@ -45,43 +45,22 @@ def _deal_afresh(game: Game, number: int, terms: Terms) -> None:
 
 
 @kernel
-def _weigh_deal(
-    positions: Array, i: int, games: Array, desk: Desk, weights: Weights, terms: Terms
-) -> tuple[float, float]:
-    """The value of the deal at a position, and the mean value of fresh ones."""
-    came = total = 0.0
-    for number in range(_FRESH_DEALS + 1):
-        games[START], is_real = positions[i], number == _FRESH_DEALS
-        if not is_real:
-            _deal_afresh(games[START], number, terms)
-        foresee_seats(games[START], desk.prospects[START], terms)
-        came = value(games, desk, weights, terms)
-        total += 0 if is_real else came
-    return came, total / _FRESH_DEALS
+def _put_on_top(game: Game, card: int) -> None:
+    if game.stock_size == 0:
+        reshuffle(game)
+    game.stock[game.stock_size - 1] = card  # the cards under it are never read
 
 
 @kernel
-def _weigh_draw(
-    positions: Array, i: int, games: Array, desk: Desk, weights: Weights, terms: Terms
-) -> tuple[float, float]:
-    """The value of the card drawn from the stock at a position, and the mean value of all the cards in it."""
-    seat = positions[i].mover
-    drawn = lowest_card(less(positions[i + 1].hands[seat], positions[i].hands[seat]))
-    rest = stock = face_down(positions[i], terms)
-    came = total = 0.0
+def _list_draws(game: Game, after: Game, cards: Array, terms: Terms) -> tuple[int, int]:
+    """Write the cards that a draw could bring. Returns how many there are, and which of them came."""
+    drawn, rest = lowest_card(less(after.hands[game.mover], game.hands[game.mover])), face_down(game, terms)
+    found = came = 0
     while rest:
-        card = lowest_card(rest)
-        rest &= rest - 1
-        games[START] = positions[i]
-        game = games[START]
-        if game.stock_size == 0:
-            reshuffle(game)
-        game.stock[game.stock_size - 1] = card  # the cards under it are never read
-        advance(game, np.int64(DRAW_STOCK), terms)
-        copy_prospects(desk.real_prospects, desk.prospects[START])
-        worth = value(games, desk, weights, terms)
-        came, total = worth if card == drawn else came, total + worth
-    return came, total / count(stock)
+        cards[found] = lowest_card(rest)
+        came = found if cards[found] == drawn else came
+        rest, found = rest & rest - 1, found + 1
+    return found, came
 
 
 @kernel
@@ -92,16 +71,6 @@ def _note(event: Array, kind: int, decision: int, seat: int, came: float, expect
 @kernel
 def is_dealt(game: Game) -> bool:
     return bool(game.turn == 0 and game.phase == DRAWING)
-
-
-@kernel
-def watch(game: Game, action: int, desk: Desk, weights: Weights, terms: Terms) -> tuple[int, int]:
-    """Learn from a decision of the match. Returns how many moves were listed, and which of them was made."""
-    foresee_seats(game, desk.real_prospects, terms)
-    found = list_moves(game, desk.real_prospects, desk, weights, terms)
-    move = find_move(action, found, desk)
-    learn_from(game, move, desk)
-    return found, move
 
 
 @entry
@@ -115,17 +84,35 @@ def find_luck(
     terms, weights, desk = rules[0], model[0], desks[0]
     meet_players(desk)
     _note(events[0], LOT, 0, positions[0].first, chance_between_rounds(positions[0], desk, weights, terms), 0.5)
-    found = 1
+    found, cards = 1, scratch(DECK_SIZE)
+    # One loop serves deals and draws, so that `value` is compiled once.
     for i, game in enumerate(positions):
-        if is_dealt(game):
-            begin_round(game, desk, weights, terms)
-            came, expected = _weigh_deal(positions, i, games, desk, weights, terms)
-            _note(events[found], DEAL, i, game.first, came, expected)
+        foresee_seats(game, desk.table, desk.prospects[REAL], terms)
+        for kind in range(DEAL, DRAW + 1):
+            if kind == DEAL:
+                if not is_dealt(game):
+                    continue
+                begin_round(game, desk, weights, terms)
+                could = came = _FRESH_DEALS  # the real deal comes after them, and is no part of their mean
+            else:
+                if i == len(actions):
+                    continue
+                listed = list_moves(game, desk.prospects[REAL], desk, weights, terms)
+                learn_from(game, find_move(actions[i], listed, desk), desk)
+                if actions[i] != DRAW_STOCK:
+                    continue
+                could, came = _list_draws(game, positions[i + 1], cards, terms)
+            total = real = 0.0
+            for outcome in range(max(could, came + 1)):
+                games[START] = positions[i]
+                copy_prospects(desk.prospects[REAL], desk.prospects[START])
+                if kind == DRAW:
+                    _put_on_top(games[START], cards[outcome])
+                elif outcome != came:
+                    _deal_afresh(games[START], outcome, terms)
+                    foresee_seats(games[START], desk.table, desk.prospects[START], terms)
+                worth = value(games, kind == DRAW, desk, weights, terms)
+                total, real = total + worth * (outcome < could), worth if outcome == came else real
+            _note(events[found], kind, i, game.mover, real, total / could)
             found += 1
-        if i < len(actions):
-            watch(game, actions[i], desk, weights, terms)
-            if actions[i] == DRAW_STOCK:
-                came, expected = _weigh_draw(positions, i, games, desk, weights, terms)
-                _note(events[found], DRAW, i, game.mover, came, expected)
-                found += 1
     return found

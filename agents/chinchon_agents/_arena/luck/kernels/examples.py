@@ -3,15 +3,17 @@
 import numpy as np
 
 from chinchon_env.kernels.deck import PLAYERS
-from chinchon_env.kernels.jit import entry
+from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import DRAW_STOCK
-from chinchon_env.kernels.state import OVER, Array
+from chinchon_env.kernels.state import OVER, Array, Game, Terms
 
-from .desk import ENDINGS, MAX_MOVES, MOVE_FEATURES, OUTLOOK_FEATURES
-from .events import is_dealt, watch
+from .desk import ENDINGS, MAX_MOVES, MOVE_FEATURES, OUTLOOK_FEATURES, Desk, Weights
+from .events import is_dealt
 from .match import begin_round, chance_between_rounds, describe_scores, points_left
-from .moves import meet_players
+from .moves import find_move, learn_from, list_moves, meet_players
 from .outlook import describe_round
+from .prospects import foresee_seats
+from .value import REAL
 
 DECISION = np.dtype(
     [
@@ -32,6 +34,16 @@ DRAWING_POINT = np.dtype(
 )
 
 
+@kernel
+def _watch(game: Game, action: int, desk: Desk, weights: Weights, terms: Terms) -> tuple[int, int]:
+    """Learn from a decision. Returns how many moves were listed, and which of them was made."""
+    foresee_seats(game, desk.table, desk.prospects[REAL], terms)
+    listed = list_moves(game, desk.prospects[REAL], desk, weights, terms)
+    made = find_move(action, listed, desk)
+    learn_from(game, made, desk)
+    return listed, made
+
+
 @entry
 def list_decisions(positions: Array, actions: Array, rules: Array, desks: Array, model: Array, out: Array) -> int:
     desk, weights = desks[0], model[0]
@@ -39,7 +51,7 @@ def list_decisions(positions: Array, actions: Array, rules: Array, desks: Array,
     for i, action in enumerate(actions):
         decision = out[i]
         decision.seat = positions[i].mover
-        decision.listed, decision.made = watch(positions[i], action, desk, weights, rules[0])
+        decision.listed, decision.made = _watch(positions[i], action, desk, weights, rules[0])
         for move in range(decision.listed):
             decision.moves[move] = desk.moves[move]
             for feature in range(MOVE_FEATURES):
@@ -67,9 +79,9 @@ def list_draws(positions: Array, actions: Array, rules: Array, desks: Array, mod
         game, after = positions[i], positions[i + 1]
         if is_dealt(game):
             begin_round(game, desk, weights, terms)
-        watch(game, action, desk, weights, terms)
+        _watch(game, action, desk, weights, terms)
         if action == DRAW_STOCK:
-            describe_round(game, desk.real_prospects, desk, terms)
+            describe_round(game, desk.prospects[REAL], desk, terms)
             point = out[found]
             point.last, found = False, found + 1
             for feature in range(OUTLOOK_FEATURES):

@@ -26,9 +26,11 @@ from chinchon_env.kernels.showdown import kind_of
 from chinchon_env.kernels.state import CHINCHON, DRAWING, JOKER_CHINCHON, Array, Game, Terms
 
 from .desk import CLOSING, DISCARDING, MOVE_FEATURES, STYLES, TAKING, Desk, Weights
+from .lanes import EACH, FULL, add_wide, at_most, in_lane, lane, wide_lane
 from .match import points_left
-from .networks import linear, put, rectified, softmax
+from .networks import capped, linear, put, rectified, softmax
 from .prospects import foresee, outs, partners
+from .splice import spliced
 
 UNLISTED = -1
 _CLOSING_BONUS = 4  # points, as `lookahead` counts them
@@ -36,12 +38,6 @@ _WORTH_LISTING = 4  # points of burden beyond the best discard's
 _PRIOR = (0.3, 0.3, 0.38, 0.02)
 _SLIPS = (0.02, 0.02, 0.05, 1.0)  # how often a style's move is taken to be any card at all
 _DRIFT = 0.002  # the chance, at each move, that a seat's style is drawn anew
-
-
-@kernel
-def capped(value: float, cap: float) -> float:
-    """A feature from 0 to 1, or from -1 to 1."""
-    return max(min(value, cap), -cap) / cap
 
 
 @kernel
@@ -65,16 +61,16 @@ def _describe_table(game: Game, row: Array, terms: Terms) -> int:
     for i in range(MOVE_FEATURES):
         row[i] = 0
     return put(row, 0, (
-        capped(game.turn, 16),
-        capped(points_left(game.scores[seat], terms), 60),
-        capped(points_left(game.scores[1 - seat], terms), 60),
-        capped(count(game.known[1 - seat]), 4),
+        capped(game.turn, 16.0),
+        capped(points_left(game.scores[seat], terms), 60.0),
+        capped(points_left(game.scores[1 - seat], terms), 60.0),
+        capped(count(game.known[1 - seat]), 4.0),
         jokers_in(game.hands[seat]) / 2,
-        capped(game.deadwood[seat], 40),
+        capped(game.deadwood[seat], 40.0),
     ))  # fmt: skip
 
 
-@kernel
+@spliced
 def _list_draws(game: Game, prospects: Array, desk: Desk, terms: Terms) -> int:
     hand, card, deadwood = game.hands[game.mover], up_card(game), game.deadwood[game.mover]
     rest = _unseen(game, terms)
@@ -90,19 +86,19 @@ def _list_draws(game: Game, prospects: Array, desk: Desk, terms: Terms) -> int:
     put(row, _describe_table(game, row, terms), (
         1.0 * (game.best_without < deadwood),  # greedy takes it
         1.0 * (advantage > 0),  # lookahead does
-        capped(advantage, 10),
-        capped(deadwood - game.best_without, 20),
-        capped(game.best_without, 15),
+        capped(advantage, 10.0),
+        capped(deadwood - game.best_without, 20.0),
+        capped(game.best_without, 15.0),
         1.0 * may_close(game, game.best_without, terms),
         1.0 * (game.best_without == 0),
-        capped(terms.card_points[card], 10),
+        capped(terms.card_points[card], 10.0),
         1.0 * (card == JOKER),
         1.0 * holds(outs(hand), card),
         1.0 * holds(partners(hand), card),
         3 * closes / size,
         good / size,
-        capped(count(outs(hand | 1 << card) & ~outs(hand) & _unseen(game, terms)), 4),
-        capped(deadwood - total / size, 10),
+        capped(count(outs(hand | 1 << card) & ~outs(hand) & _unseen(game, terms)), 4.0),
+        capped(deadwood - total / size, 10.0),
     ))  # fmt: skip
     desk.moves[0], desk.moves[1] = DRAW_STOCK, TAKE_UP_CARD
     return 2
@@ -123,27 +119,29 @@ def _best_close(game: Game) -> tuple[int, int]:
     return best, best_kind
 
 
-@kernel
+@spliced
 def _list_discards(game: Game, desk: Desk, terms: Terms) -> int:
     """List the discards that are worth a thought, and the best close if there is one."""
     hand, them, unseen = game.hands[game.mover], 1 - game.mover, _unseen(game, terms)
-    foresee(hand, game.without, less(less(whole_deck(terms.jokers), hand), game.pile_cards), desk.table, terms)
-    burdens, closes, cleans, nearly = scratch(CHOICES), scratch(CHOICES), scratch(CHOICES), scratch(CHOICES)
+    without = 0
     for place in range(CHOICES):
-        burdens[place] = closes[place] = cleans[place] = nearly[place] = 0
-    rest, size = unseen, max(count(unseen), 1)
+        without |= in_lane(min(game.without[place], FULL), place)
+    foresee(hand, without, desk.table, terms)
+    closing, near_closing = min(terms.close_threshold, FULL) * EACH, min(terms.close_threshold + 8, FULL) * EACH
+    rest, size, sums = unseen, max(count(unseen), 1), (0, 0)
+    closes = cleans = nearly = 0  # in lanes
     while rest:
         after = desk.table[lowest_card(rest)]
         rest &= rest - 1
-        for place in range(CHOICES):
-            burdens[place] += burden(after[place], terms)
-            closes[place] += after[place] <= terms.close_threshold
-            cleans[place] += after[place] == 0
-            nearly[place] += after[place] <= terms.close_threshold + 8
+        sums, closes = add_wide(sums, after), closes + at_most(after, closing)
+        cleans, nearly = cleans + at_most(after, 0), nearly + at_most(after, near_closing)
+    burdens = scratch(CHOICES)
     lightest = most_closes = 0
     for place in range(CHOICES):
+        bonus = _CLOSING_BONUS * lane(closes, place) - terms.clean_points * lane(cleans, place)
+        burdens[place] = wide_lane(sums, place) - bonus
         lightest = place if burdens[place] < burdens[lightest] else lightest
-        most_closes = max(most_closes, closes[place])
+        most_closes = max(most_closes, lane(closes, place))
     plainest, kind = _best_close(game)
     can_close = may_close(game, game.best_without, terms)
     wanted, near_wanted = outs(game.known[them]), partners(game.known[them])
@@ -162,20 +160,20 @@ def _list_discards(game: Game, desk: Desk, terms: Terms) -> int:
             1.0 * (card == plainest),  # greedy's discard
             1.0 * (place == lightest),  # lookahead's
             worse / _WORTH_LISTING,
-            capped(game.without[place] - game.best_without, 8),
-            capped(terms.card_points[card], 10),
-            capped((most_closes - closes[place]) / size, 0.2),
-            capped((nearly[lightest] - nearly[place]) / size, 0.2),
-            3 * closes[place] / size,
+            capped(game.without[place] - game.best_without, 8.0),
+            capped(terms.card_points[card], 10.0),
+            capped((most_closes - lane(closes, place)) / size, 0.2),
+            capped((lane(nearly, lightest) - lane(nearly, place)) / size, 0.2),
+            3 * lane(closes, place) / size,
             1.0 * can_close,
             1.0 * holds(melding, card),
-            capped(count(melding & ~outs(kept) & unseen), 4),  # the outs that go with it
-            capped(count(near & kept), 3),
-            capped(count(near & unseen), 7),
-            capped(count(rank & unseen), 3),
+            capped(count(melding & ~outs(kept) & unseen), 4.0),  # the outs that go with it
+            capped(count(near & kept), 3.0),
+            capped(count(near & unseen), 7.0),
+            capped(count(rank & unseen), 3.0),
             1.0 * holds(wanted, card) + 0.5 * holds(near_wanted, card),
-            capped(count(rank & spurned), 2),
-            capped(count(near & ~rank & spurned), 2),
+            capped(count(rank & spurned), 2.0),
+            capped(count(near & ~rank & spurned), 2.0),
             1.0 * holds(game.known[game.mover], card),
         ))  # fmt: skip
         desk.moves[found] = DISCARD + card
@@ -184,13 +182,13 @@ def _list_discards(game: Game, desk: Desk, terms: Terms) -> int:
         return found
     row = desk.move_features[found]
     put(row, _describe_table(game, row, terms), (
-        capped(game.best_without, 5),
+        capped(game.best_without, 5.0),
         1.0 * (game.best_without == 0),
         1.0 * (kind in (CHINCHON, JOKER_CHINCHON)),
         1.0 * (game.best_without > 0 and game.scores[game.mover] + game.best_without > terms.score_limit),
-        3 * cleans[lightest] / size,
-        capped(points_left(game.scores[game.mover], terms), 15),
-        capped(points_left(game.scores[them], terms), 20),
+        3 * lane(cleans, lightest) / size,
+        capped(points_left(game.scores[game.mover], terms), 15.0),
+        capped(points_left(game.scores[them], terms), 20.0),
         jokers_in(unseen) / 2,
         jokers_in(game.known[them]) / 2,
     ))  # fmt: skip

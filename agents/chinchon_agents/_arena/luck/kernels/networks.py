@@ -9,6 +9,12 @@ _AT_ONCE = 4  # inputs that a layer adds in one pass; every layer has a multiple
 
 
 @kernel
+def capped(value: float, cap: float) -> float:
+    """A feature from 0 to 1, or from -1 to 1."""
+    return max(min(value, cap), -cap) * (1 / cap)
+
+
+@kernel
 def put(row: Array, start: int, values: tuple[float, ...]) -> int:
     """Write features from `start` on, and return where the next ones go."""
     for place in range(len(values)):
@@ -24,9 +30,8 @@ def linear(inputs: Array, layer: Array, outputs: Array) -> None:
     for group in range(size // _AT_ONCE):
         i = group * _AT_ONCE
         a, b, c, d = inputs[i], inputs[i + 1], inputs[i + 2], inputs[i + 3]
-        first, second, third, fourth = layer[i], layer[i + 1], layer[i + 2], layer[i + 3]
         for j in range(width):
-            outputs[j] += (a * first[j] + b * second[j]) + (c * third[j] + d * fourth[j])
+            outputs[j] += (a * layer[i, j] + b * layer[i + 1, j]) + (c * layer[i + 2, j] + d * layer[i + 3, j])
 
 
 @kernel

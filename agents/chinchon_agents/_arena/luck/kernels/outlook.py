@@ -1,7 +1,7 @@
 """The outlook of a round whose mover is about to draw from the stock: a network that sees both hands."""
 
 from chinchon_env.kernels.deck import JOKER, PLAYERS, holds, join, jokers_in, less, lowest_card
-from chinchon_env.kernels.jit import entry, kernel
+from chinchon_env.kernels.jit import kernel
 from chinchon_env.kernels.machine import count
 from chinchon_env.kernels.melds import best_melds, is_meld
 from chinchon_env.kernels.play import up_card
@@ -9,9 +9,9 @@ from chinchon_env.kernels.state import Array, Game, Terms
 
 from .desk import ENDINGS, Desk, Weights
 from .match import points_left
-from .moves import capped
-from .networks import linear, put, rectified, softmax
+from .networks import capped, linear, put, rectified, softmax
 from .prospects import face_down, outs, partners
+from .splice import spliced
 
 _PARTNERED = 3  # points by which a card with a partner is less likely to go
 
@@ -39,15 +39,15 @@ def _describe_draws(seat: int, game: Game, prospects: Array, stock: int, row: Ar
         fed_closes += useless & (theirs[card] <= limit)
     size = count(stock)
     return put(row, at, (
-        capped(deadwood - total / size, 12),
-        capped(least, 20),
+        capped(deadwood - total / size, 12.0),
+        capped(least, 20.0),
         3 * closes / size,
         5 * cleans / size,
         2 * close_by / size,
         within_reach / size,
         3 * melds / size,
         safe / size,
-        capped(fed / size, 4),
+        capped(fed / size, 4.0),
         5 * fed_closes / size,
     ))  # fmt: skip
 
@@ -71,34 +71,34 @@ def _describe_hand(
             fits = is_meld(join(their_melds[0], 1 << card)) or is_meld(join(their_melds[1], 1 << card))
             laid_off += points * fits
     at = put(row, at, (
-        capped(deadwood, 60),
-        capped(deadwood, 15),
-        capped(count(loose), 7),
+        capped(deadwood, 60.0),
+        capped(deadwood, 15.0),
+        capped(count(loose), 7.0),
         1.0 * (count(loose) <= 2),
         1.0 * (count(loose) == 3),
         1.0 * (count(loose) == 4),
-        capped(count(loose & partnered), 4),
-        capped(low, 3),
+        capped(count(loose & partnered), 4.0),
+        capped(low, 3.0),
         1.0 * (jokers_in(game.hands[seat]) > 0),
         1.0 * (jokers_in(game.hands[seat]) > 1),
         1.0 * jokers_in(loose),
-        capped(laid_off, 15),
-        capped(left, 60),
-        capped(left, 12),
-        capped(deadwood - laid_off - left, 15),
+        capped(laid_off, 15.0),
+        capped(left, 60.0),
+        capped(left, 12.0),
+        capped(deadwood - laid_off - left, 15.0),
     ))  # fmt: skip
     for ready in (first, second, third):
         card = 63 - (ready & 63)
         after = prospects[1 - seat, card] if ready else game.deadwood[1 - seat]
         at = put(row, at, (
-            capped(ready >> 8, 26),
-            capped(game.deadwood[1 - seat] - after, 20),
+            capped(ready >> 8, 26.0),
+            capped(game.deadwood[1 - seat] - after, 20.0),
             1.0 * (after <= terms.close_threshold),
         ))  # fmt: skip
     return at
 
 
-@entry
+@spliced
 def describe_round(game: Game, prospects: Array, desk: Desk, terms: Terms) -> None:
     """Write the features, the mover's first. They know the stock only as a set."""
     row, stock = desk.features, face_down(game, terms)
@@ -112,20 +112,20 @@ def describe_round(game: Game, prospects: Array, desk: Desk, terms: Terms) -> No
         at = _describe_hand(seat, game, loose, melds[1 - seat], prospects, row, at, terms)
         at = put(row, at, (styles[0], styles[1], styles[2], styles[3]))
         at = put(row, at, (
-            capped(count(outs(loose) & stock), 6),
-            capped(count(partners(loose) & stock), 20),
-            capped(count(outs(hand) & ~outs(loose) & stock), 6),
-            capped(count(game.known[seat]), 4),
+            capped(count(outs(loose) & stock), 6.0),
+            capped(count(partners(loose) & stock), 20.0),
+            capped(count(outs(hand) & ~outs(loose) & stock), 6.0),
+            capped(count(game.known[seat]), 4.0),
         ))  # fmt: skip
     put(row, at, (
-        capped(game.turn, 16),
-        capped(count(stock), 27),
+        capped(game.turn, 16.0),
+        capped(count(stock), 27.0),
         jokers_in(stock) / 2,
-        capped(terms.card_points[up_card(game)], 25),
+        capped(terms.card_points[up_card(game)], 25.0),
     ))  # fmt: skip
 
 
-@kernel
+@spliced
 def outlook(game: Game, prospects: Array, desk: Desk, weights: Weights, terms: Terms) -> float:
     """Seat 0's chance of winning the match, as the network mixes the round's endings."""
     describe_round(game, prospects, desk, terms)

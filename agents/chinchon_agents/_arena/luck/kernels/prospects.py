@@ -3,13 +3,15 @@
 from chinchon_env.kernels.deck import (
     ACES,
     CARDS,
-    CHOICES,
+    HAND_SIZE,
     NATURALS,
     ONE_JOKER,
+    PLAYERS,
+    RANK_OF,
     RANKS,
+    SUIT_OF,
     SUITS,
     WHOLE_SUIT,
-    holds,
     join,
     less,
     lowest_card,
@@ -17,13 +19,16 @@ from chinchon_env.kernels.deck import (
 )
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.machine import count, scratch
-from chinchon_env.kernels.melds import fit_together, list_melds, place_of, weigh_discards
+from chinchon_env.kernels.melds import MAX_MELDS, MAX_SET, fit_together, list_melds
 from chinchon_env.kernels.play import up_card
-from chinchon_env.kernels.state import Array, Game, Terms
+from chinchon_env.kernels.state import DRAWING, Array, Game, Terms
 
-_MAX_MELDS = 128  # the most in nine cards is 105, in a run of eight and a joker
+from .lanes import EACH, FULL, in_lane, lane, least
+
+_MAX_OPENINGS = 80  # at most two for each of 28 pairs of cards, a few larger sets, and each card with a joker
 _BELOW_KING = ACES * (WHOLE_SUIT >> 1)
-_NEVER = 10_000  # more than any deadwood
+_MOST_POINTS = 27
+_MOST_DEADWOOD = FULL - _MOST_POINTS  # so that a lane has room for one more card
 
 
 @kernel
@@ -63,71 +68,103 @@ def face_down(game: Game, terms: Terms) -> int:
 
 
 @kernel
-def _drop_two(loose: int, bits: Array, points: Array, least: Array, terms: Terms) -> None:
-    """For each of the eight that is loose, lower `least` to what is left without it and the dearest other card."""
-    if count(loose) < 2:
-        return
+def _points(card: int, terms: Terms) -> int:
+    return int(min(terms.card_points[card], _MOST_POINTS))
+
+
+@kernel
+def _drop_two(loose: int, hand: int, points: int) -> int:
+    """In each loose card's lane, what the loose cards cost without it and the dearest other. The rest are FULL."""
+    lanes = in_lane(FULL, HAND_SIZE) if count(hand) == HAND_SIZE else 0  # an eighth card, which costs nothing
+    if count(loose) + (lanes != 0) < 2:
+        return FULL * EACH
     total = dearest = next_dearest = 0
-    rest = loose
-    while rest:
-        cost = terms.card_points[lowest_card(rest)]
+    while loose:
+        place = count(hand & (loose & -loose) - 1)
+        loose &= loose - 1
+        cost, lanes = lane(points, place), lanes | in_lane(FULL, place)
         total, dearest, next_dearest = total + cost, max(dearest, cost), max(next_dearest, min(dearest, cost))
-        rest &= rest - 1
-    for place in range(CHOICES):
-        left = total - points[place] - (dearest if points[place] < dearest else next_dearest)
-        least[place] = min(least[place], left if loose & bits[place] else _NEVER)
+    # The card goes with the dearest, or is the dearest and goes with the next.
+    left = min(total - dearest, _MOST_DEADWOOD) * EACH - least(points, next_dearest * EACH)
+    return left | FULL * EACH & ~lanes
+
+
+@kernel
+def _list_openings(hand: int, parts: Array, wanted: Array) -> int:
+    """Write the parts of a hand that one more card makes a meld, and the cards that would. Returns how many."""
+    naturals, joker, found = hand & NATURALS, hand & ONE_JOKER, 0
+    starts = naturals
+    while starts:
+        low, card = starts & -starts, lowest_card(starts)
+        starts ^= low
+        suit, rank = SUIT_OF[card], RANK_OF[card]
+        parts[found], wanted[found] = low | joker, (rank | (low << 1 | low << 2 | low >> 1 | low >> 2) & suit) & ~low
+        found += joker != 0
+        run, higher = low, starts & suit
+        while higher:
+            top = higher & -higher
+            run, higher = run | top, higher ^ top
+            gaps, ends = (top - low) & ~run, (low >> 1 | top << 1) & suit
+            if count(gaps) > 1 + (joker != 0):
+                break
+            parts[found], wanted[found] = run, (gaps if gaps else ends) | ONE_JOKER
+            found += count(gaps) <= 1
+            reach = gaps if count(gaps) > 1 else gaps | ends if gaps else ends | (low >> 2 | top << 2) & suit
+            parts[found], wanted[found] = run | joker, reach
+            found += joker != 0
+        others = part = starts & rank
+        while part:
+            parts[found], wanted[found] = low | part, rank & ~(low | part) | ONE_JOKER
+            found += count(part) + 2 <= MAX_SET
+            parts[found], wanted[found] = low | part | joker, rank & ~(low | part)
+            found += (joker != 0) & (count(part) + 3 <= MAX_SET)
+            part = (part - 1) & others  # counts down through the subsets
+    return found
 
 
 @entry
-def foresee(hand: int, without: Array, coming: int, table: Array, terms: Terms) -> None:
-    """Write `table[card, place]`: the prospects of eight cards, after each discard, for each card that may be `coming`.
+def foresee(hand: int, without: int, table: Array, terms: Terms) -> None:
+    """Write, for each card, the prospects of eight cards after each discard, in lanes. `without` is their deadwoods.
 
-    Most cards meld with nothing, and can only replace the dearest loose card. The solver looks at the others.
+    Seven cards come out in the last lane. A card either replaces the dearest loose one, or completes a meld. It is
+    exact, but for a joker that stands in for one of the eight, and for points that outgrow a lane.
     """
-    melds, bits, points, of_six = scratch(_MAX_MELDS), scratch(CHOICES), scratch(CHOICES), scratch(CHOICES)
-    rest = hand
-    for place in range(CHOICES):
-        card = lowest_card(rest)
-        bits[place], points[place], of_six[place] = 1 << card, terms.card_points[card], _NEVER
+    melds, parts, wanted = scratch(MAX_MELDS), scratch(_MAX_OPENINGS), scratch(_MAX_OPENINGS)
+    points, rest = 0, hand
+    for place in range(count(hand)):
+        points |= in_lane(_points(lowest_card(rest), terms), place)
         rest &= rest - 1
-    _drop_two(hand, bits, points, of_six, terms)
-    for i in range(list_melds(hand, melds)):
-        _drop_two(less(hand, melds[i]), bits, points, of_six, terms)
-        for j in range(i):
+    found, of_six = list_melds(hand, melds), _MOST_DEADWOOD * EACH
+    melds[found] = 0  # "no meld"
+    for i in range(found + 1):
+        for j in range(i, found + 1):
             if fit_together(melds[i], melds[j], hand):
-                _drop_two(less(hand, join(melds[i], melds[j])), bits, points, of_six, terms)
+                of_six = least(of_six, _drop_two(less(hand, join(melds[i], melds[j])), hand, points))
     for card in range(CARDS):
-        for place in range(CHOICES):
-            table[card, place] = min(without[place], of_six[place] + terms.card_points[card])
-    rest = coming & (outs(hand) | ONE_JOKER)
-    while rest:
-        card = lowest_card(rest)
-        rest &= rest - 1
-        nine, least = join(hand, 1 << card), table[card]
-        found = list_melds(nine, melds)
-        for i in range(found):
-            if melds[i] >> card & 1:
-                _drop_two(less(nine, melds[i]), bits, points, least, terms)
-                for j in range(found):
-                    if fit_together(melds[i], melds[j], nine):
-                        _drop_two(less(nine, join(melds[i], melds[j])), bits, points, least, terms)
+        table[card] = least(without, of_six + _points(card, terms) * EACH)
+    for i in range(_list_openings(hand, parts, wanted)):
+        left = FULL * EACH
+        for j in range(found + 1):
+            if fit_together(parts[i], melds[j], hand):
+                left = least(left, _drop_two(less(hand, join(parts[i], melds[j])), hand, points))
+        rest = wanted[i]
+        while rest:
+            card = lowest_card(rest)
+            rest &= rest - 1
+            table[card] = least(table[card], left)
 
 
-@entry
-def foresee_seat(game: Game, seat: int, prospects: Array, terms: Terms) -> None:
-    """Write the prospects of a seat that holds seven cards."""
-    hand, without = game.hands[seat], scratch(CHOICES)
-    melding, deadwood = outs(hand) | ONE_JOKER, int(game.deadwood[seat])
-    lacking, of_six = less(whole_deck(terms.jokers), hand), _NEVER
+@kernel
+def keep(table: Array, place: int, prospects: Array) -> None:
+    """The prospects of the seven cards that one discard leaves."""
     for card in range(CARDS):
-        if not holds(lacking, card):
-            prospects[card] = deadwood
-        elif holds(melding, card):
-            prospects[card] = weigh_discards(join(hand, 1 << card), without, terms)
-        else:
-            if of_six == _NEVER:  # the first such card shows what the best six cards cost
-                weigh_discards(hand | 1 << card, without, terms)
-                for place in range(CHOICES):
-                    if place != place_of(hand, card):
-                        of_six = min(of_six, without[place] - terms.card_points[card])
-            prospects[card] = min(deadwood, of_six + terms.card_points[card])
+        prospects[card] = lane(table[card], place)
+
+
+@kernel
+def foresee_seats(game: Game, table: Array, prospects: Array, terms: Terms) -> None:
+    """Write the prospects of each seat that holds seven cards."""
+    for seat in range(PLAYERS):
+        if game.phase == DRAWING or seat != game.mover:
+            foresee(game.hands[seat], min(game.deadwood[seat], FULL) * EACH, table, terms)
+            keep(table, HAND_SIZE, prospects[seat])

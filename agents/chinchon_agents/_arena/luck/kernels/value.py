@@ -1,29 +1,22 @@
 """The value of a position: follow the likely moves until the round ends or somebody draws from the stock."""
 
 from chinchon_env.kernels.deck import CARDS, PLAYERS
-from chinchon_env.kernels.jit import entry, kernel
+from chinchon_env.kernels.jit import kernel
 from chinchon_env.kernels.layout import DISCARD, DRAW_STOCK
 from chinchon_env.kernels.melds import place_of
 from chinchon_env.kernels.play import card_of, play
-from chinchon_env.kernels.state import DRAWING, Array, Game, Terms
+from chinchon_env.kernels.state import DRAWING, Array, Terms
 
 from .desk import STYLES, Desk, Weights
 from .match import chance_between_rounds
 from .moves import list_moves
 from .outlook import outlook
-from .prospects import foresee_seat
+from .prospects import keep
+from .splice import spliced
 
-START = 1  # the line that `value` starts from; line 0 holds the one that it is following
-_WORTH_FOLLOWING = 0.12  # a line's share; as shares add up to 1, few lines can be open at once
+REAL, _FOLLOWED, START = range(3)  # the match itself, the line in hand, and the first of those waiting
+_WORTH_FOLLOWING = 0.15  # a line's share; as shares add up to 1, few lines can be open at once
 _MAX_TURNS = 6  # two seats might pass one card back and forth
-
-
-@kernel
-def foresee_seats(game: Game, prospects: Array, terms: Terms) -> None:
-    """Write the prospects of each seat that holds seven cards."""
-    for seat in range(PLAYERS):
-        if game.phase == DRAWING or seat != game.mover:
-            foresee_seat(game, seat, prospects[seat], terms)
 
 
 @kernel
@@ -50,43 +43,38 @@ def _share_out(share: float, found: int, styles: Array, desk: Desk) -> None:
         desk.mixed[move] *= share / kept
 
 
-@entry
-def advance(game: Game, action: int, terms: Terms) -> bool:
-    """`play`, compiled once for all its callers here."""
-    return play(game, action, terms)
+@spliced
+def value(games: Array, drawing: bool, desk: Desk, weights: Weights, terms: Terms) -> float:
+    """Seat 0's chance of winning from line START, whose mover first takes the stock's top card if `drawing`.
 
-
-@entry
-def value(games: Array, desk: Desk, weights: Weights, terms: Terms) -> float:
-    """Seat 0's chance of winning from line START. No line draws from the stock, so its order cannot matter."""
-    prospects = desk.prospects
-    last_turn, total, top = games[START].turn + _MAX_TURNS, 0.0, START
-    desk.shares[START] = 1
+    No line draws another, so the order of the rest cannot matter.
+    """
+    prospects, last_turn = desk.prospects, games[START].turn + _MAX_TURNS
+    total, top, desk.shares[START] = 0.0, START, 1
     while top >= START:
-        games[0], share = games[top], desk.shares[top]
-        copy_prospects(prospects[top], prospects[0])
-        game, top = games[0], top - 1
-        if game.phase == DRAWING and game.turn >= last_turn:
+        games[_FOLLOWED], share = games[top], desk.shares[top]
+        copy_prospects(prospects[top], prospects[_FOLLOWED])
+        game, top = games[_FOLLOWED], top - 1
+        if drawing or (game.phase == DRAWING and game.turn >= last_turn):
             found, desk.moves[0], desk.mixed[0] = 1, DRAW_STOCK, share
         else:
-            found = list_moves(game, prospects[0], desk, weights, terms)
+            found = list_moves(game, prospects[_FOLLOWED], desk, weights, terms)
             _share_out(share, found, desk.styles[game.mover], desk)
         for move in range(found):
             action, share = desk.moves[move], desk.mixed[move]
             if share == 0:
                 continue
-            if action == DRAW_STOCK:
-                total += share * outlook(game, prospects[0], desk, weights, terms)
+            if action == DRAW_STOCK and not drawing:
+                total += share * outlook(game, prospects[_FOLLOWED], desk, weights, terms)
                 continue
-            games[top + 1] = games[0]
-            if advance(games[top + 1], action, terms):
+            games[top + 1] = games[_FOLLOWED]
+            if play(games[top + 1], action, terms):
                 total += share * chance_between_rounds(games[top + 1], desk, weights, terms)
                 continue
             top += 1
             desk.shares[top] = share
-            copy_prospects(prospects[0], prospects[top])
+            copy_prospects(prospects[_FOLLOWED], prospects[top])
             if action >= DISCARD:
-                place = place_of(game.hands[game.mover], card_of(action))
-                for card in range(CARDS):
-                    prospects[top, game.mover, card] = desk.table[card, place]
+                keep(desk.table, place_of(game.hands[game.mover], card_of(action)), prospects[top, game.mover])
+        drawing = False
     return total
