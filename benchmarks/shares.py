@@ -14,13 +14,8 @@ from chinchon_train._selfplay.learner import Learner
 from chinchon_train._selfplay.trainers import _network
 
 RANDOM = ca.load("random", seed=0)
-CORE = {
-    "stepping": "_games.py:_step",
-    "observing": "_games.py:_observe",
-    "checking actions": "_games.py:_check",
-    "resets": "_games.py:_start",
-}
-OPPONENT = {"`greedy` choosing": "_baselines.py:act"}
+CORE = {"stepping": "games.py:step", "observing": "games.py:observe", "resets": "games.py:reset"}
+OPPONENT = {"`greedy` choosing": "baselines.py:act"}
 
 
 def report(title, work, parts):
@@ -44,7 +39,7 @@ def core(profiler):
         actions = RANDOM.act(*seen)
         with profiler:
             games.reset(games.step(actions).terminated)
-            seen = games.observe()
+            games.observe(out=seen)
 
 
 def vector(profiler):
@@ -71,7 +66,7 @@ if __name__ == "__main__":
     report("`duel` of `greedy`", arena, CORE | OPPONENT)
     ppo = _Trainee(ct.PPOSettings(out="unused"), torch.device("cpu"))
     parts = {
-        "environment and opponent": "_vec_env.py:step_wait",
+        "environment and opponent": "vec_env.py:step_wait",
         "acting": "policies.py:forward",
         "learning": "ppo_mask.py:train",
     }

@@ -20,7 +20,7 @@ from ._core.rules import Rules
 from ._records.files import read_records
 from ._records.match import MatchRecord
 
-__version__ = "1.0.0"
+__version__ = "1.1.0.dev0"
 __all__ = [
     "Arrangement",
     "Driver",

@@ -16,6 +16,16 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_sessionfinish(session):
+    """`make bounds` is only worth its name if its tests reach every kernel that Python calls."""
+    from chinchon_env.kernels import jit
+
+    if session.config.option.markexpr == "kernels" and not session.config.option.file_or_dir:
+        unused = [f"{entry.__module__}.{entry.__name__}" for entry in jit._entries if not entry.signatures]
+        if unused:
+            pytest.exit(f"no test marked kernels runs {', '.join(sorted(unused))}", 1)
+
+
 @pytest.fixture
 def command(capsys, monkeypatch, tmp_path):
     """Runs `chinchon` or `chinchon-train` in this process, in an empty folder."""

@@ -167,7 +167,7 @@ def test_choose_takes_a_position_and_says_what_else_an_agent_needs():
 def test_the_first_champion_has_a_lasting_name_that_an_existing_path_wins_over(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert ca.load("champion-1").path.name == "champion-1.onnx"
-    assert ca.load("champion").name.startswith("champion-")
+    assert (ca.load("champion").name, ca.load("champion").path.stem[:9]) == ("champion", "champion-")
     Path("champion-1").mkdir()
     with pytest.raises(ValueError, match="no policy file"):
         ca.load("champion-1")

@@ -86,7 +86,7 @@ def test_luck_is_reported_beside_the_win_rate_and_the_verdict_rests_on_it():
 
 def test_every_json_result_has_the_version_the_rules_and_the_policies_hashes():
     digest = hashlib.sha256(ca.load("champion").path.read_bytes()).hexdigest()
-    lasting = ca.load("champion").name
+    lasting = ca.load("champion").path.stem
     duel = ca.duel("champion", "greedy", matches=2).to_dict()
     assert (duel["sha256"], duel["lasting_names"]) == ([digest, None], [lasting, "greedy"])
     for result in (ca.league(["champion", "greedy"], matches=2), ca.benchmark("champion", matches=2)):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import chinchon_env as ce
 import chinchon_train as ct
 from helpers import ROOT, SAMPLES
 
@@ -55,3 +56,7 @@ def test_its_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_citation_is_of_this_version():
+    assert f"\nversion: {ce.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")

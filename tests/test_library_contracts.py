@@ -182,6 +182,7 @@ def test_a_step_limit_truncates_the_native_batch_as_it_does_single_environments(
     assert endings.all()
 
 
+@pytest.mark.kernels
 def test_the_native_batch_answers_calls_as_sync_does():
     ours, theirs = (gymnasium.make_vec(ID, 3, mode, render_mode="ansi") for mode in (None, "sync"))
     for envs in (ours, theirs):

@@ -130,7 +130,7 @@ def test_settings_know_a_default_that_was_asked_for_from_one_that_was_left_out(o
 def test_a_run_stores_the_lasting_name_of_the_champion_which_in_format_1_is_the_first(tmp_path, old_run):
     run(tmp_path / "new", opponent="Champion:temperature=1")
     stored = json.loads((tmp_path / "new" / "settings.json").read_text())["settings"]["opponent"]
-    assert stored == f"{ca.load('champion').name}:temperature=1"
+    assert stored == f"{ca.load('champion').path.stem}:temperature=1"
     (path := old_run / "settings.json").write_text(path.read_text().replace('"start": null', '"start": "champion"'))
     settings, _ = resumed_settings("selfplay", ct.SelfPlaySettings(out=old_run, resume=True, start="champion"))
     assert settings.start == "champion-1"

@@ -60,6 +60,7 @@ def test_arrangements_are_the_best_that_the_referee_finds(rules):
 
 
 @pytest.mark.parametrize("rules", VARIED_RULES[:5])
+@pytest.mark.kernels
 def test_settlements_agree_with_the_referee(rules):
     generator, settled = random.Random(2), 0
     while settled < 400:
@@ -82,6 +83,7 @@ def test_a_runs_joker_stands_where_it_is_needed():
     assert shown == ["4c * 6c", "* Qc Kc", "1c 2c *"]
 
 
+@pytest.mark.kernels
 def test_arrays_of_any_integer_type_and_shape_are_valued():
     hands = np.array([[7, 3], [0, 1]], np.uint8)
     hands.flags.writeable = False

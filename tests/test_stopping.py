@@ -11,8 +11,9 @@ import time
 import psutil
 import pytest
 
+import chinchon_agents as ca
 import chinchon_env as ce
-from helpers import executable, python
+from helpers import GREEDY, executable, python
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these are POSIX signals and terminals")
 CHATTY = """
@@ -116,3 +117,23 @@ for sys.argv[1:] in (["--help"], ["advise", "1o 2o 3o 4c 5c 6c 7c Kb", "--agent"
 """
     done = python(code, env={"PYTHONIOENCODING": "cp1252"})
     assert all(words in done.stdout for words in ("Verdict", "score hands", "close Kb"))
+
+
+def test_sigterm_interrupts_a_duel_in_python_unless_the_program_handles_it():
+    class Terminator:
+        act, chunks = GREEDY.act, 0
+
+        def reseed(self, seed):
+            self.chunks += 1
+            if self.chunks == 3:
+                signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(ca.Interrupted) as stopped:
+        ca.duel(Terminator(), "greedy", matches=8)
+    handled = []
+    before = signal.signal(signal.SIGTERM, lambda *_: handled.append(True))
+    try:
+        finished = ca.duel(Terminator(), "greedy", matches=8)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert (stopped.value.result.matches, finished.matches, handled) == (4, 8, [True])

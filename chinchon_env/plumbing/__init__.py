@@ -8,7 +8,7 @@ from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, output_to
 from .files import append_lines, check_outputs, check_writable, replacing, write_atomically
 from .progress import show_progress
 from .seeds import check_seed, derive_seed, reseed
-from .stopping import STOPS, stop_deferred
+from .stopping import STOPS, stop_as_ctrl_c, stop_deferred
 
 __all__ = [
     "INTERRUPTED",
@@ -36,6 +36,7 @@ __all__ = [
     "reseed",
     "run",
     "show_progress",
+    "stop_as_ctrl_c",
     "stop_deferred",
     "whole_number",
     "write_atomically",

@@ -5,14 +5,13 @@ from __future__ import annotations
 import contextlib
 import io
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NoReturn, TextIO
 
 from .checks import Refusal, printable
-from .stopping import on_stop
+from .stopping import stop_as_ctrl_c
 
 if TYPE_CHECKING:  # the library is often used with no command, so these load when they are needed
     import typer
@@ -85,7 +84,7 @@ def run(app: typer.Typer, name: str) -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        with on_stop(signal.default_int_handler):
+        with stop_as_ctrl_c():
             status = app(sys.argv[1:] or ["--help"], prog_name=name, standalone_mode=False)
     except SystemExit as ended:
         if not isinstance(ended.__context__, BrokenPipeError):

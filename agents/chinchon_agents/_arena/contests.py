@@ -13,7 +13,7 @@ from .._players.loading import AgentLike, RulesLike
 from .contest import Contest, Entrant
 from .duel_result import MIRRORED, DuelResult
 from .league_result import LeagueResult
-from .recording import check_record, recorded_seed
+from .recording import Recording, check_record, recorded_seed
 from .running import even_matches, run
 
 MAX_AGENTS = 100
@@ -77,7 +77,10 @@ def duel(
     )
     if contest.mirrored and contest.recorded:
         warnings.warn(MIRRORED, stacklevel=2)
-    return run([contest], lambda duels: duels[0], workers=workers, scheduler=scheduler, progress=progress, record=path)
+    recording = Recording(path, contest, resume) if path else None
+    return run(
+        [contest], lambda duels: duels[0], workers=workers, scheduler=scheduler, progress=progress, recording=recording
+    )
 
 
 def league(

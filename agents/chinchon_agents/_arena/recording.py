@@ -72,13 +72,13 @@ def _number_in(contest: Contest, record: ce.MatchRecord) -> int:
 class Recording:
     """The file of one duel. `held[number]` is whether it had that match when the duel began."""
 
-    def __init__(self, path: Path, contest: Contest) -> None:
-        self._path, self._contest = path, contest
+    def __init__(self, path: Path, contest: Contest, resume: bool) -> None:
+        self._path, self._contest, self._resume = path, contest, resume
         self.held = np.zeros(contest.matches, bool)
         self._last, self._in_order = -1, True
 
     def earlier(self) -> Iterator[Played]:
-        records = ce.read_records(self._path, on_cut="warn") if _has_content(self._path) else iter(())
+        records = ce.read_records(self._path, on_cut="warn") if self._resume and _has_content(self._path) else iter(())
         while some := list(itertools.islice(records, _AT_ONCE)):
             try:
                 numbered = {_number_in(self._contest, record): record for record in some}
@@ -92,6 +92,7 @@ class Recording:
     @contextlib.contextmanager
     def adding(self) -> Iterator[Callable[[Played], None]]:
         """Matches are added as they finish. At the end the file is put in their order, so that line n is match n."""
+        self._path.touch(exist_ok=self._resume)  # which keeps out a duel that starts meanwhile
         self._in_order = not _has_content(self._path)
         try:
             yield self._add

@@ -4,12 +4,11 @@ import contextlib
 import heapq
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from chinchon_env.plumbing import show_progress, whole_number
+from chinchon_env.plumbing import show_progress, stop_as_ctrl_c, whole_number
 
 from .._players.agent import AgentError
 from .contest import PAIR, Contest, Numbers
@@ -24,7 +23,7 @@ Result = TypeVar("Result")
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a duel, a league or a benchmark. `result` is the result so far."""
+    """Ctrl-C, SIGTERM or a closed terminal during a duel, a league or a benchmark. `result` is the result so far."""
 
     def __init__(self, result: Any) -> None:
         super().__init__()
@@ -38,9 +37,10 @@ def even_matches(matches: int, contests: int) -> int:
     return -(-whole_number("matches", matches, 1, MAX_MATCHES // contests) // PAIR) * PAIR
 
 
-def _play(ledgers: Sequence[Ledger], workers: int, scheduler: str | None, progress: bool, record: Path | None) -> None:
+def _play(
+    ledgers: Sequence[Ledger], workers: int, scheduler: str | None, progress: bool, recording: Recording | None
+) -> None:
     total, finished = sum(ledger.contest.matches for ledger in ledgers), 0
-    recording = Recording(record, ledgers[0].contest) if record else None
 
     def jobs_for(slots: int) -> Iterator[tuple[Ledger, Numbers]]:
         """Contests take turns, so a run that stops early has played each."""
@@ -76,7 +76,7 @@ def run(
     workers: int,
     scheduler: str | None,
     progress: bool,
-    record: Path | None = None,
+    recording: Recording | None = None,
 ) -> Result:
     """Play the contests, and make one result of their duels. Whatever stops them carries the result so far."""
     check_executor(workers, scheduler)
@@ -86,7 +86,8 @@ def run(
         return summarise([DuelResult._of(ledger) if ledger.whole else None for ledger in ledgers])
 
     try:
-        _play(ledgers, workers, scheduler, progress, record)
+        with stop_as_ctrl_c():
+            _play(ledgers, workers, scheduler, progress, recording)
     except KeyboardInterrupt:
         if (result := so_far()) is None:
             raise

@@ -42,7 +42,7 @@ class _Table:
         self.counts, self.timing = no_counts(len(numbers)), np.zeros((PLAYERS, 2))
         self.owed = np.ones(len(numbers), bool)  # not yet delivered
         self.uncounted = numbers[:0]  # the rows of a step that has begun and is not yet in `counts`
-        self.warm = [bool(numbers[0])] * PLAYERS  # a duel's first call may load or compile something
+        self.warm = [False] * PLAYERS  # the first call may load or compile something
 
     def play(self) -> None:
         """However it ends, every finished match has been delivered."""

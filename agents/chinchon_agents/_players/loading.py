@@ -59,7 +59,7 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
         case "search":
             return Search(rules, chosen_seed, **_allow(options, "search", "guesses"))
         case "champion":
-            path, name = champion_file(CHAMPION), CHAMPION
+            path, name = champion_file(CHAMPION), "champion"
         case str(lasting) if lasting in CHAMPIONS and not os.path.exists(name):  # such a path had the name first
             path, name = champion_file(lasting), lasting
         case str() if (found := _CLASS.fullmatch(name)) and not os.path.exists(name):

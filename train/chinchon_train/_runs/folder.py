@@ -8,7 +8,7 @@ import re
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import filelock
 import safetensors
@@ -16,7 +16,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from chinchon_agents import Policy, load
+from chinchon_agents import load
 from chinchon_env import Rules
 from chinchon_env.plumbing import Refusal, brief, real_number, whole_number, write_atomically
 
@@ -65,7 +65,7 @@ def lasting_name(agent: str, champion: str | None = None) -> str:
     """`champion` will one day be another policy, so a run stores the name of the one that it is now."""
     if not (alias := _ALIAS.match(agent)):
         return agent
-    return (champion or cast(Policy, load("champion")).name) + agent[alias.end() :]
+    return (champion or str(load("champion").path.stem)) + agent[alias.end() :]
 
 
 def with_lasting_names(settings: Settings, champion: str | None = None) -> Settings:
