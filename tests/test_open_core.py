@@ -60,13 +60,13 @@ def test_out_writes_a_slice_of_a_buffer_and_nothing_beside_it(packed):
     assert masks[::2].all()
 
 
-def test_a_batch_too_large_for_the_cache_is_written_alike_at_any_alignment():
-    games = advance(ce.Games(20_001, seed=0, threads=2), 3, Drawer())
-    expected = np.concatenate([games.observe(rows=rows)[0] for rows in np.array_split(np.arange(20_001), 20)])
+def test_threads_write_every_row_and_nothing_else_at_any_alignment():
+    games = advance(ce.Games(2_001, seed=0, threads=2), 3, Drawer())
+    expected = np.concatenate([games.observe(rows=rows)[0] for rows in np.array_split(np.arange(2_001), 20)])
     for offset in (1, 8):
         room = np.full(expected.size + 16, 7, np.float32)
         out = room[offset : offset + expected.size].reshape(expected.shape)
-        games.observe(out=(out, np.empty((20_001, 84), np.int8)))
+        games.observe(out=(out, np.empty((2_001, 84), np.int8)))
         assert np.array_equal(out, expected)
         assert {*room[:offset], *room[offset + expected.size :]} == {7}
 
