@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+import chinchon_agents as ca
 import chinchon_env as ce
 import referee
 from helpers import ROOT, VARIED_RULES, cards
@@ -125,3 +126,18 @@ def test_a_joker_is_refused_where_the_rules_have_none():
 def test_an_impossible_showdown_is_refused(closer, defender, cause):
     with pytest.raises(ValueError, match=cause):
         ce.settle(closer, defender)
+
+
+@pytest.mark.parametrize("rules", VARIED_RULES)
+@pytest.mark.kernels
+def test_the_deadwood_after_each_discard_is_that_of_the_seven_cards_left(rules):
+    games, at, player = ce.Games(4000, seed=0, rules=rules), ce.layout(), ca.load("random", seed=0)
+    for _ in range(5):
+        games.step(player.act(*games.observe()))
+        hands, rows = games.hands[np.arange(len(games)), games.to_move], games.observe()[0]
+        for card in range(41):
+            held = hands >> card & 1 == 1
+            left = hands[held] ^ (1 << card if card < 40 else (hands[held] >> 40) + 1 >> 1 << 40)
+            assert (rows[held][:, at.deadwood_without][:, card] * 32 == ce.deadwood(left, rules=rules)).all()
+        games.step(player.act(*games.observe()))
+        games.reset(games.to_move < 0)

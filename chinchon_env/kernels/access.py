@@ -7,7 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .deck import FACES, HAND_SIZE, RANKS, SUITS
+from .melds import MIN_MELD
 from .state import TERMS
+
+_SUITS = np.arange(1 << RANKS)[:, None]  # all that a hand can hold of one suit
+_HAS_RANK = _SUITS >> np.arange(RANKS) & 1
+_RUNS = np.array([(1 << top) - (1 << low) for top in range(RANKS + 1) for low in range(top - MIN_MELD + 1)])
 
 
 def state_of(games: Any) -> NDArray[Any]:
@@ -40,5 +45,10 @@ def terms_of(rules: Any, episode: str = "match", reward: str = "win") -> NDArray
     terms["one_round"], terms["pay_points"] = episode == "round", reward == "points"
     terms["min_score"], terms["max_score"] = score_range(rules)
     terms["card_points"] = points = card_points(rules)
-    terms["suit_points"] = (np.arange(1 << RANKS)[:, None] >> np.arange(RANKS) & 1) @ points[:RANKS]
+    terms["suit_points"] = suit_points = _HAS_RANK @ points[:RANKS]
+    dearest = (_HAS_RANK * points[:RANKS]).max(axis=1)
+    for jokers in (0, 1):
+        fits, joker_points = np.bitwise_count(_RUNS & ~_SUITS) == jokers, jokers * rules.joker_points
+        terms["run_points"][0, jokers] = (fits * (suit_points[_RUNS & _SUITS] + joker_points)).max(axis=1)
+        terms["set_points"][0, jokers] = _HAS_RANK.any(axis=1) * ((MIN_MELD - jokers) * dearest + joker_points)
     return terms

@@ -1,11 +1,14 @@
 """The meld solver.
 
 Seven cards hold two melds at most. So the solver lists every meld in a hand, which bit operations do quickly and which
-is a short list, and then tries each meld alone and each pair.
+is a short list, and then tries each meld alone and each pair. Where no two melds can be made, tables give the answer.
 """
+
+import numpy as np
 
 from .deck import (
     ACES,
+    CARDS,
     CHOICES,
     JOKER,
     NATURALS,
@@ -29,6 +32,10 @@ MAX_MELDS = 80  # the most in eight cards is 71, in a run of seven and a joker
 
 _BELOW_KING = ACES * (WHOLE_SUIT >> 1)
 _BELOW_QUEEN = ACES * (WHOLE_SUIT >> 2)
+# By card. Discarding the only joker leaves no meld, so it counts as a fifth suit, and keeps no rank.
+_SUITS_AND_JOKERS = SUITS + 1
+_SUIT_NUMBER = np.arange(CARDS, dtype=np.uint8) // RANKS
+_OTHER_RANKS = np.array([*(WHOLE_SUIT ^ 1 << card % RANKS for card in range(JOKER)), 0], np.uint16)
 
 
 @kernel
@@ -81,12 +88,19 @@ def _list_runs(hand: int, melds: Array) -> int:
 
 
 @kernel
-def _list_sets(hand: int, melds: Array, found: int) -> int:
-    joker = hand & ONE_JOKER
-    once = twice = thrice = 0  # the ranks seen that often so far
+def _repeated_ranks(hand: int) -> tuple[int, int, int]:
+    """The ranks of which a hand has at least two cards, at least three, and all four."""
+    once = twice = thrice = four = 0
     for suit in range(SUITS):
         ranks = hand >> (suit * RANKS) & WHOLE_SUIT
-        once, twice, thrice = once | ranks, twice | once & ranks, thrice | twice & ranks
+        once, twice, thrice, four = once | ranks, twice | once & ranks, thrice | twice & ranks, thrice & ranks
+    return twice, thrice, four
+
+
+@kernel
+def _list_sets(hand: int, melds: Array, found: int) -> int:
+    joker = hand & ONE_JOKER
+    twice, thrice, _ = _repeated_ranks(hand)
     ranks = twice if joker else thrice
     while ranks:
         cards = part = hand & ACES << lowest(ranks)
@@ -147,10 +161,41 @@ def _credit(saved: Array, cards: Array, melded: int, terms: Terms) -> None:
 
 @kernel
 def weigh_discards(hand: int, without: Array, terms: Terms) -> int:
-    """Write the deadwood after discarding each of eight cards, lowest card first, and return the least.
+    """Write the deadwood after discarding each of eight cards, lowest card first, and return the least."""
+    naturals, jokers = hand & NATURALS, jokers_in(hand)
+    twice, thrice, four = _repeated_ranks(hand)
+    threes = count(naturals & naturals >> 1 & naturals >> 2 & _BELOW_QUEEN) + count(thrice) + count(four)
+    if threes + jokers > 1:  # each meld needs a joker, or three natural cards, of its own
+        return _weigh_by_list(hand, without, terms)
+    return _weigh_by_table(hand, jokers, twice if jokers else thrice, without, terms)
 
-    One pass over the melds serves all eight discards, so the discard and the melds are minimised together.
-    """
+
+@kernel
+def _weigh_by_table(hand: int, jokers: int, set_ranks: int, without: Array, terms: Terms) -> int:
+    """For a hand that can make one meld at most. It has no branch for the processor to guess wrong."""
+    runs, others = scratch(SUITS), scratch(_SUITS_AND_JOKERS)  # the best run in each suit, and outside it
+    for suit in range(SUITS):
+        runs[suit] = terms.run_points[jokers, hand >> (suit * RANKS) & WHOLE_SUIT]
+    for suit in range(SUITS):
+        others[suit] = max(runs[suit ^ 1], runs[suit ^ 2], runs[suit ^ 3])
+    others[SUITS] = 0
+    least = total = points_of(hand, terms)
+    rest = hand
+    for place in range(CHOICES):
+        card, kept = lowest_card(rest), hand ^ rest & -rest
+        suit = _SUIT_NUMBER[card]
+        run = terms.run_points[jokers, kept >> (suit * RANKS) & WHOLE_SUIT]
+        saved = max(others[suit], run, terms.set_points[jokers, set_ranks & _OTHER_RANKS[card]])
+        left = total - terms.card_points[card] - saved
+        without[place] = left
+        least = min(least, left)
+        rest &= rest - 1
+    return least
+
+
+@kernel
+def _weigh_by_list(hand: int, without: Array, terms: Terms) -> int:
+    """One pass over the melds serves all eight discards, so the discard and the melds are minimised together."""
     melds, cards, saved = scratch(MAX_MELDS), scratch(CHOICES), scratch(CHOICES)
     rest = hand
     for place in range(CHOICES):

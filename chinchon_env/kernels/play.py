@@ -4,13 +4,15 @@ Every match ends: a round has `max_turns` turns at most, and a match `max_rounds
 """
 
 from .chance import DEAL, FIRST_PLAYER, RESHUFFLE, below, shuffle, stream_for
-from .deck import DECK_SIZE, HAND_SIZE, JOKER, NO_CARD, PLAYERS, holds, join, less
+from .deck import DECK_SIZE, HAND_SIZE, JOKER, NATURALS, NO_CARD, ONE_JOKER, PLAYERS, holds, join, less
 from .jit import kernel
 from .layout import ACTIONS, CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
 from .machine import scratch
 from .melds import deadwood_of, place_of, weigh_discards
 from .showdown import closer_points, defend, kind_of
 from .state import CHINCHON, DISCARDING, DRAWING, NO_ROUND, NOBODY, OVER, STALEMATE, Array, Game, Terms
+
+_DRAWS = 1 << DRAW_STOCK | 1 << TAKE_UP_CARD
 
 
 @kernel
@@ -121,12 +123,12 @@ def card_of(action: int) -> int:
 @kernel
 def is_legal(game: Game, action: int, terms: Terms) -> bool:
     """Whether the mover of an unfinished game may play an action, whatever its number."""
-    if not 0 <= action < ACTIONS:
+    hand = game.hands[game.mover]
+    if 0 <= action < CLOSE:
+        return holds(_DRAWS if game.phase == DRAWING else (hand & (NATURALS | ONE_JOKER)) << DISCARD, action)
+    if not CLOSE <= action < ACTIONS or game.phase == DRAWING or not holds(hand, action - CLOSE):
         return False
-    if game.phase == DRAWING or action < DISCARD:
-        return bool(game.phase == DRAWING and action < DISCARD)
-    hand, card = game.hands[game.mover], card_of(action)
-    return holds(hand, card) and (action < CLOSE or may_close(game, game.without[place_of(hand, card)], terms))
+    return may_close(game, game.without[place_of(hand, action - CLOSE)], terms)
 
 
 @kernel
