@@ -9,7 +9,9 @@ from check_luck import agent_of, paired_records, results_and_luck
 
 import chinchon_env as ce
 from chinchon_agents._arena.luck import adjusted_rate, luck_events, luck_of
-from chinchon_agents._arena.luck.events import WEIGHTS_FILE, events_of
+from chinchon_agents._arena.luck.events import WEIGHTS_FILE, events_of, frozen_weights
+from chinchon_agents._arena.luck.kernels import examples
+from chinchon_agents._arena.luck.kernels.desk import DESK, SCORE_FEATURES, STYLES
 from chinchon_agents._arena.luck.kernels.lanes import FULL
 from chinchon_agents._arena.luck.kernels.prospects import foresee
 from chinchon_agents._arena.statistics import rate
@@ -173,6 +175,26 @@ def test_prospects_agree_with_the_solver():
     assert np.mean(wrong) < 0.002  # a joker that stands in for a card of the hand is overlooked
 
 
+def test_the_examples_to_train_on_cover_every_decision_round_and_draw():
+    record = duel()[0]
+    positions, actions = state_of(record.positions(last=True)), record.decisions().action
+    terms, rounds = terms_of(record.rules), len(record.showdowns())
+
+    def listed(lister, dtype):
+        out = np.zeros(len(actions), dtype)
+        return out[: lister(positions, actions, terms, np.zeros(1, DESK), frozen_weights(), out)]
+
+    decisions, draws = (
+        listed(examples.list_decisions, examples.DECISION),
+        listed(examples.list_draws, examples.DRAWING_POINT),
+    )
+    assert decisions["moves"][np.arange(len(actions)), decisions["made"]].tolist() == actions.tolist()
+    assert len(draws) == (actions == STOCK).sum()
+    assert rounds / 2 < draws["last"].sum() <= rounds  # a round may end with no draw from the stock
+    starts = np.zeros((len(actions), SCORE_FEATURES), np.float32)
+    assert examples.list_round_starts(positions, np.zeros(STYLES), terms, starts) == rounds
+
+
 def test_version_1_is_frozen():
     assert hashlib.sha256(WEIGHTS_FILE.read_bytes()).hexdigest()[:16] == "ca2115839afe2087"
     assert luck_of(duel()[:6]) == pytest.approx(
@@ -192,6 +214,10 @@ def test_one_adjusted_result_rules_no_win_rate_out():
         (0.5, 0, 1),
         (1.2, 0, 1.2),
     ]
+
+
+def test_no_adjusted_result_says_nothing():
+    assert adjusted_rate(np.empty(0))[1:] == (0, 1)
 
 
 def test_results_with_no_luck_to_take_out_keep_their_plain_interval():
