@@ -11,7 +11,7 @@ import chinchon_env as ce
 import chinchon_train as ct
 from chinchon_train._sb3.ppo import _Trainee
 from chinchon_train._selfplay.learner import Learner
-from chinchon_train._selfplay.trainers import _network
+from chinchon_train._selfplay.network import Network
 
 RANDOM = ca.load("random", seed=0)
 CORE = {"stepping": "games.py:step", "observing": "games.py:observe", "resets": "games.py:reset"}
@@ -73,9 +73,8 @@ if __name__ == "__main__":
     report("`ppo`", training(ppo), parts)
     settings = ct.SelfPlaySettings(out="unused")
     parts = {
-        "stepping": "_games.py:step",
-        "observing": "_games.py:_observe",
-        "card features": "_features.py:forward",
-        "learning": "_learner.py:_learn",
+        "playing": "opponents.py:play",
+        "gradients": "passes.py:learn",
+        "Muon": "descent.py:muon",
     }
-    report("`selfplay`", training(Learner(_network(settings), settings, None)), parts)
+    report("`selfplay`", training(Learner(Network(32, 2, ce.Rules()), settings, {"self": 1})), parts)

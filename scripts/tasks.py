@@ -18,7 +18,7 @@ def demo(venv, options):
     """train a bot, and duel it against greedy"""
     venv.install("train")
     run = time.strftime("runs/demo-%Y%m%d-%H%M%S")
-    venv.run("chinchon-train", "ppo", "--minutes", options.minutes, "--out", run)
+    venv.run("chinchon-train", "selfplay", "--minutes", options.minutes, "--out", run)
     venv.run("chinchon", "duel", f"{run}/policy.onnx", "greedy", "--matches", 4000)
 
 

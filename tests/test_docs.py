@@ -21,7 +21,7 @@ def shrink(example):
     return re.sub(r"learn\([\d_]+\)", "learn(1)", example).replace("make_vec_env(256", "make_vec_env(2")
 
 
-def sample_run(settings):
+def sample_run(settings, **options):
     """Stands in for a trainer once its settings are accepted. test_training.py runs the real ones."""
     shutil.copytree(SAMPLES / "run-1", settings.out, dirs_exist_ok=settings.resume)
     return ct.RunResult(Path(settings.out) / "policy.onnx", 0, 0.0, [], None)

@@ -244,7 +244,7 @@ def test_what_is_no_policy_network_is_refused(model):
 
 def test_the_self_play_network_treats_the_suits_alike():
     torch.manual_seed(0)
-    network, observation = Network(16, 2), torch.from_numpy(advance(ce.Games(64, seed=0), 7).observe()[0])
+    network, observation = Network(16, 2, ce.Rules()), torch.from_numpy(advance(ce.Games(64, seed=0), 7).observe()[0])
     swap = np.r_[20:30, 0:20, 30:41]
     swapped = observation[:, np.r_[(41 * np.arange(10)[:, None] + swap).ravel(), 410:419]]
     (logits, value), (other_logits, other_value) = network(observation), network(swapped)

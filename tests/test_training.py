@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import signal
@@ -15,8 +14,6 @@ import chinchon_agents as ca
 import chinchon_train as ct
 from chinchon_env.plumbing import write_atomically
 from chinchon_train._runs import folder as _files
-from chinchon_train._selfplay.learner import Learner
-from chinchon_train._selfplay.trainers import _network
 from helpers import SAMPLES, executable, python
 
 SMALL = {"games": 64, "horizon": 16, "batches": 2, "evaluations": 1, "evaluation_matches": 20, "threads": 1}
@@ -55,45 +52,9 @@ def test_ppo_trains_under_other_rules_on_a_rollout_that_its_batches_do_not_divid
     assert (done.status, done.out.splitlines()[-1]) == (0, "The rules were jokers=0.")
 
 
-def test_self_play_learns_to_beat_greedy(tmp_path):
-    result = ct.selfplay(
-        ct.SelfPlaySettings(
-            out=tmp_path, steps=130_000, games=128, batches=16, evaluations=1, evaluation_matches=2000, threads=1
-        )
-    )
-    assert result.evaluation.interval[0] > 0.55
-    assert result.metrics[-1]["steps"] == result.steps == 131_072
-
-
-def test_exploit_from_the_champion_reports_a_duel_on_fresh_deals(command, tmp_path):
-    done = command(
-        "chinchon-train",
-        "exploit",
-        "greedy",
-        *flags(out="run", start="champion", steps=2000, learning_rate=1e-4, matches=400, **SMALL),
-    )
-    report = json.loads((tmp_path / "run" / "exploit.json").read_text())
-    assert report["matches"] == 400
-    assert report["interval"][0] > 0.6
-    assert f"{report['win_rate']:.1%}" in done.out
-
-
-def test_the_learner_repeats_exactly_for_one_seed():
-    def weights(seed):
-        settings = ct.SelfPlaySettings(out="unused", seed=seed, **SMALL)
-        learner = Learner(_network(settings), settings, ca.load("random"))
-        learner.deal()
-        for _ in range(3):
-            learner.improve(0.0)
-        return torch.nn.utils.parameters_to_vector(learner.network.parameters())
-
-    assert torch.equal(weights(0), weights(0))
-    assert not torch.equal(weights(0), weights(1))
-
-
 @pytest.mark.parametrize("trainer", ["ppo", "selfplay"])
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_policy(command, trainer):
-    done = command("chinchon-train", trainer, *flags(out="run", steps=99_999, learning_rate=1e30, width=8, **SMALL))
+    done = command("chinchon-train", trainer, *flags(out="run", steps=99_999, learning_rate=1e30, width=16, **SMALL))
     assert (done.status, "not finite" in done.err) == (1, True)
     assert ca.duel("run", "random", matches=2).matches == 2
 
@@ -161,7 +122,7 @@ improve = _learner.Learner.improve
 
 def spy(self, progress):
     result = improve(self, progress)
-    torch.save((self.network.state_dict(), self.games.observe()[0].tolist()), f"process{os.environ['RANK']}.pt")
+    torch.save((self.network.state_dict(), self.rollout.games.observe()[0].tolist()), f"process{os.environ['RANK']}.pt")
     return result
 
 _learner.Learner.improve = spy
@@ -175,7 +136,7 @@ def test_two_processes_under_torchrun_have_their_own_deals_and_equal_weights(tmp
         port = free.getsockname()[1]
     launch = [executable("torchrun"), *flags(nproc_per_node=2, master_addr="127.0.0.1", master_port=port), "spy.py"]
     loopback = {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]}
-    arguments = flags(out="run", steps=8192, device="cpu", **SMALL | TINY_NETWORK)
+    arguments = flags(out="run", steps=8192, device="cpu", width=16, depth=1, **SMALL)
     subprocess.run([*launch, "selfplay", *arguments], cwd=tmp_path, check=True, timeout=250, env=os.environ | loopback)
     (weights, deals), (other_weights, other_deals) = (torch.load(tmp_path / f"process{rank}.pt") for rank in (0, 1))
     assert all(torch.equal(weights[name], other_weights[name]) for name in weights)

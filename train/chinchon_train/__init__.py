@@ -6,7 +6,8 @@ Everything but the settings needs the `[train]` extra, and is imported when firs
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ._runs.settings import ExploitSettings, PPOSettings, SelfPlaySettings
+from ._runs.settings import PPOSettings
+from ._selfplay.settings import ExploitSettings, SelfPlaySettings
 
 if TYPE_CHECKING:
     from ._runs.agents import as_agent
@@ -15,16 +16,19 @@ if TYPE_CHECKING:
     from ._runs.unpack import unpack
     from ._sb3.ppo import ppo
     from ._sb3.vec_env import make_vec_env
-    from ._selfplay.trainers import exploit, selfplay
+    from ._selfplay.trainers import Update, exploit, selfplay
+    from ._selfplay.weights import load_network
 
 __all__ = [
     "ExploitSettings",
     "PPOSettings",
     "RunResult",
     "SelfPlaySettings",
+    "Update",
     "as_agent",
     "exploit",
     "export",
+    "load_network",
     "make_vec_env",
     "ppo",
     "selfplay",
@@ -33,9 +37,11 @@ __all__ = [
 
 _HOMES = {
     "RunResult": "._runs.loop",
+    "Update": "._selfplay.trainers",
     "as_agent": "._runs.agents",
     "exploit": "._selfplay.trainers",
     "export": "._runs.export",
+    "load_network": "._selfplay.weights",
     "make_vec_env": "._sb3.vec_env",
     "ppo": "._sb3.ppo",
     "selfplay": "._selfplay.trainers",

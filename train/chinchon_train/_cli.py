@@ -10,7 +10,8 @@ import typer
 import chinchon_train
 from chinchon_env.plumbing import INTERRUPTED, complain, new_app, out, run
 
-from ._runs.settings import POLICY_FILE, ExploitSettings, PPOSettings, RunSettings, SelfPlaySettings
+from ._runs.settings import POLICY_FILE, PPOSettings, RunSettings
+from ._selfplay.settings import ExploitSettings, SelfPlaySettings
 
 app = new_app("Train Chinchón bots. Each run leaves a folder with policy.onnx, a checkpoint, metrics and a curve.")
 

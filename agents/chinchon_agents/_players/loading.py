@@ -24,7 +24,7 @@ from .search import GUESSES, Search
 
 AgentLike: TypeAlias = AnyAgent | str | os.PathLike[str]
 RulesLike: TypeAlias = Rules | Mapping[str, Any] | str | None
-CHAMPIONS = ("champion-1",)  # each is a file beside this one, and keeps its moves for ever
+CHAMPIONS = ("champion-1", "champion-2")  # each is a file beside this one, and keeps its moves for ever
 CHAMPION = CHAMPIONS[-1]
 NAMES = ("random", "greedy", "lookahead", "search", "champion", *CHAMPIONS)
 MAX_NAME = 1_000

@@ -27,15 +27,21 @@ def table_of(metrics: Sequence[Metrics]) -> bytes:
 
 
 def curve_of(metrics: Sequence[Metrics], opponent: str) -> bytes:
-    millions = [row["steps"] / 1e6 for row in metrics]
-    low, rate, high = ([100 * row[name] for row in metrics] for name in ("low", "win_rate", "high"))
+    percents = [{**row, **{name: 100 * row[name] for name in ("low", "win_rate", "high")}} for row in metrics]
+    return band_of(percents, "win_rate", title=f"Against {printable(opponent)}", unit="% of matches won", even=50)
+
+
+def band_of(rows: Sequence[Metrics], column: str, *, title: str, unit: str, even: float = 0) -> bytes:
+    """A picture of one column along the run, between `low` and `high`."""
+    millions = [row["steps"] / 1e6 for row in rows]
+    low, value, high = ([row[name] for row in rows] for name in ("low", column, "high"))
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     axes.fill_between(millions, low, high, alpha=0.2, label="95% interval")
-    axes.plot(millions, rate, marker="o", label="win rate")
-    axes.axhline(50, color="grey", linewidth=1)
-    axes.set(xlabel="million decisions", ylabel="% of matches won")
-    axes.set_title(f"Against {printable(opponent)}", parse_math=False)
+    axes.plot(millions, value, marker="o", label=column.replace("_", " "))
+    axes.axhline(even, color="grey", linewidth=1)
+    axes.set(xlabel="million decisions", ylabel=unit)
+    axes.set_title(title, parse_math=False)
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     figure.savefig(picture := io.BytesIO(), format="png", dpi=120)

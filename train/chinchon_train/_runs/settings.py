@@ -62,7 +62,7 @@ class RunSettings(_KnowsWhatWasGiven):
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value, within = getattr(self, field.name), field.metadata["within"]
-            if within and (value is not None or field.default is not None):
+            if within and (value is not None or field.type not in (int | None, float | None)):
                 check = whole_number if field.type in (int, int | None) else real_number
                 object.__setattr__(self, field.name, check(field.name, value, *within))
             elif field.type in (Named, Named | None) and isinstance(value, os.PathLike):
@@ -109,22 +109,3 @@ class PPOSettings(RolloutSettings):
     learning_rate: float = like("learning_rate", 2e-3)
     gae_lambda: float = like("gae_lambda", 0.8)
     entropy: float = like("entropy", 0.01, "The weight of the entropy bonus.")
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class SelfPlaySettings(RolloutSettings):
-    """For `selfplay`."""
-
-    width: int = setting(32, "Units for each card.", (4, 1024))
-    depth: int = setting(2, "Blocks in the network.", (1, 32))
-    start: Named | None = setting(
-        None, "Start from champion, or from what selfplay or exploit made, with its width and depth."
-    )
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class ExploitSettings(SelfPlaySettings):
-    """For `exploit`."""
-
-    agent: Named = setting(dataclasses.MISSING, "The agent to train a best response to.")
-    matches: int = setting(20_000, "Matches on fresh deals for the final figure.", (2, 10_000_000))

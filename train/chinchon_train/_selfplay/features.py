@@ -1,37 +1,52 @@
-"""An observation, rearranged around the eight cards that a decision is about.
+"""An observation, rearranged around the eight cards that a decision is about: the hand, and to draw, the up-card too.
 
-To discard, those are the hand; to draw, the hand and the up-card. Each card is described by its neighbours in suit and
-rank, never by its suit, so what a network learns about one card holds for all. There are no weights here, and every
-operation exports to ONNX.
+`kernels/records.py` says what each feature means, and training gets them from a kernel. This is their twin for the
+policy file: it has no weights, and every operation exports to ONNX.
 """
 
 import itertools
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from chinchon_env import Rules
-from chinchon_env.kernels import layout as at
-from chinchon_env.kernels.access import card_points
-from chinchon_env.kernels.deck import CARDS, CHOICES, DECK_SIZE, JOKER, MAX_JOKERS, RANKS, SUITS
+from chinchon_env.kernels import layout, terms_of
+from chinchon_env.kernels.deck import CARDS, CHOICES, DECK_SIZE, HAND_SIZE, JOKER, RANKS, SUITS
 
-CARD_FEATURES = 48
-TABLE_FEATURES = 40
-IS_UP_CARD, EXTRA_DEADWOOD = 0, 1  # the two card features that the network also uses directly
-_STEPS = (-2, -1, 1, 2)
-_CLOSES = (Rules().close_threshold + 0.5) / at.SCALE
+from .kernels.records import CARD, MARKS, SCORE_BOUND, SCORE_STEPS, STEPS, TABLE
+
+_POINT = 1 / layout.SCALE  # of deadwood, in an observation
 
 
 class Features(NamedTuple):
     cards: Tensor  # (n, CHOICES, CARD_FEATURES)
     table: Tensor  # (n, TABLE_FEATURES)
     slots: Tensor  # (n, CHOICES): the cards' bits in a hand
-    scores: Tensor  # (n, 3): mine, theirs, and whether I moved first
+    scores: Tensor  # (n, 3): what `Odds` takes
+    winning: Tensor  # (n, OPTIONS): 1 for each option that is certain to win the match
+
+
+def _runs(length: int) -> list[tuple[int, ...]]:
+    return [tuple(range(low, low + length)) for low in range(JOKER) if low % RANKS + length <= RANKS]
 
 
 def _membership(groups: list[tuple[int, ...]]) -> Tensor:
     return torch.tensor([[float(card in group) for group in groups] for card in range(JOKER)])
+
+
+def triples() -> Tensor:
+    """Which natural cards are in each triple."""
+    sets = [three for rank in range(RANKS) for three in itertools.combinations(range(rank, JOKER, RANKS), 3)]
+    return _membership([*_runs(3), *sets])
+
+
+def relation(holds: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
+    """The matrix that counts, for each natural, those of a plane for which `holds(same suit, ranks above it)`."""
+    suits, ranks = torch.arange(JOKER) // RANKS, torch.arange(JOKER) % RANKS
+    return holds(suits[:, None] == suits, ranks[:, None] - ranks).float()
 
 
 def _neighbour(slot: int, step: int) -> int:
@@ -39,122 +54,225 @@ def _neighbour(slot: int, step: int) -> int:
     return slot + step if slot < JOKER and 0 <= slot % RANKS + step < RANKS else JOKER
 
 
+def _pick(rows: Tensor, places: Tensor) -> Tensor:
+    """`rows[i, places[i]]` by card, as one flat look-up, which is several times faster than `gather`."""
+    starts = torch.arange(rows.shape[0], device=rows.device)[:, None] * rows.shape[1]
+    found = rows.flatten(0, 1).index_select(0, (places + starts).flatten())
+    return found.reshape(-1, CHOICES, places.shape[1] // CHOICES * rows.shape[2])
+
+
+def _total(cards: Tensor) -> Tensor:
+    return cards.sum(1, keepdim=True)
+
+
+def _in_order(record: np.dtype[Any], features: dict[str, Tensor]) -> Tensor:
+    """Join features in the record's order, by card if they are. Single ones are turned together, which is faster."""
+    parts = []
+    for by_card, group in itertools.groupby((features[name] for name in record.names or ()), lambda f: f.ndim == 2):
+        joined = torch.cat(list(group), -1)
+        parts.append(joined.unflatten(1, (-1, CHOICES)).transpose(1, 2) if by_card and record is CARD else joined)
+    return torch.cat(parts, -1)
+
+
+class _Seen:
+    """An observation's parts, and the sets of natural cards that most features are about."""
+
+    def __init__(self, observation: Tensor, triples: Tensor) -> None:
+        self.observation = observation
+        self.drawing, self.deadwood = self.scalar(layout.TO_DRAW), self.scalar(layout.DEADWOOD)
+        self.held = self.naturals(layout.HAND) + self.drawing * self.naturals(layout.UP_CARD)
+        self.jokers = self.scalar(layout.HAND + JOKER) + self.drawing * self.scalar(layout.UP_CARD + JOKER)
+        self.theirs, self.their_discards = self.naturals(layout.THEIR_KNOWN), self.naturals(layout.THEIR_DISCARDS)
+        self.unseen = 1 - self.naturals(layout.HAND) - self.naturals(layout.PILE) - self.theirs
+        self.unwanted = (self.their_discards + self.naturals(layout.THEIR_PASSES)).clamp(max=1)
+        self.melded = ((self.held @ triples - 2).relu() @ triples.T).clamp(max=1)
+        self.loose = self.held - self.melded
+
+        # A triple's cards add up to a number that tells what they are, as it has at most three of any kind.
+        mine = (self.loose + 4 * self.melded + 16 * self.unseen) @ triples
+        hidden = (self.unseen + 4 * self.theirs) @ triples
+        self.outs, self.extensions = ((mine == 2 * kind + 16).float() @ triples.T for kind in (1, 4))
+        self.suits_unseen, self.suits_theirs, self.completes_theirs, self.their_melds = (
+            (hidden == code).float() @ triples.T for code in (1 + 1, 1 + 4, 4 + 4, 4 + 4 + 4)
+        )
+
+    def naturals(self, plane: int) -> Tensor:
+        return self.observation[:, plane : plane + JOKER]
+
+    def scalar(self, index: int) -> Tensor:
+        return self.observation[:, index : index + 1]
+
+
 class Describe(nn.Module):
+    """From observations to `Features`, under the rules that it was made for."""
+
     triples: Tensor
+    chinchons: Tensor
+    near: Tensor
+    rank: Tensor
+    suit: Tensor
+    three_away: Tensor
+    related: Tensor
+    dearer: Tensor
+    cheaper_points: Tensor
     neighbours: Tensor
     ranks: Tensor
-    identity: Tensor
+    rank_flags: Tensor
     points: Tensor
     order: Tensor
     score_steps: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, rules: Rules) -> None:
         super().__init__()
-        runs = [(low, low + 1, low + 2) for low in range(JOKER) if low % RANKS + 2 < RANKS]
-        sets = [three for rank in range(RANKS) for three in itertools.combinations(range(rank, JOKER, RANKS), 3)]
-        slots = range(DECK_SIZE)
+        self.rules, slots = rules, range(DECK_SIZE)
         ranks = torch.tensor([slot % RANKS if slot < JOKER else RANKS for slot in slots])
-        points = torch.tensor([card_points(Rules())[min(slot, JOKER)] / 8 for slot in slots])
+        points = torch.tensor(terms_of(rules)["card_points"][0]) / 8
+        near = relation(lambda suit, above: suit & (above != 0) & (above.abs() <= 2))
+        rank = relation(lambda suit, above: ~suit & (above == 0))
         constants = {
-            "triples": _membership([*runs, *sets]),
-            "neighbours": torch.tensor([[_neighbour(slot, step) for step in _STEPS] for slot in slots]),
+            "triples": triples(),
+            "chinchons": _membership(_runs(HAND_SIZE)),
+            "near": near,
+            "rank": rank,
+            "suit": relation(lambda suit, _: suit),
+            "three_away": relation(lambda suit, above: suit & (above.abs() == 3)),
+            "related": near + rank,
+            "dearer": relation(lambda _, above: above > 0),
+            "cheaper_points": relation(lambda _, above: above < 0) * points[:JOKER, None],
+            "neighbours": torch.tensor([[_neighbour(slot, step) for step in STEPS] for slot in slots]),
             "ranks": ranks,
-            "identity": torch.cat([torch.eye(RANKS + 1)[ranks], points[:, None]], 1),
-            "points": points[:JOKER],
+            "rank_flags": torch.eye(RANKS + 1)[ranks],
+            "points": points,
             "order": torch.arange(DECK_SIZE) / (2 * DECK_SIZE),
-            "score_steps": torch.tensor([60.0, 80.0, 90.0, 95.0]) / at.SCORE_SCALE,
+            "score_steps": torch.tensor(SCORE_STEPS) / layout.SCORE_SCALE,
         }
         for name, constant in constants.items():
             self.register_buffer(name, constant, persistent=False)
 
     def forward(self, observation: Tensor) -> Features:
-        def naturals(plane: int) -> Tensor:
-            return observation[:, plane : plane + JOKER]
-
-        def scalar(index: int) -> Tensor:
-            return observation[:, index : index + 1]
-
-        def total(cards: Tensor) -> Tensor:
-            return cards.sum(1, keepdim=True)
-
-        drawing, deadwood, if_taken = scalar(at.TO_DRAW), scalar(at.DEADWOOD), scalar(at.DEADWOOD_IF_TAKEN)
-        held = naturals(at.HAND) + drawing * naturals(at.UP_CARD)
-        jokers = scalar(at.HAND + JOKER) + drawing * scalar(at.UP_CARD + JOKER)
-        theirs = naturals(at.THEIR_KNOWN)
-        unseen = 1 - naturals(at.HAND) - naturals(at.PILE) - theirs
-        unwanted = (naturals(at.THEIR_DISCARDS) + naturals(at.THEIR_PASSES)).clamp(max=1)
-        melded = ((held @ self.triples - 2).relu() @ self.triples.T).clamp(max=1)
-        # Two unmelded cards of a triple whose third is unseen.
-        open_triples = ((held - melded) @ self.triples + unseen @ self.triples / 2 - 2).relu().mul(2)
-        open_triples = (open_triples == 1).float()
-        outs = open_triples @ self.triples.T
-
-        presence = torch.cat([held, jokers.clamp(max=1), (jokers - 1).relu()], 1)
+        seen = _Seen(observation, self.triples)
+        presence = torch.cat([seen.held, seen.jokers.clamp(max=1), (seen.jokers - 1).relu()], 1)
         slots = (presence - self.order).topk(CHOICES, sorted=True).indices
         card = slots.clamp(max=JOKER)
+        cards, table = self._of_discards(seen, card) | self._of_cards(seen, slots, card), self._of_table(seen)
+        winning = self._winning(seen, card, cards, table)
+        return Features(_in_order(CARD, cards), _in_order(TABLE, table), slots, table["scores"], winning)
 
+    def _may_close(self, seen: _Seen, deadwood: Tensor) -> Tensor:
+        closes = (deadwood < (self.rules.close_threshold + 0.5) * _POINT).float()
+        return closes if self.rules.first_turn_close else closes * (seen.scalar(layout.TURN) > 1.5 * _POINT)
+
+    def _room(self, seen: _Seen, score: int) -> Tensor:
+        """From a score to the limit, in the units of deadwood."""
+        return self.rules.score_limit * _POINT - seen.scalar(score) * (layout.SCORE_SCALE * _POINT)
+
+    def _of_discards(self, seen: _Seen, card: Tensor) -> dict[str, Tensor]:
         def own(plane: int) -> Tensor:
-            return observation[:, plane : plane + CARDS].gather(1, card)
+            return seen.observation[:, plane : plane + CARDS].gather(1, card)
 
-        def pick(rows: Tensor, places: Tensor) -> Tensor:
-            """`rows[i, places[i]]`, as one flat look-up, which is several times faster than `gather`."""
-            starts = torch.arange(rows.shape[0], device=rows.device)[:, None] * rows.shape[1]
-            found = rows.flatten(0, 1).index_select(0, (places + starts).flatten())
-            return found.reshape(-1, CHOICES, places.shape[1] // CHOICES * rows.shape[2])
+        without, discarding = own(layout.DEADWOOD_WITHOUT), 1 - seen.drawing
+        room = self._room(seen, layout.MY_SCORE) - without
+        return {
+            "is_up_card": own(layout.UP_CARD) * seen.drawing,
+            "known_to_them": own(layout.MY_KNOWN),
+            "extra_deadwood": (without - seen.deadwood) * (discarding * 4),
+            "deadwood_without": without * 2,
+            "discard_closes": self._may_close(seen, without) * discarding,
+            "discard_is_clean": (without == 0) * discarding,
+            "discard_nearly_closes": (without < (2 * self.rules.close_threshold + 0.5) * _POINT) * discarding,
+            "discard_keeps_me_in": (room >= 0) * discarding,
+            "room_without": (room * 2).clamp(-1, 1) * discarding,
+            "is_best_discard": (without == seen.deadwood) * discarding,
+        }
 
-        marks = torch.stack([held, melded, unseen, theirs, unwanted], 2)
-        by_rank = marks[:, :RANKS] + sum(marks[:, suit * RANKS : (suit + 1) * RANKS] for suit in range(1, SUITS))
-        marks, by_rank = (nn.functional.pad(rows, (0, 0, 0, 1)) for rows in (marks, by_rank))
-        in_suit = nn.functional.pad(held.reshape(-1, SUITS, RANKS).sum(2), (0, 1))
-        without, discarding = own(at.DEADWOOD_WITHOUT), 1 - drawing
-        single = [
-            own(at.UP_CARD) * drawing,
-            (without - deadwood) * discarding * 4,
-            without * 2,
-            (without < _CLOSES) * discarding,
-            (without == 0) * discarding,
-            (without < 2 * _CLOSES) * discarding,
-            own(at.MY_KNOWN),
-            nn.functional.pad(melded, (0, 1)).gather(1, card),
-            nn.functional.pad(outs, (0, 1)).gather(1, card) / 2,
-            in_suit.gather(1, card // RANKS) / 4,
-            (in_suit.gather(1, card // RANKS) + jokers - 4).relu() / 2,
-        ]
-        cards = torch.cat(
-            [
-                torch.stack(single, 2),
-                pick(marks, nn.functional.embedding(slots, self.neighbours).flatten(1)),
-                pick(by_rank, self.ranks[slots]) - 1,
-                nn.functional.embedding(slots, self.identity),
-            ],
-            2,
+    def _of_cards(self, seen: _Seen, slots: Tensor, card: Tensor) -> dict[str, Tensor]:
+        natural, place = (slots < JOKER).float(), slots.clamp(max=JOKER - 1)
+
+        def own(plane: Tensor, scale: float = 1) -> Tensor:
+            """A joker gets zero."""
+            return plane.gather(1, place) * (natural if scale == 1 else natural * scale)
+
+        marks = torch.stack([getattr(seen, mark) for mark in MARKS], 1)
+        by_rank = marks.unflatten(2, (SUITS, RANKS)).sum(2)
+        marks, by_rank = (nn.functional.pad(rows.transpose(1, 2), (0, 0, 0, 1)) for rows in (marks, by_rank))
+        in_suit = own(seen.held @ self.suit)
+        refused = (seen.naturals(layout.MY_DISCARDS) + seen.naturals(layout.MY_PASSES)).clamp(max=1)
+        return {
+            "melded": own(seen.melded),
+            "outs": own(seen.outs, 1 / 2),
+            "held_in_suit": in_suit / 4,
+            "long_suit": (in_suit + seen.jokers - 4).relu() / 2,
+            "neighbours": _pick(marks, nn.functional.embedding(slots, self.neighbours).flatten(1)),
+            "same_rank": _pick(by_rank, self.ranks[slots]) - 1,
+            "rank": nn.functional.embedding(slots, self.rank_flags),
+            "points": self.points[card],
+            "unwanted": own(seen.unwanted),
+            "completes_theirs": own(seen.completes_theirs),
+            "suits_theirs": own(seen.suits_theirs, 1 / 2),
+            "suits_unseen": own(seen.suits_unseen, 1 / 4),
+            "extensions": own(seen.extensions, 1 / 2),
+            "they_discarded_near": own(seen.their_discards @ self.near),
+            "they_discarded_rank": own(seen.their_discards @ self.rank),
+            "i_refused_near": own(refused @ self.near, 1 / 2),
+            "i_refused_rank": own(refused @ self.rank, 1 / 2),
+            "held_three_away": own(seen.held @ self.three_away),
+            "dearer_loose": own(seen.loose @ self.dearer, 1 / 4),
+            "cheaper_loose_points": own(seen.loose @ self.cheaper_points, 1 / 2),
+            "loose_partners": own(seen.loose @ self.related, 1 / 2),
+        }
+
+    def _of_table(self, seen: _Seen) -> dict[str, Tensor]:
+        drawing, deadwood, if_taken = seen.drawing, seen.deadwood, seen.scalar(layout.DEADWOOD_IF_TAKEN)
+        mine, theirs = (
+            (seen.scalar(score) * (100 / self.rules.score_limit)).clamp(-SCORE_BOUND, SCORE_BOUND)
+            for score in (layout.MY_SCORE, layout.THEIR_SCORE)
         )
+        room, their_room = self._room(seen, layout.MY_SCORE), self._room(seen, layout.THEIR_SCORE)
+        seen_jokers = sum(seen.scalar(plane + JOKER) for plane in (layout.HAND, layout.PILE, layout.THEIR_KNOWN))
+        points, discards = self.points[:JOKER, None], _total(seen.their_discards)
+        return {
+            "drawing": drawing,
+            "scores": torch.cat([mine, theirs, seen.scalar(layout.MOVED_FIRST)], 1),
+            "my_score_above": ((mine - self.score_steps) * 8).clamp(0, 1),
+            "their_score_above": ((theirs - self.score_steps) * 8).clamp(0, 1),
+            "turn": seen.scalar(layout.TURN).clamp(max=1) * 4,
+            "stock": seen.scalar(layout.STOCK),
+            "deadwood": deadwood * 2,
+            "deadwood_if_taken": if_taken * 2,
+            "gain_if_taken": (deadwood - if_taken) * drawing * 4,
+            "can_close": self._may_close(seen, deadwood),
+            "closes_if_taken": self._may_close(seen, if_taken) * drawing,
+            "clean_if_taken": (if_taken == 0) * drawing,
+            "jokers": seen.jokers,
+            "unseen_jokers": self.rules.jokers - torch.as_tensor(seen_jokers),
+            "their_jokers": seen.scalar(layout.THEIR_KNOWN + JOKER),
+            "their_known": _total(seen.theirs) / 2,
+            "their_known_points": seen.theirs @ points / 2,
+            "their_mean_discard": seen.their_discards @ points / discards.clamp(min=1),
+            "their_passes": _total(seen.naturals(layout.THEIR_PASSES)) / 4,
+            "melded": _total(seen.melded) / 4,
+            "outs": _total(seen.outs.clamp(max=1) * seen.unseen) / 4,
+            "unseen": _total(seen.unseen) / 32,
+            "unseen_by_rank": seen.unseen @ self.rank_flags[:JOKER, :RANKS] / 2 - 1,
+            "my_room": (room - deadwood).clamp(-1, 1),
+            "i_stay_in": (deadwood <= room).float(),
+            "i_stay_in_if_taken": (if_taken <= room) * drawing,
+            "their_room": their_room.clamp(0, 1),
+            "their_last_room": (their_room * 4).clamp(0, 1),
+            "extensions": _total(seen.extensions.clamp(max=1) * seen.unseen) / 4,
+            "their_known_melded": _total(seen.their_melds.clamp(max=1)) / 4,
+            "their_discards": discards / 4,
+        }
 
-        scores = torch.cat([scalar(at.MY_SCORE), scalar(at.THEIR_SCORE), scalar(at.MOVED_FIRST)], 1)
-        their_discards = naturals(at.THEIR_DISCARDS)
-        table = [
-            drawing,
-            scores,
-            ((scalar(at.MY_SCORE) - self.score_steps) * 8).clamp(0, 1),
-            ((scalar(at.THEIR_SCORE) - self.score_steps) * 8).clamp(0, 1),
-            scalar(at.TURN).clamp(max=1) * 4,
-            scalar(at.STOCK),
-            deadwood * 2,
-            if_taken * 2,
-            (deadwood - if_taken) * drawing * 4,
-            (deadwood < _CLOSES).float(),
-            (if_taken < _CLOSES) * drawing,
-            (if_taken == 0) * drawing,
-            jokers,
-            MAX_JOKERS - scalar(at.HAND + JOKER) - scalar(at.PILE + JOKER) - scalar(at.THEIR_KNOWN + JOKER),
-            scalar(at.THEIR_KNOWN + JOKER),
-            total(theirs) / 2,
-            total(theirs * self.points) / 2,
-            total(their_discards * self.points) / total(their_discards).clamp(min=1),
-            total(naturals(at.THEIR_PASSES)) / 4,
-            total(melded) / 4,
-            total(outs.clamp(max=1) * unseen) / 4,
-            total(unseen) / 32,
-            by_rank[:, :RANKS, 2] / 2 - 1,
-        ]
-        return Features(cards, torch.cat(table, 1), slots, scores)
+    def _winning(self, seen: _Seen, card: Tensor, cards: dict[str, Tensor], table: dict[str, Tensor]) -> Tensor:
+        """A Chinchón wins whatever the opponent holds. So does a clean close when both are out on equal scores."""
+        whole = (seen.held @ self.chinchons - (HAND_SIZE - 1)).relu()
+        chinchons, discarding = _total(whole), seen.scalar(layout.TO_DISCARD)
+        spared = chinchons - nn.functional.pad(whole @ self.chinchons.T, (0, 1)).gather(1, card)
+        take, close = chinchons, spared
+        if max(self.rules.clean_points, self.rules.joker_chinchon_points) < 0:
+            tied = (self._room(seen, layout.THEIR_SCORE) < 0).float()
+            take = take + tied * table["closes_if_taken"] * table["clean_if_taken"]
+            close = close + tied * cards["discard_closes"] * cards["discard_is_clean"]
+        options = [torch.zeros_like(take), take * seen.drawing, spared * discarding, close * discarding]
+        return torch.cat(options, 1).clamp(max=1)

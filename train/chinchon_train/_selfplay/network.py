@@ -3,20 +3,16 @@
 import torch
 from torch import Tensor, nn
 
-from chinchon_env.kernels import layout as at
-from chinchon_env.kernels.deck import CARDS, DECK_SIZE, JOKER, RANKS, SUITS
+from chinchon_env import Rules
+from chinchon_env.kernels.deck import CARDS, DECK_SIZE
+from chinchon_env.kernels.layout import DISCARD
 
-from .features import CARD_FEATURES, EXTRA_DEADWOOD, IS_UP_CARD, TABLE_FEATURES, Describe, Features
+from .belief import Belief
+from .features import Describe
+from .kernels.records import CARD_FEATURES, EXTRA_DEADWOOD, HIDDEN_FEATURES, IS_UP_CARD, LUCK_FEATURES, TABLE_FEATURES
 
-SECRETS = RANKS + 6
-
-
-def secrets_of(their_observation: Tensor) -> Tensor:
-    """What the critic is told about the opponent's hand. The policy never sees it."""
-    by_rank = their_observation[:, at.HAND : at.HAND + JOKER].reshape(-1, SUITS, RANKS).sum(1)
-    jokers, deadwood = their_observation[:, at.HAND + JOKER, None], their_observation[:, at.DEADWOOD, None]
-    nearly_out = [(1 - deadwood * at.SCALE / points).relu() for points in (8, 12, 16, 24)]
-    return torch.cat([by_rank / 2, jokers, deadwood * 2, *nearly_out], 1)
+NAME, VERSION = "cards", 2  # 1.0.0's networks are version 1, with fewer features
+_CERTAIN = 1e3  # added to the logit of a move that wins the match, which leaves the others no probability
 
 
 class Odds(nn.Module):
@@ -27,8 +23,8 @@ class Odds(nn.Module):
         self.correction = nn.Sequential(nn.Linear(3, 32), nn.Tanh(), nn.Linear(32, 32), nn.Tanh(), _quiet(32, 1))
 
     def forward(self, scores: Tensor) -> Tensor:
-        lead = scores[:, 1] - scores[:, 0]
-        return torch.tanh(lead + self.correction(2 * scores - 1)[:, 0])
+        margin = scores[:, 1] - scores[:, 0]
+        return torch.tanh(margin + self.correction(2 * scores - 1)[:, 0])
 
 
 def _quiet(inputs: int, outputs: int) -> nn.Linear:
@@ -47,7 +43,7 @@ class _Dense(nn.Linear):
         return nn.functional.layer_norm(super().forward(inputs), (self.out_features,)).relu() / 2
 
 
-class _Block(nn.Module):
+class Block(nn.Module):
     def __init__(self, width: int, summary: int) -> None:
         super().__init__()
         self.gather = _Dense(width + summary, summary)
@@ -60,54 +56,66 @@ class _Block(nn.Module):
 
 
 class Network(nn.Module):
-    """Observations to `(logits, value)`. Training calls `decide` and `criticise` on features worked out once."""
+    """Observations to `(logits, value)`, and the belief if it has one.
 
-    def __init__(self, width: int, depth: int) -> None:
+    Training calls `decide` and `criticise` on features worked out once. The value is the odds from the scores, plus
+    the lead that this round's cards give. A checkpoint numbers its optimisers' state in the order of the layers here,
+    so a new one goes last.
+    """
+
+    def __init__(self, width: int, depth: int, rules: Rules, *, belief: bool = False) -> None:
         super().__init__()
         summary = 2 * width
-        self.describe = Describe()
+        self.width, self.depth = width, depth
         self.card_in, self.table_in = nn.Linear(CARD_FEATURES, width), _Dense(TABLE_FEATURES, summary)
-        self.blocks = nn.ModuleList(_Block(width, summary) for _ in range(depth))
+        self.blocks = nn.ModuleList(Block(width, summary) for _ in range(depth))
         self.summary_out = _Dense(width + summary, summary)
         self.card_head = _quiet(width, 3)  # discard it, close with it, take it
-        self.table_head = _quiet(summary, 3)  # take, close, value
-        self.thrift = nn.Parameter(torch.ones(()))  # a first hint: less deadwood is better
-        self.critic = nn.Sequential(_Dense(summary + SECRETS, width), _quiet(width, 1))
+        self.table_head = _quiet(summary, 3)  # take, close, the lead
+        self.deadwood_cost = nn.Parameter(torch.ones(()))  # a first hint: less deadwood is better
+        self.critic = nn.Sequential(_Dense(summary + HIDDEN_FEATURES, width), _quiet(width, LUCK_FEATURES))
         self.odds = Odds()
+        self.belief: Belief | None = None
+        self.adapt(rules, belief=belief)
+
+    def adapt(self, rules: Rules, *, belief: bool = False) -> None:
+        """Let the features follow these rules, and add a belief if one is asked for and there is none."""
+        self.rules, self.describe = rules, Describe(rules)
+        if belief and self.belief is None:
+            self.belief = Belief()
+
+    @property
+    def architecture(self) -> dict[str, object]:
+        """For the policy file's metadata."""
+        return {"name": NAME, "version": VERSION, "width": self.width, "depth": self.depth}
 
     def hidden_layers(self) -> list[nn.Parameter]:
         layers = self.card_in, self.table_in, self.blocks, self.summary_out, self.critic[0]
         return [weight for layer in layers for weight in layer.parameters() if weight.ndim == 2]
 
-    def decide(self, features: Features) -> tuple[Tensor, Tensor, Tensor]:
-        """Logits for the two draws, the eight discards and the eight closes; the value; and the summary."""
-        cards, summary = self.card_in(features.cards).relu_(), self.table_in(features.table)
+    def decide(self, card_features: Tensor, table_features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Logits for the two draws, the eight discards and the eight closes; the lead; and the summary."""
+        cards, summary = self.card_in(card_features).relu_(), self.table_in(table_features)
         for block in self.blocks:
             cards, summary = block(cards, summary)
         summary = self.summary_out(torch.cat([cards.sum(1) / 2, summary], 1))
         discard, close, take = self.card_head(cards).unbind(2)
-        take_any, close_any, edge = self.table_head(summary)[:, :, None].unbind(1)
-        take = (take * features.cards[:, :, IS_UP_CARD]).sum(1, keepdim=True) + take_any
-        discard = discard - self.thrift * features.cards[:, :, EXTRA_DEADWOOD]
-        return torch.cat([-take, take, discard, discard + close + close_any], 1), edge[:, 0], summary
+        take_any, close_any, lead = self.table_head(summary)[:, :, None].unbind(1)
+        take = (take * card_features[:, :, IS_UP_CARD]).sum(1, keepdim=True) + take_any
+        discard = discard - self.deadwood_cost * card_features[:, :, EXTRA_DEADWOOD]
+        return torch.cat([-take, take, discard, discard + close + close_any], 1), lead[:, 0], summary
 
-    def criticise(self, summary: Tensor, secrets: Tensor) -> Tensor:
-        """How much better than the odds this round stands, knowing the opponent's hand."""
-        edge: Tensor = self.critic(torch.cat([summary, secrets], 1))[:, 0]
-        return edge
+    def criticise(self, summary: Tensor, hidden: Tensor) -> Tensor:
+        """A weight for each feature of LUCK, knowing the hidden cards. The first is the lead."""
+        weights: Tensor = self.critic(torch.cat([summary, hidden], 1))
+        return weights
 
-    def forward(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, observation: Tensor) -> tuple[Tensor, ...]:
         features = self.describe(observation)
-        logits, edge, _ = self.decide(features)
-        draws, by_card = logits[:, : at.DISCARD], logits[:, at.DISCARD :].chunk(2, 1)
+        logits, lead, _ = self.decide(features.cards, features.table)
+        logits = logits + _CERTAIN * features.winning
         blank = torch.zeros_like(observation[:, :DECK_SIZE])
-        spread = [blank.scatter(1, features.slots, part)[:, :CARDS] for part in by_card]
-        return torch.cat([draws, *spread], 1), (self.odds(features.scores) + edge).clamp(-1, 1)
-
-
-def choices_of(features: Features, masks: Tensor) -> tuple[Tensor, Tensor]:
-    """The action that each of `decide`'s logits stands for, and whether it is on offer. A second joker is not."""
-    draws = torch.arange(at.DISCARD, device=masks.device).expand(len(masks), -1)
-    card, distinct = features.slots.clamp(max=JOKER), features.slots <= JOKER
-    actions = torch.cat([draws, at.DISCARD + card, at.CLOSE + card], 1)
-    return actions, (masks.gather(1, actions) != 0) & torch.cat([draws >= 0, distinct, distinct], 1)
+        by_card = [blank.scatter(1, features.slots, part)[:, :CARDS] for part in logits[:, DISCARD:].chunk(2, 1)]
+        value = self.odds(features.scores) + lead + _CERTAIN * features.winning.sum(1)
+        outputs = torch.cat([logits[:, :DISCARD], *by_card], 1), value.clamp(-1, 1)
+        return outputs if self.belief is None else (*outputs, self.belief(observation, self.rules))

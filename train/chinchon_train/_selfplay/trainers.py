@@ -1,61 +1,159 @@
-"""`selfplay` and `exploit`: the same learner, against itself or against a fixed agent."""
+"""`selfplay` and `exploit`: the same learner, against itself and a mix of others, or against one agent."""
 
 import dataclasses
 import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any, TypeVar
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import nn
 
-from chinchon_agents import Policy, duel, load
+from chinchon_agents import duel
+from chinchon_env import Rules
 from chinchon_env.plumbing import Refusal, brief, derive_seed, write_atomically
 
-from .._runs.export import read_weights
+from .._runs.export import MAX_POLICY_BYTES
+from .._runs.folder import Checkpoint, lasting_name
+from .._runs.keeper import Keeper
 from .._runs.loop import RunResult, train
-from .._runs.settings import POLICY_FILE, ExploitSettings, Named, SelfPlaySettings
+from .._runs.metrics import Metrics
+from .._runs.settings import POLICY_FILE
+from .guest import Guest
 from .learner import Learner
 from .network import Network
+from .settings import ExploitSettings, SelfPlaySettings, read_mix, spell_mix
+from .snapshots import Snapshots
+from .weights import network_of
 
 REPORT = "exploit.json"
+_MOST_THREADS = 256
+
+Settings = TypeVar("Settings", bound=SelfPlaySettings)
 
 
-def _weights_of(start: Named) -> dict[str, Tensor]:
-    policy = load(start)
-    weights = read_weights(policy.path.read_bytes()) if isinstance(policy, Policy) and policy.path else {}
-    if "card_in.weight" not in weights:
-        raise Refusal(f"start must be champion, or a policy that selfplay or exploit made, not {brief(start)}")
-    return weights
+@dataclasses.dataclass(frozen=True)
+class Update:
+    """What a callback is told after each rollout has been learned from."""
+
+    steps: int
+    seconds: float
+    figures: Metrics
+    """This update's `entropy`, `critic_loss` and `kl`."""
+    metrics: list[Metrics]
+    """The evaluations so far, as in metrics.csv."""
+    network: nn.Module
+    """The module that is learning, not a copy."""
 
 
-def _network(settings: SelfPlaySettings) -> Network:
-    """A network to start from sets the width and the depth. A policy file holds no critic, which starts afresh."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(derive_seed(settings.seed, "weights"))
-        if settings.start is None:
-            return Network(settings.width, settings.depth)
-        own = Path(settings.out) / POLICY_FILE  # by the time that a run is resumed, its start may be gone
-        weights = _weights_of(own if settings.resume and own.exists() else settings.start)
-        network = Network(len(weights["card_in.weight"]), sum(name.endswith(".card.weight") for name in weights))
-    network.load_state_dict(weights, strict=False)
+Callback = Callable[[Update], object]
+
+
+def _new_network(settings: SelfPlaySettings, rules: Rules) -> Network:
+    if settings.width is None or settings.depth is None:
+        if settings.resume:
+            raise Refusal(f"the run in {settings.out} trains a network of your own: give it as network= to resume")
+        raise Refusal("width and depth may be None only with start or network")
+    with torch.device("meta"):  # which allocates nothing
+        size = sum(weight.nbytes for weight in Network(settings.width, settings.depth, rules).parameters())
+    if size > MAX_POLICY_BYTES:
+        raise Refusal(
+            f"width {settings.width} and depth {settings.depth} make weights of {size:,} bytes, "
+            f"and the limit for a policy is {MAX_POLICY_BYTES:,}"
+        )
+    return Network(settings.width, settings.depth, rules)
+
+
+def _network(settings: SelfPlaySettings, given: nn.Module | None) -> Network | Guest:
+    rules, own = Rules.parse(settings.rules), Path(settings.out) / POLICY_FILE
+    if given is not None and settings.start is not None:
+        raise Refusal("give start or network, not both")
+    if given is not None and type(given) is not Network:
+        if settings.belief:
+            raise Refusal("belief adds to our own network, and cannot to another")
+        return Guest(given)
+    if isinstance(given, Network):
+        network = given
+    elif settings.start is not None:  # which may be gone by the time that the run is resumed
+        network = network_of(own if settings.resume and own.exists() else settings.start, rules)
+    else:
+        network = _new_network(settings, rules)
+    network.adapt(rules, belief=settings.belief)
     return network
 
 
-def selfplay(settings: SelfPlaySettings) -> RunResult:
-    """Train a policy by playing against itself. It is measured against `greedy`, but never learns from it."""
-    return train("selfplay", settings, lambda s, device: (Learner(_network(s).to(device), s, None), "greedy"))[1]
+def _learner(settings: Settings, given: nn.Module | None, mix: Mapping[str, float], device: torch.device) -> Learner:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(derive_seed(settings.seed, "weights"))
+        network = _network(settings, given)
+    width, depth = (network.width, network.depth) if isinstance(network, Network) else (None, None)
+    true = dataclasses.replace(settings, width=width, depth=depth, belief=network.belief is not None)
+    return Learner(network.to(device), true, mix)
 
 
-def exploit(settings: ExploitSettings) -> RunResult:
-    """Train a best response to `settings.agent`.
+def _as_stored(settings: Settings, network: nn.Module | None) -> Settings:
+    """What was asked for, as a run's folder would have it, so that the same call can resume."""
+    asked: dict[str, Any] = {name: getattr(settings, name) for name in settings._given}
+    if "opponents" in asked:
+        asked["opponents"] = spell_mix(
+            {lasting_name(name): share for name, share in read_mix(asked["opponents"]).items()}
+        )
+    if settings.start is not None or network is not None:  # which decide these
+        asked = {name: value for name, value in asked.items() if name not in ("width", "depth") and value is not False}
+    return type(settings)(**asked)
+
+
+def _train(
+    trainer: str,
+    given: Settings,
+    network: nn.Module | None,
+    callback: Callback | None,
+    opponents: Callable[[Settings], tuple[Mapping[str, float], str]],
+) -> tuple[Settings, RunResult]:
+    """`opponents` gives those to learn from, and the one to be measured against."""
+    if callback is not None and not callable(callback):
+        raise Refusal(f"callback must be a function, not {brief(callback)}")
+    snapshots = Snapshots(Path(given.out))
+
+    def build(settings: Settings, device: torch.device) -> tuple[Learner, str]:
+        mix, yardstick = opponents(settings)
+        return _learner(settings, network, mix, device), yardstick
+
+    def watch(keeper: Keeper, reached: Checkpoint) -> bool:
+        snapshots.note(keeper, reached)
+        update = Update(reached.steps, reached.seconds, dict(keeper.figures), [*reached.metrics], keeper.trainee.model)
+        answer = callback(update) if callback else None
+        return isinstance(answer, bool | np.bool_ | torch.Tensor) and bool(answer)  # not, say, what a `write` returned
+
+    settings, result = train(trainer, _as_stored(given, network), build, watch=watch, most_threads=_MOST_THREADS)
+    if result.evaluation is not None:
+        snapshots.rate(settings, result)
+    return settings, result
+
+
+def selfplay(
+    settings: SelfPlaySettings, *, network: nn.Module | None = None, callback: Callback | None = None
+) -> RunResult:
+    """Train a policy against itself, or against `settings.opponents`. It is measured against `greedy`.
+
+    `network` is trained in place, instead of ours: any module from observations (n, 419) to logits (n, 84) and a value
+    (n,). `callback` is given an `Update` after each rollout, and ends the run by returning True.
+    """
+    return _train("selfplay", settings, network, callback, lambda s: (read_mix(s.opponents), "greedy"))[1]
+
+
+def exploit(
+    settings: ExploitSettings, *, network: nn.Module | None = None, callback: Callback | None = None
+) -> RunResult:
+    """Train a best response to `settings.agent`, with `network` and `callback` as for `selfplay`.
 
     The result's `evaluation` is its duel on fresh deals: a lower bound on how exploitable the agent is.
     """
-    settings, result = train(
-        "exploit", settings, lambda s, device: (Learner(_network(s).to(device), s, load(s.agent)), str(s.agent))
-    )
+    settings, result = _train("exploit", settings, network, callback, lambda s: ({str(s.agent): 1}, str(s.agent)))
     if result.evaluation is None:
         return result
-    seed = derive_seed(settings.seed, "fresh deals") >> 32
-    final = duel(result.policy, settings.agent, matches=settings.matches, seed=seed)
+    seed, rules = derive_seed(settings.seed, "fresh deals") >> 32, Rules.parse(settings.rules)
+    final = duel(result.policy, settings.agent, matches=settings.matches, seed=seed, rules=rules)
     write_atomically(Path(settings.out) / REPORT, (json.dumps(final.to_dict(), indent=2) + "\n").encode())
     return dataclasses.replace(result, evaluation=final)

@@ -1,0 +1,138 @@
+"""Our network, trained by kernels. Its weights and its optimisers' state stay in torch's objects, as views."""
+
+from typing import Any, cast
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from chinchon_env.kernels.deck import CHOICES
+
+from .descent import Optimisers, clip
+from .kernels import descent, passes
+from .kernels.passes import LAYER, NO_BIAS, TILE, Loss, Model
+from .kernels.vectors import GRAIN
+from .network import Block, Network
+from .rollout import Rollout, Rows, aligned_zeros
+
+
+def _whole_vectors(size: int) -> int:
+    return -(-size // GRAIN) * GRAIN
+
+
+def _layers_of(network: Network) -> list[tuple[nn.Linear, int]]:
+    """In the order of `passes`, each with its rows for a decision."""
+    critic, critic_head = cast(list[nn.Linear], network.critic)
+    layers = [(network.card_in, CHOICES), (network.table_in, 1), (network.card_head, CHOICES), (network.table_head, 1)]
+    layers += [(critic, 1), (critic_head, 1)]
+    for block in cast(list[Block], network.blocks):
+        layers += [(block.gather, 1), (block.scatter, 1), (block.card, CHOICES)]
+    return [*layers, (network.summary_out, 1)]
+
+
+def _lay_out(network: Network, starts: dict[Any, int]) -> tuple[NDArray[Any], int]:
+    """The LAYER records, and the size of a workspace."""
+    layers = _layers_of(network)
+    records, end = np.zeros(len(layers), LAYER), max(layer.in_features for layer, _ in layers)
+    for number, (layer, rows) in enumerate(layers):
+        places = []
+        for size in (layer.in_features * rows, layer.out_features * rows, 1):
+            places.append(end)
+            end += _whole_vectors(TILE * size)
+        bias = starts.get(layer.bias, NO_BIAS)
+        records[number] = (layer.in_features, layer.out_features, rows, starts[layer.weight], bias, *places)
+    return records, end
+
+
+class Compiled:
+    """An `Engine` for our network on the CPU, at a width that is whole vectors."""
+
+    def __init__(self, network: Network, rollout: Rollout) -> None:
+        self.network, self.rollout, self.crew = network, rollout, rollout.crew
+        # The flat weights: Muon's matrices, then Adam's weights, and `deadwood_cost` last.
+        hidden = dict.fromkeys(network.hidden_layers())
+        others = [w for layer, _ in _layers_of(network) for w in layer.parameters() if w not in hidden]
+        self.starts: dict[nn.Parameter, int] = {}
+        end = 0
+        for weight in (*hidden, *others, network.deadwood_cost):
+            self.starts[weight], end = end, end + _whole_vectors(weight.numel())
+        self.size, self.adam_start = self.starts[network.deadwood_cost] + 1, self.starts[others[0]]
+        self.layers, workspace = _lay_out(network, self.starts)
+
+        self.flat = descent.Descent(*(aligned_zeros(self.size) for _ in descent.Descent._fields))
+        self.gradients = aligned_zeros(self.crew.size, end)[:, : self.size]
+        self.models = [
+            Model(self.layers, self.flat.weights, self.flat.turned, gradient, aligned_zeros(workspace))
+            for gradient in self.gradients
+        ]
+        for weight in self.starts:
+            weight.data = self._view(self.flat.weights, weight).copy_(weight.detach())
+        self.refresh()
+
+        sizes = self.layers["inputs"] * self.layers["outputs"]
+        by_size = self.layers[np.argsort(sizes, kind="stable")]
+        under_muon = by_size[by_size["weight"] < self.adam_start]
+        self.shares = [under_muon[member :: self.crew.size].copy() for member in range(self.crew.size)]
+        self.workspaces = [aligned_zeros(5 * sizes.max()) for _ in self.shares]
+        self.under_adam = self.layers[self.layers["weight"] >= self.adam_start]
+        self.steps = torch.zeros(())
+        self._compile()
+
+    def _compile(self) -> None:
+        """Call each kernel on nothing, so that the first run ever does not spend its budget on compiling."""
+        model, rows = self.models[0], self.rollout.rows
+        passes.play_alone(model, 0, 0, np.uint64(0), self.rollout.tables, rows)
+        passes.learn(model, np.arange(0), Loss(0.0, 0.0, 0.0, 0.0, 0.0), rows, np.zeros(GRAIN))
+        descent.adam(self.flat, self.size, 0.0, 1.0)
+        descent.muon(self.flat, self.layers[:0], 0.0, self.workspaces[0])
+
+    def _view(self, flat: NDArray[np.float32], weight: nn.Parameter) -> torch.Tensor:
+        return torch.from_numpy(flat[self.starts[weight] :][: weight.numel()]).view(weight.shape)
+
+    def refresh(self) -> None:
+        descent.turn(self.layers, self.flat.weights, self.flat.turned)
+
+    def take_over(self, optimisers: Optimisers) -> None:
+        """Go on from the optimisers' state, which from now on shows ours."""
+        moments = {"exp_avg": self.flat.momentum, "exp_avg_sq": self.flat.squares}
+        for weight, start in self.starts.items():
+            under_adam = start >= self.adam_start
+            state = (optimisers.adam if under_adam else optimisers.muon).state[weight]
+            for name, flat in (moments if under_adam else {"momentum": self.flat.momentum}).items():
+                state[name] = self._view(flat, weight).copy_(state.get(name, torch.zeros(())))
+            if under_adam:
+                state["step"] = self.steps.copy_(state.get("step", self.steps))
+
+    def think(self, first: int, last: int) -> None:
+        rows = self.rollout.rows
+        self.crew.share(first, last, lambda member, start, stop: passes.think(self.models[member], start, stop, rows))
+
+    def play_alone(self, stream: np.uint64) -> bool:
+        """With no Python between the steps, so that threads never wait for each other."""
+        tables, rows = self.rollout.tables, self.rollout.rows
+        self.crew.share(
+            0,
+            self.rollout.size,
+            lambda member, start, stop: passes.play_alone(self.models[member], start, stop, stream, tables, rows),
+        )
+        return True
+
+    def learn(self, batch: Rows, loss: Loss, rate: float) -> NDArray[np.float64]:
+        by_member, rows = np.zeros((self.crew.size, GRAIN)), self.rollout.rows  # each on a cache line of its own
+        self.crew.share(
+            0,
+            len(batch),
+            lambda member, start, stop: passes.learn(
+                self.models[member], batch[start:stop], loss, rows, by_member[member]
+            ),
+        )
+        share = 1 / max(len(batch), 1)
+        figures: NDArray[np.float64] = by_member.sum(0)[: passes.LOSS + 1] * share
+        np.sum(self.gradients, 0, out=self.flat.gradient)
+        clip(torch.from_numpy(self.flat.gradient).mul_(share), figures[passes.LOSS])
+
+        descent.adam(self.flat, self.adam_start, rate, float(self.steps.add_(1)))
+        descent.turn(self.under_adam, self.flat.weights, self.flat.turned)
+        self.crew.each(lambda member: descent.muon(self.flat, self.shares[member], rate, self.workspaces[member]))
+        return figures

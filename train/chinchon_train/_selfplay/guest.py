@@ -1,0 +1,45 @@
+"""A user's own network, fitted to the learner."""
+
+import torch
+from torch import Tensor, nn
+
+from chinchon_env.kernels.deck import CARDS
+from chinchon_env.kernels.layout import ACTIONS
+from chinchon_env.plumbing import Refusal, brief
+
+from .._runs.agents import Forward, examples, module_of
+from .kernels.records import LUCK_FEATURES
+from .network import Odds
+
+_HEADS = (ACTIONS, ACTIONS + 1, CARDS)  # a layer with this many outputs is taken for a last one
+_LEAST_HIDDEN = 16
+
+
+class Guest(nn.Module):
+    """The module, with what the learner needs beside it. A checkpoint keeps all of this, and the policy the module."""
+
+    belief = None
+
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        if not isinstance(module, nn.Module):
+            raise Refusal(f"network must be a torch module, not {brief(module)}")
+        if hasattr(module, "initial_state"):
+            raise Refusal("selfplay trains no recurrent network: train/examples has a script that does")
+        if (*Forward(module_of(module))(examples(2).copy()), None)[1] is None:
+            raise Refusal("network must give a value as well as logits, as (logits, value)")
+        if not any(weight.requires_grad for weight in module.parameters()):
+            raise Refusal("network has no weight that can learn")
+        self.module, self.odds = module, Odds()
+        self.luck = nn.Parameter(torch.zeros(LUCK_FEATURES - 1))  # the same in every position, unlike our critic's
+
+    def hidden_layers(self) -> list[nn.Parameter]:
+        matrices = dict.fromkeys(layer.weight for layer in self.module.modules() if type(layer) is nn.Linear)
+        hidden = (w for w in matrices if min(w.shape) >= _LEAST_HIDDEN and len(w) not in _HEADS)
+        return [weight for weight in hidden if isinstance(weight, nn.Parameter)]
+
+    def judge(self, observation: Tensor, actions: Tensor, scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The logits of these actions, the lead, and the critic's weights. Its value serves as the critic."""
+        logits, value, *_ = self.module(observation)
+        lead = value.reshape(-1) - self.odds(scores).detach()
+        return logits.gather(1, actions), lead, torch.cat([lead[:, None], self.luck.expand(len(lead), -1)], 1)

@@ -1,0 +1,147 @@
+"""Playing a rollout, and crediting each decision. A loop covers games `start` to `stop`, for threads to share."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from chinchon_env.kernels.chance import below, branch
+from chinchon_env.kernels.deck import CHOICES
+from chinchon_env.kernels.jit import entry, kernel
+from chinchon_env.kernels.layout import DRAW_STOCK
+from chinchon_env.kernels.play import deal, play, start_match
+from chinchon_env.kernels.state import NOBODY, OVER, Array
+
+from .features import describe_cards, describe_table, list_options, write_scores
+from .hidden import describe_hidden, describe_luck
+from .records import CARD_FEATURES, HIDDEN_FEATURES, LUCK_FEATURES, NOT_OFFERED, OPTIONS, Record
+from .vectors import FLOATS, matrix_at, store, zeros
+
+_NEXT_MATCH = 1 << 32  # as `Games.reset` counts them
+_GRID = 1 << 23  # a uniform number is one of this many
+
+
+class Tables(NamedTuple):
+    """The games in play."""
+
+    games: Array
+    prospects: Array  # (games, seat)
+    rules: Array
+
+
+class Rows(NamedTuple):
+    """A rollout, with a row for each step of each game: `step * len(games) + game`."""
+
+    decisions: Array
+    cards: Array  # (rows, CHOICES) of CARD
+    table: Array
+    hidden: Array
+    luck: Array
+    # The same four, as flat floats.
+    card_floats: Array
+    table_floats: Array
+    hidden_floats: Array
+    luck_floats: Array
+
+
+@kernel
+def _clear(floats: Array, row: int, size: int) -> None:
+    matrix = matrix_at(floats, row * size, 1, size)
+    for column in range(0, size, FLOATS):
+        store(matrix, 0, column, zeros())
+
+
+@entry
+def describe(start: int, stop: int, step: int, tables: Tables, rows: Rows) -> None:
+    terms = tables.rules[0]
+    for i in range(start, stop):
+        game, row = tables.games[i], step * len(tables.games) + i
+        _clear(rows.card_floats, row, CHOICES * CARD_FEATURES)
+        _clear(rows.hidden_floats, row, HIDDEN_FEATURES)
+        describe_cards(game, terms, rows.cards[row])
+        describe_table(game, terms, rows.table[row])
+        describe_hidden(game, tables.prospects[i], terms, rows.hidden[row])
+        decision = rows.decisions[row]
+        decision.seat = game.mover
+        write_scores(game, game.mover, terms, decision.scores)
+        list_options(game, terms, decision)
+
+
+@kernel
+def soften(decision: Record, logits: Array, chances: Array) -> float:
+    """Write the softmax over the options on offer. Returns what to take from a logit to have its log-chance."""
+    highest = np.float32(-np.inf)
+    for option in range(OPTIONS):
+        highest = max(highest, logits[option] if decision.actions[option] != NOT_OFFERED else highest)
+    whole = np.float32(0)
+    for option in range(OPTIONS):
+        chances[option] = 0 if decision.actions[option] == NOT_OFFERED else math.exp(logits[option] - highest)
+        whole += chances[option]
+    for option in range(OPTIONS):
+        chances[option] *= np.float32(1) / whole
+    return highest + math.log(whole)  # type: ignore[return-value]
+
+
+@entry
+def choose(first: int, last: int, stream: np.uint64, decisions: Array) -> None:
+    """Sample an action for rows `first` to `last`. It is legal even if the logits are NaN."""
+    for row in range(first, last):
+        decision = decisions[row]
+        offset = soften(decision, decision.logits, decision.chances)
+        left = (below(branch(stream, row), 0, _GRID) + 0.5) / _GRID
+        for option in range(OPTIONS):
+            if decision.actions[option] != NOT_OFFERED:
+                decision.option = option
+                left -= decision.chances[option]
+                if left < 0:
+                    break
+        decision.action = decision.actions[decision.option]
+        decision.log_chance = decision.logits[decision.option] - offset
+
+
+@entry
+def advance(start: int, stop: int, step: int, tables: Tables, rows: Rows) -> None:
+    """Play each decision's action, and note what came of it. A finished match makes way for the next."""
+    terms = tables.rules[0]
+    for i in range(start, stop):
+        game, prospects, row = tables.games[i], tables.prospects[i], step * len(tables.games) + i
+        decision, seat = rows.decisions[row], game.mover
+        _clear(rows.luck_floats, row, LUCK_FEATURES)
+        rows.luck[row].one = 1
+        if decision.action == DRAW_STOCK and game.stock_size > 0:
+            describe_luck(game, prospects, terms, rows.luck[row])
+        decision.ended_round = play(game, np.int64(decision.action), terms)  # type: ignore[arg-type]
+        decision.ended_match = game.phase == OVER
+        if decision.ended_round:
+            write_scores(game, seat, terms, decision.next_scores)
+            decision.result = 0 if game.winner == NOBODY else 1 if game.winner == seat else -1
+            if decision.ended_match:
+                game.match += _NEXT_MATCH
+                start_match(game, terms)
+            else:
+                deal(game, terms)
+
+
+@entry
+def credit(start: int, stop: int, rows: Rows, gae_lambda: float, ahead: Array) -> None:
+    """Undiscounted GAE along each seat's own decisions, to the end of the round, less the luck of the draws.
+
+    `ahead[game, seat]` is the λ-return of that seat's next decision. It comes in as NaN: the last decision of a round
+    that goes on has nothing to be judged by.
+    """
+    games = len(ahead)
+    for step in range(len(rows.decisions) // games - 1, -1, -1):
+        for i in range(start, stop):
+            row = step * games + i
+            decision, features = rows.decisions[row], matrix_at(rows.luck_floats, row * LUCK_FEATURES, 1, LUCK_FEATURES)
+            if decision.ended_round:
+                ahead[i, 0], ahead[i, 1] = decision.odds_gained[0], decision.odds_gained[1]
+            seat, lead, luck = decision.seat, decision.critic[0], 0.0
+            for feature in range(1, LUCK_FEATURES):
+                luck += decision.critic[feature] * features[0, feature]
+            decision.learned = not (math.isnan(ahead[i, seat]) or decision.certain)
+            decision.critic_target, decision.lead_target = ahead[i, seat], ahead[i, seat] - luck
+            decision.advantage = decision.lead_target - lead if decision.learned else 0
+            if not decision.certain:  # which passes the win on whole
+                ahead[i, seat] = lead + gae_lambda * decision.advantage
+            ahead[i, 1 - seat] += luck  # one seat's luck is the other's bad luck

@@ -1,0 +1,94 @@
+"""A rollout: the games in play, the buffers that kernels write their decisions into, and the credit for each."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from chinchon_env import Games, Rules
+from chinchon_env.kernels import state_of, terms_of
+from chinchon_env.kernels.deck import CHOICES, PLAYERS
+
+from .crew import Crew
+from .kernels import rollout as kernels
+from .kernels.records import CARD, DECISION, HIDDEN, LUCK, PROSPECTS, TABLE
+from .network import Odds
+
+Rows = NDArray[np.int64]
+
+
+def aligned_zeros(*shape: int) -> NDArray[np.float32]:
+    """torch starts an array on a cache line. In one of NumPy's, every vector would straddle two."""
+    return torch.zeros(shape).numpy()
+
+
+def _for_the_other_seat(scores: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.stack([scores[:, 1], scores[:, 0], 1 - scores[:, 2]], 1)
+
+
+class Rollout:
+    def __init__(self, games: int, horizon: int, rules: Rules, crew: Crew) -> None:
+        self.size, self.horizon, self.rules, self.crew = games, horizon, rules, crew
+        shapes: list[tuple[np.dtype[Any], tuple[int, ...]]] = [
+            (CARD, (CHOICES,)),
+            (TABLE, ()),
+            (HIDDEN, ()),
+            (LUCK, ()),
+        ]
+        floats = [aligned_zeros(games * horizon * math.prod(shape) * record.itemsize // 4) for record, shape in shapes]
+        records = [flat.view(record).reshape(-1, *shape) for flat, (record, shape) in zip(floats, shapes, strict=True)]
+        self.decisions = np.zeros(games * horizon, DECISION)
+        self.rows = kernels.Rows(self.decisions, *records, *floats)
+        self.deal(0)
+        self.credit(0.0)  # which compiles it, before a run's clock starts
+
+    def deal(self, seed: int) -> None:
+        self.adopt(Games(self.size, seed=seed, rules=self.rules))
+
+    def adopt(self, games: Games) -> None:
+        """Go on from these games, none of which has finished."""
+        self.games = games
+        self.tables = kernels.Tables(state_of(games), np.zeros((self.size, PLAYERS), PROSPECTS), terms_of(self.rules))
+
+    def describe(self, step: int) -> None:
+        """Write the features and the options of every game's mover."""
+        self.crew.share(
+            0, self.size, lambda _, start, stop: kernels.describe(start, stop, step, self.tables, self.rows)
+        )
+
+    def choose(self, first: int, last: int, stream: np.uint64) -> None:
+        """Sample actions from the logits of these rows."""
+        kernels.choose(first, last, stream, self.decisions)
+
+    def advance(self, step: int) -> None:
+        kernels.advance(0, self.size, step, self.tables, self.rows)
+
+    def value_rounds(self, odds: Odds) -> tuple[Rows, Tensor, Tensor]:
+        """The rows that ended a round, its scores as it began, and what it was worth: both (rows, seat, ...).
+
+        A round is worth the match's result if it ended the match, and otherwise the odds from the new scores.
+        """
+        ended = np.flatnonzero(self.decisions["ended_round"])
+        last = self.decisions[ended]
+        moved = last["seat"][:, None] == np.arange(PLAYERS)
+        device = next(odds.parameters()).device
+
+        def by_seat(scores: NDArray[np.float32]) -> Tensor:
+            both = np.where(moved[:, :, None], scores[:, None], _for_the_other_seat(scores)[:, None])
+            return torch.from_numpy(both).to(device)
+
+        before, after = by_seat(last["scores"]), by_seat(last["next_scores"])
+        with torch.no_grad():
+            began, became = odds(torch.cat([before, after]).flatten(0, 1)).reshape(2, -1, PLAYERS).cpu().numpy()
+        result = last["result"][:, None]
+        worth = np.where(last["ended_match"][:, None], np.where(moved, result, -result), became)
+        self.decisions["odds_gained"][ended] = worth - began
+        return ended, before, torch.from_numpy(worth).to(device)
+
+    def credit(self, gae_lambda: float) -> None:
+        """Write the advantages and the targets, once the rounds have been valued."""
+        ahead = np.full((self.size, PLAYERS), np.nan, np.float32)
+        self.crew.share(0, self.size, lambda _, start, stop: kernels.credit(start, stop, self.rows, gae_lambda, ahead))
