@@ -58,7 +58,7 @@ def check_base(programs, work):
         expect(duel["interval"][0] > 0.65, f"the champion won only {duel['win_rate']:.1%}")
         expect("You drew" in run(chinchon, "play", input="hint\ns\n", **options), "play did not take a move")
         run(chinchon, "replay", "chinchon-matches.jsonl", "--html", "match.html", **options)
-        expect("data:image/png" in (work / "match.html").read_text("utf-8"), "the page has no cards")
+        expect('id="card-7c"' in (work / "match.html").read_text("utf-8"), "the page has no cards")
     finally:
         set_writable(install, True)
     expect(files_in(install) == before, "something wrote into the install")

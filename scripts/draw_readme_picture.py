@@ -10,7 +10,7 @@ import chinchon_agents as ca
 import chinchon_env as ce
 from chinchon_env._pictures.geometry import FELT
 from chinchon_env._pictures.image import picture
-from chinchon_env._pictures.page import match_scenes
+from chinchon_env._pictures.scenes import showdown_scene, table_scene
 
 with tempfile.TemporaryDirectory() as folder:
     ca.duel("champion", "greedy", matches=40, seed=0, record=Path(folder) / "matches.jsonl")
@@ -24,7 +24,9 @@ record, number = next(
     if number > 2 and showdown.layoffs and len(showdown.melds) == 2 and 40 in sum(showdown.melds, ())
 )
 seat = record.players.index("champion")
-scenes = [views[seat] for round_number, views in match_scenes(record) if round_number == number]
+*games, end = list(record._replay())[number - 1]
+scenes = [table_scene(game, record.rules, seat, False, record.players) for game in games]
+scenes.append(showdown_scene(end, record.showdowns()[number - 1], record.players))
 pictures = [picture(scene) for scene in scenes]
 frames = [Image.new("RGB", pictures[0].size, FELT) for _ in pictures]
 for frame, drawn in zip(frames, pictures, strict=True):

@@ -43,3 +43,23 @@ def command(capsys, monkeypatch, tmp_path):
         return types.SimpleNamespace(status=ended.value.code or 0, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def _chromium():
+    import browsing
+
+    if not (browsing.CHROMIUM and browsing.DRIVER):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs chromium and chromedriver on PATH")
+    with browsing.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(_chromium):
+    """An English desktop's browser. A script that raises fails the test."""
+    _chromium.be()
+    yield _chromium
+    _chromium.execute_script("try { localStorage.clear(); sessionStorage.clear(); } catch {}")
+    _chromium.get("about:blank")
+    assert not [entry for entry in _chromium.get_log("browser") if entry["source"] != "network"]

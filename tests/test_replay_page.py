@@ -1,79 +1,150 @@
-"""The replay page in a real headless Chromium."""
+"""The replay page in a real headless Chromium, and the steps that it is given."""
 
 import dataclasses
-import os
-import shutil
+import json
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver import Keys
-from selenium.webdriver.support.select import Select
 
 import chinchon_env as ce
-from helpers import SAMPLES
+from browsing import PHONE, SIDEWAYS
+from chinchon_env._pictures.words import short_names
+from helpers import GREEDY, SAMPLES, VARIED_RULES, Drawer, advance
 
-CHROMIUM, DRIVER = shutil.which("chromium") or shutil.which("google-chrome"), shutil.which("chromedriver")
+RECORD = next(ce.read_records(SAMPLES / "matches-1.jsonl"))
+STEPS = RECORD.page().data()["steps"]
 NAMES = ("</script><script>x=1", "<img src=a onerror=x=2>")
+LONG = "/home/me/experiments/{}/checkpoints/latest/policy.onnx"
 
 
 @pytest.fixture
-def browser(tmp_path):
-    if not (CHROMIUM and DRIVER):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs chromium and chromedriver on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = CHROMIUM
-    quiet = [
-        "disable-background-networking",
-        "disable-component-update",
-        "disable-sync",
-        "disable-quic",
-        "no-first-run",
-    ]
-    for flag in ["headless", "disable-gpu", *quiet, f"user-data-dir={tmp_path / 'profile'}"]:
-        options.add_argument(f"--{flag}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as driver:
-        yield driver
+def show(browser, tmp_path):
+    def show(record, address=""):
+        browser.get("about:blank")
+        (tmp_path / "m.html").write_text(record.html(), "utf-8")
+        browser.get(f"{(tmp_path / 'm.html').as_uri()}{address}")
+
+    return show
 
 
-def test_the_page_steps_jumps_switches_views_and_keeps_names_as_text(browser, tmp_path):
-    record = dataclasses.replace(next(ce.read_records(SAMPLES / "matches-1.jsonl")), players=NAMES)
-    (tmp_path / "m.html").write_text(record.html(), "utf-8")
-    browser.get((tmp_path / "m.html").as_uri())
-    steps = len(record.positions()) + len(record.showdowns())
+def played(steps, agent, rules=None, players=("a", "b")):
+    return ce.MatchRecord.from_games(advance(ce.Games(seed=0, rules=rules, history=True), steps, agent), 0, players)
 
-    def element(name):
-        return browser.find_element("id", name)
 
-    def press(*keys):
-        browser.find_element("tag name", "body").send_keys(*keys)
-        return element("where").text
+def held(hand):
+    return sorted(sum(hand["melds"], hand["loose"]))
 
-    def face_up():
-        shown = browser.execute_script(
-            "return [...document.querySelectorAll('image')].map((card) => +card.dataset.card)"
-        )
-        return sorted(card for card in shown if card <= 40)
 
-    assert element("title").text == browser.title == " against ".join(NAMES)
-    dealt = record._rounds[0]
-    assert face_up() == sorted([*dealt.hands[0], *dealt.hands[1], dealt.up_card])
+@pytest.mark.parametrize("rules", VARIED_RULES[:5])
+def test_a_seats_steps_are_its_positions_and_hold_nothing_more(rules):
+    record = played(40, GREEDY, rules)
     for seat in (0, 1):
-        Select(element("view")).select_by_value(str(seat))
-        assert face_up() == sorted([*dealt.hands[seat], dealt.up_card])
+        steps = record.page(seat=seat).data()["steps"]
+        assert record.page(seat=seat).data(since=23)["steps"] == steps[23:]
+        decisions = [step for step in steps if "showdown" not in step][: len(record.positions())]
+        for number, step in enumerate(decisions):
+            position, mine, theirs = record.position(number, seat), step["hands"][seat], step["hands"][1 - seat]
+            assert (held(mine), mine["deadwood"]) == (sorted(map(str, position.hand)), position.deadwood)
+            assert theirs == {"size": theirs["size"], "known": list(map(str, position.their_known))}
+            assert (step["pile"][::-1], step["stock"]) == (list(map(str, position.pile)), position.stock_size)
+            assert step.get("closes", []) == [move[6:] for move in position.legal if move.startswith("close")]
+            assert min(step.get("left", {"": position.deadwood}).values()) == position.deadwood
+            assert not step["move"] or str(step["move"]["card"]) == str(position.history[-1].card)
 
-    element("next").click()
-    assert press(Keys.RIGHT, Keys.RIGHT, Keys.LEFT) == f"Step 3 of {steps}"
-    element("back").click()
-    assert element("where").text == f"Step 2 of {steps}"
-    Select(element("round")).select_by_value("3")
-    assert "Round 3, turn 1" in element("table").text
-    element("back").click()
-    assert "Showdown" in element("table").text
-    assert press(Keys.END, Keys.RIGHT) == f"Step {steps} of {steps}"
-    assert f"{NAMES[record.winner]} won." in element("table").text
 
+def test_the_two_names_always_differ():
+    assert short_names(["greedy", "greedy"]) == ["greedy (1)", "greedy (2)"]
+    assert short_names([LONG.format("lr-0.01"), LONG.format("lr-0.03")]) == [
+        "…01/checkpoints/latest/…",
+        "…03/checkpoints/latest/…",
+    ]
+    for pair in (["x" * 99 + "a" + "x" * 99, "x" * 199], ["", " "], ["x" * 30, "x" * 31], ["a b", "a  b"]):
+        first, second = short_names(pair)
+        assert first.split() != second.split()
+        assert max(len(first), len(second)) <= 24
+    assert "greedy (1) against greedy (2)" in str(dataclasses.replace(RECORD, players=("greedy", "greedy")))
+
+
+def test_the_page_steps_jumps_switches_views_and_keeps_names_as_text(browser, show):
+    show(dataclasses.replace(RECORD, players=NAMES))
+    assert browser.text("h1") == " against ".join(NAMES)
+    dealt, up_card = map(held, STEPS[0]["hands"]), STEPS[0]["pile"]
+    for seat, hand in enumerate(dealt):
+        browser.click(f"view-{seat}")
+        assert sorted(browser.cards()) == sorted(hand + up_card)
+    browser.press(Keys.RIGHT, Keys.RIGHT, Keys.RIGHT, Keys.LEFT)
+    browser.click("back")
+    assert browser.text("#where") == f"2 / {len(RECORD.positions()) + len(RECORD.showdowns())}"
+    browser.click("view-0")
+    browser.press(Keys.DOWN, Keys.DOWN)  # with the focus on the views, keys step and the view stays
+    assert ("Round 3 is dealt" in browser.text("#said"), browser.cards(".far")) == (True, [])
+    browser.click("end")
+    assert browser.text(".outcome h2") == f"{NAMES[RECORD.winner]} won the match"
     assert browser.execute_script("return [window.x, performance.getEntriesByType('resource').length]") == [None, 0]
-    assert browser.get_log("browser") == []
+
+
+def test_the_address_keeps_the_move_and_the_view_through_a_reload_and_back(browser, show):
+    show(RECORD)
+    browser.click("view-1")
+    browser.press(Keys.DOWN, Keys.RIGHT, Keys.RIGHT)
+
+    def seen():
+        return browser.text("#where"), browser.cards(), browser.each("[aria-pressed=true]", "dataset.key")
+
+    before = seen()
+    assert before[2] == ["view-1"]
+    browser.refresh()
+    assert seen() == before
+    browser.get("about:blank")
+    browser.back()
+    assert seen() == before
+    show(RECORD, "#step=1e9x&view=7")
+    assert seen()[::2] == (f"1 / {len(STEPS)}", ["view-both"])
+
+
+def test_a_showdown_shows_the_closer_and_the_discard_with_each_player_in_their_place(browser, show):
+    at = next(at for at, step in enumerate(STEPS) if step["hands"][0].get("laidOff"))
+    show(RECORD, f"#step={at}&view=0")
+    assert browser.text(".moving .name") == "lookahead"
+    browser.click("next")
+    assert (browser.text(".far .tag"), browser.each(".name")) == ("closed", ["lookahead", "greedy"])
+    assert browser.cards(".showdown") == [STEPS[at]["move"]["card"]] == ["4c"]
+    assert browser.cards(".near .laidOff") == ["5c", "6c"]
+    assert browser.text(".near .loose .caption") == "1 + 3 + 6 + 7 + 7 = 24"
+
+
+def test_every_ending_and_an_empty_stock_are_said(browser, show):
+    forfeit = next(record for record in ce.read_records(SAMPLES / "matches-2.jsonl") if record.result == "forfeit")
+    endings = [
+        (played(53, Drawer()), "The match was left unfinished", "The stock is empty"),
+        (played(55, Drawer()), "The match was left unfinished", "The pile was shuffled into a new stock"),
+        (played(2, Drawer(), "max_turns=1,max_rounds=1"), "The match has no winner", "stop it after round 1"),
+        (forfeit, "won the match", "forfeited it with an illegal move"),
+    ]
+    for record, headline, cause in endings:
+        show(record, "#step=9999")
+        assert headline in browser.text("#said strong")
+        assert cause in browser.text("#said p")
+
+
+def test_a_screen_reader_is_told_the_cards_and_each_step_in_either_language(browser, show):
+    browser.be(language="es-AR")
+    show(RECORD)
+    browser.click("next")
+    assert browser.each("#said", "role") == ["status"]
+    assert "lookahead tomó el rey de copas" in browser.text("#said")
+    assert "Rey de copas" in browser.each("#felt [role=img]", "ariaLabel")
+    assert browser.text("[data-card=Kc]") == "12"
+    browser.click("language")
+    assert "lookahead took the king of cups. Step 2" in browser.text("#said")
+    assert (browser.text("[data-card=Kc]"), browser.each("html", "lang")) == ("K", ["en"])
+
+
+@pytest.mark.parametrize("size", [PHONE, SIDEWAYS])
+def test_on_a_phone_it_is_readable_and_the_move_is_in_view(browser, show, size):
+    browser.be(size, "es")
+    show(dataclasses.replace(RECORD, players=(LONG.format("a"), LONG.format("b"))))
+    for step in (17, 7, len(STEPS)):
+        browser.execute_script(f"location.hash = {json.dumps(f'step={step}')}")
+        browser.wait_for_text("#where", f"{step} /")
+        assert browser.faults_of_layout() == []

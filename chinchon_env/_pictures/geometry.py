@@ -1,4 +1,4 @@
-"""Where everything in a scene goes, in pixels. Pictures and the replay page both draw these marks."""
+"""Where everything in a scene goes, in pixels."""
 
 from typing import NamedTuple
 

@@ -25,10 +25,6 @@ def picture(scene: Scene) -> Image.Image:
     return image
 
 
-def encode_png(image: Image.Image) -> bytes:
-    image.save(file := io.BytesIO(), "png")
-    return file.getvalue()
-
-
 def png(scene: Scene) -> bytes:
-    return encode_png(picture(scene))
+    picture(scene).save(file := io.BytesIO(), "png")
+    return file.getvalue()

@@ -1,48 +1,72 @@
-"""A match as one self-contained HTML page."""
+"""A match as one self-contained HTML page, put together from the files in `web`."""
 
 import base64
+import dataclasses
 import json
-from collections.abc import Iterator
+import string
+from collections.abc import Iterable, Mapping
 from importlib import resources
+from importlib.resources.abc import Traversable
+from typing import Any
 
-from .._core.showdowns import showdowns_of
+from .._core.cards import CARD_NAMES
 from .._records.match import MatchRecord
-from ..kernels.deck import PLAYERS
-from .deck import HEIGHT, WIDTH, sprite
-from .geometry import FELT, Card, Mark, place
-from .image import encode_png
-from .scenes import Scene, showdown_scene, table_scene
-from .words import short_name
+from ..kernels.access import card_points
+from . import art
+from .steps import Data, steps_of
+from .words import short_names
+
+_WEB = resources.files(__package__) / "web"
 
 
-def match_scenes(record: MatchRecord) -> Iterator[tuple[int, list[Scene]]]:
-    """For each decision and each showdown: its round, and how it looks from seat 0, from seat 1 and to both."""
-    names = [short_name(name) for name in record.players]
-    views = [(seat, False) for seat in range(PLAYERS)] + [(0, True)]
-    for number, (played, positions) in enumerate(zip(record._rounds, record._replay(), strict=True), 1):
-        for game in positions[:-1] if played.ending else positions:
-            yield number, [table_scene(game, record.rules, seat, reveal, names) for seat, reveal in views]
-        if played.ending and (settlement := showdowns_of(positions[-1:], record.rules)[0]):
-            yield number, [showdown_scene(positions[-1], settlement, names)] * len(views)
+@dataclasses.dataclass(frozen=True, repr=False)
+class Page:
+    """A match for a browser. The form of its data and the scripts that read it can change in any release."""
+
+    _record: MatchRecord
+    _seat: int | None
+
+    def data(self, *, since: int = 0) -> Data:
+        """What the page shows, as JSON's types. `since` leaves out that many steps."""
+        record, rules = self._record, self._record.rules
+        points = dict(zip(CARD_NAMES, card_points(rules), strict=True))
+        return {
+            "players": short_names(record.players),
+            "rules": vars(rules) | {"points": points, "changes": rules.describe()},
+            "result": record.result,
+            "winner": record.winner,
+            "seat": self._seat,
+            "steps": list(steps_of(record, self._seat, since)),
+        }
+
+    def html(
+        self, *, main: str = "replay", folders: Iterable[Traversable] = (), extra: Mapping[str, Any] | None = None
+    ) -> str:
+        """The page. `folders` add their scripts and styles, `main` is the script to run, and `extra` its data."""
+        files = [file for folder in (_WEB, *folders) for file in sorted(folder.iterdir(), key=lambda file: file.name)]
+        scripts = {file.name.removesuffix(".js"): _address(file) for file in files if file.name.endswith(".js")}
+        return string.Template((_WEB / "page.html").read_text("utf-8")).substitute(
+            styles="".join(file.read_text("utf-8") for file in files if file.name.endswith(".css")),
+            art="".join(f'<g id="{name}">{"".join(map(_svg, marks))}</g>' for name, marks in art.DRAWINGS.items()),
+            data=_json({"match": self.data(), **(extra or {})}),
+            scripts=_json({"imports": scripts}),
+            main=_json(main),
+        )
 
 
-def replay_page(record: MatchRecord) -> str:
-    marks: dict[Mark, int] = {}  # most marks recur from step to step, so steps refer to them by number
-    steps, sizes = [], []
-    for number, scenes in match_scenes(record):
-        placed = [place(scene) for scene in scenes]
-        sizes += [size for size, _ in placed]
-        steps.append({"round": number, "views": [[marks.setdefault(m, len(marks)) for m in own] for _, own in placed]})
-    cards = sorted({mark.card for mark in marks if isinstance(mark, Card)})
-    match = {
-        "players": [short_name(name) for name in record.players],
-        "size": [max(lengths) for lengths in zip(*sizes, strict=True)],
-        "felt": FELT,
-        "cardSize": [WIDTH, HEIGHT],
-        "faces": {card: base64.b64encode(encode_png(sprite(card, 2).quantize(64))).decode() for card in cards},
-        "marks": [[type(mark).__name__, *mark] for mark in marks],
-        "steps": steps,
-    }
-    # With no "<" in the data, no name can end the script or start a tag.
-    data = json.dumps(match, separators=(",", ":")).replace("<", "\\u003c")
-    return resources.files(__package__).joinpath("page.html").read_text("utf-8").replace("{{match}}", data)
+def _json(value: object) -> str:
+    """With no "<" in it, no name can end its script or start a tag."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+
+
+def _address(script: Traversable) -> str:
+    """Scripts import each other by name, and an import map gives each name its text as an address."""
+    text = f"{script.read_text('utf-8')}//# sourceURL={script.name}"
+    return f"data:text/javascript;base64,{base64.b64encode(text.encode()).decode()}"
+
+
+def _svg(mark: art.Shape | art.Placed) -> str:
+    if isinstance(mark, art.Shape):
+        return f'<path d="{mark.path}" fill="{mark.fill}" stroke="{mark.line}" stroke-width="{mark.width}"/>'
+    placing = f"translate({mark.x} {mark.y}) rotate({mark.lean}) scale({mark.size / 100})"
+    return f'<use href="#{mark.drawing}" transform="{placing}"/>'

@@ -8,11 +8,11 @@ from .._core.hands import Arrangement, Cards, Settlement, arrange_held
 from .._core.position import pile_of
 from .._core.rules import Rules
 from ..kernels.access import card_points
-from ..kernels.deck import CARDS, HAND_SIZE
+from ..kernels.deck import HAND_SIZE
 from ..kernels.state import OVER, Game
+from .art import FACE_DOWN
 from .words import CLOSES, count_of, last_move, what_next
 
-FACE_DOWN = CARDS
 MELD, LAID_OFF, PILE, STOCK, KNOWN, PLAIN = "meld", "laid off", "pile", "stock", "known", "plain"
 
 

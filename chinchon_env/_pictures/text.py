@@ -9,8 +9,9 @@ from .._core.showdowns import showdowns_of
 from .._records.match import MatchRecord
 from ..kernels import layout as at
 from ..kernels.deck import RANKS
-from .scenes import FACE_DOWN, KNOWN, LAID_OFF, MELD, PILE, STOCK, Group, Scene, showdown_scene
-from .words import just_drawn, move_in_words, short_name
+from .art import FACE_DOWN
+from .scenes import KNOWN, LAID_OFF, MELD, PILE, STOCK, Group, Scene, showdown_scene
+from .words import just_drawn, move_in_words, short_names
 
 _COLOURS = ("yellow", "red", "bright_blue", "green", "magenta")  # the four suits, and the joker
 
@@ -48,7 +49,7 @@ def text(scene: Scene) -> Text:
 
 def transcript(record: MatchRecord) -> Text:
     """A match turn by turn, with both hands shown."""
-    names = [short_name(name) for name in record.players]
+    names = short_names(record.players)
     width = max(map(len, names))
     lines = [Text.assemble((f"{names[0]} against {names[1]}", "bold"))]
     lines += [Text(f"Rules that are not standard: {record.rules.describe()}")] * bool(record.rules.describe())

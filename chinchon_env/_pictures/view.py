@@ -16,7 +16,7 @@ from ..plumbing import Refusal, brief
 from .image import picture, png
 from .scenes import Scene, arrangement_scene, hand_scene, settlement_scene, showdown_scene, table_scene
 from .text import text
-from .words import short_name
+from .words import short_names
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -51,7 +51,7 @@ def _shown(names: Sequence[str] | None) -> list[str]:
     names = ("player_0", "player_1") if names is None else names
     if isinstance(names, str) or len(names) != PLAYERS:
         raise Refusal(f"names must be one for each seat, not {brief(names)}")
-    return [short_name(name) for name in names]
+    return short_names(names)
 
 
 def table_view(game: Game, rules: Rules, seat: int, reveal: bool, names: Sequence[str] | None, caption: bool) -> View:

@@ -1,5 +1,7 @@
 """Moves, rounds and positions in words."""
 
+import os
+import re
 from collections.abc import Sequence
 
 from .._core.cards import CARD_NAMES
@@ -19,9 +21,26 @@ CLOSES = {
 _LONGEST_NAME = 24
 
 
-def short_name(name: object) -> str:
-    shown = printable(str(name))
-    return shown if len(shown) <= _LONGEST_NAME else f"…{shown[1 - _LONGEST_NAME :]}"
+def _ending(name: str, room: int = _LONGEST_NAME) -> str:
+    return name if len(name) <= room else f"…{name[1 - room :]}"
+
+
+def _where_they_differ(name: str, shared: int) -> str:
+    """A long name, from the start of the word in which it parts from another."""
+    start = max(len(re.sub(r"[^\W_]*$", "", name[:shared])), shared - _LONGEST_NAME // 2)
+    shown = "…" * bool(start) + name[start:]
+    return shown if len(shown) <= _LONGEST_NAME else f"{shown[: _LONGEST_NAME - 1]}…"
+
+
+def short_names(players: Sequence[object]) -> list[str]:
+    """The two names, short enough for a table, and never alike."""
+    names = [printable(str(name)) for name in players]
+    shown = [_ending(name) for name in names]
+    if shown[0] == shown[1] and names[0] != names[1]:
+        shown = [_where_they_differ(name, len(os.path.commonprefix(names))) for name in names]  # noqa: RUF071
+    if shown[0].split() == shown[1].split():
+        shown = [f"{_ending(name, _LONGEST_NAME - 4)} ({number})" for number, name in enumerate(names, 1)]
+    return shown
 
 
 def count_of(number: int, thing: str) -> str:

@@ -123,7 +123,14 @@ class MatchRecord:
 
     def html(self) -> str:
         """A self-contained page that steps through the match."""
-        return str(pictures().replay_page(self))
+        return str(self.page().html())
+
+    def page(self, *, seat: int | None = None) -> Any:
+        """The match for a browser: `.data()` is what a page shows, and `.html()` the page.
+
+        With `seat`, neither holds a card that this seat did not see.
+        """
+        return pictures().Page(self, None if seat is None else whole_number("seat", seat, 0, PLAYERS - 1))
 
     def __rich__(self) -> Any:
         return pictures().transcript(self)

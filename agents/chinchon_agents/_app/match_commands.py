@@ -20,7 +20,7 @@ from chinchon_env.plumbing import (
 )
 
 from . import terminal_game
-from .options import AGENT, HouseRules, Seed, check_suffix
+from .options import AGENT, RECORD, HouseRules, Record, Seed, check_suffix, matches_in
 from .sitting import Sitting
 
 
@@ -39,17 +39,14 @@ def _save(sitting: Sitting, record: Path, number: int) -> None:
 def play(
     against: Annotated[str, Option(help=AGENT)] = "champion",
     seed: Seed = None,
-    record: Annotated[Path, Option(help="The record file that the match is added to.")] = Path(
-        "chinchon-matches.jsonl"
-    ),
+    record: Record = RECORD,
     rules: HouseRules = None,
 ) -> None:
     """Play a match in the terminal."""
     check_outputs(record=record, inputs=[against])
     sitting = Sitting(against, check_seed(seed), ce.Rules.parse(rules))
-    # Add only to a file that replay can read.
-    has_lines = record.is_file() and record.stat().st_size > 0
-    earlier = sum(1 for _ in ce.read_records(record, on_cut="warn")) if has_lines else 0
+    sitting.opponent()
+    earlier = matches_in(record)
     try:
         terminal_game.play(sitting)
     except (EOFError, KeyboardInterrupt):
@@ -57,7 +54,7 @@ def play(
             out()
             out("You left the match.")
     finally:
-        if sitting.begun:
+        if sitting.actions:
             with stop_deferred():
                 _save(sitting, record, earlier + 1)
 

@@ -5,14 +5,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import chinchon_env as ce
 from chinchon_env.plumbing import RULES_HELP, Refusal
 
 AGENT = "random, greedy, lookahead, search, champion, a policy.onnx, or my_module:MyAgent."
+RECORD = Path("chinchon-matches.jsonl")
 
 Cards = Annotated[list[str], Argument(metavar="HAND", help='Cards, such as "4c 5c 6c Qo Qe * 3b" or "sota de copas".')]
 HouseRules = Annotated[str | None, Option("--rules", help=RULES_HELP)]
 Seed = Annotated[int | None, Option(help="Fixes the deals and the agents' chances. By default, a fresh one.")]
+Record = Annotated[Path, Option(help="The record file that matches are added to.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
+
+
+def matches_in(record: Path) -> int:
+    """Count them. This also refuses to add to a file that `replay` could not read."""
+    has_lines = record.is_file() and record.stat().st_size > 0
+    return sum(1 for _ in ce.read_records(record, on_cut="warn")) if has_lines else 0
 
 
 def check_suffix(path: Path | None, *suffixes: str) -> None:

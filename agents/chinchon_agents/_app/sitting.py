@@ -1,5 +1,7 @@
 """A match between a person and an agent, whatever shows it."""
 
+from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import chinchon_env as ce
@@ -24,16 +26,26 @@ class Made(NamedTuple):
     round_over: bool
 
 
-class Sitting:
-    """The person has seat 0."""
+def name_in_record(against: str) -> str:
+    return CHAMPION if against.strip().lower() == "champion" else against
 
-    def __init__(self, against: str, seed: int, rules: ce.Rules) -> None:
-        self._opponent = ce.Driver(load(against, seed=seed, rules=rules))
-        if self._opponent.form == "player":
-            reseed(self._opponent, seed)
-        self.players = "You", CHAMPION if against.strip().lower() == "champion" else against
+
+class Sitting:
+    """The person has seat 0. The seed, the rules and the `actions` so far are all that it takes to go on later."""
+
+    def __init__(self, against: str, seed: int, rules: ce.Rules, actions: Iterable[int] = ()) -> None:
+        self.against, self.seed = against, seed
+        self.players = "You", name_in_record(against)
         self.games = ce.Games(seed=seed, rules=rules, history=True)
-        self.begun = False
+        self.actions: list[int] = []
+        self.joined = False
+        """Whether the person has made a move."""
+        self._opponent: ce.Driver | None = None
+        self._missed: deque[ce.Games] = deque()  # the agent's decisions from before it was loaded
+        for action in actions:
+            if self.mover != YOU:
+                self._missed.append(self.games.copy())
+            self.make(self.games.position(0).action(action))
 
     @property
     def mover(self) -> int:
@@ -47,21 +59,38 @@ class Sitting:
     def record(self) -> ce.MatchRecord:
         return ce.MatchRecord.from_games(self.games, 0, self.players)
 
+    def opponent(self) -> ce.Driver:
+        """The agent, which is loaded when it is first needed."""
+        if self._opponent is None:
+            agent = load(self.against, seed=self.seed, rules=self.games.rules)
+            driver = ce.Driver(agent)
+            if driver.form == "player":
+                reseed(driver, self.seed)
+            if driver.form != "recurrent" and not hasattr(agent, "move"):
+                self._missed.clear()  # it has no memory to restore
+            self._opponent = driver
+        return self._opponent
+
     def move(self, said: str | int) -> Made:
         """Make the person's move. One that is not legal raises `IllegalAction`, with the cause."""
-        return self._make(self.position.action(said))
+        return self.make(self.position.action(said))
 
-    def reply(self) -> Made:
-        """Let the agent make one move. If it fails, the match stands as it was."""
+    def think(self) -> int:
+        """The agent's next action. This leaves the match as it is, so others may look at it meanwhile."""
         try:
-            action = self.games.position(0).action(self._opponent.act(self.games, rows=[0])[0])
+            opponent, games = self.opponent(), self.games.copy()
+            while self._missed:
+                opponent.act(self._missed[0])
+                self._missed.popleft()
+            return games.position(0).action(opponent.act(games)[0])
         except (Exception, SystemExit) as error:
             raise AgentError(f"{printable(self.players[1 - YOU])} {raised(error)}") from error
-        return self._make(action)
 
-    def _make(self, action: int) -> Made:
+    def make(self, action: int) -> Made:
         seat = self.mover
-        round_over, self.begun = bool(self.games.step([action]).round_over[0]), True
+        round_over = bool(self.games.step([action]).round_over[0])
+        self.actions.append(action)
+        self.joined |= seat == YOU
         if action >= DISCARD:  # after which the next round may already be dealt
             card: object = ce.layout().card_names[uncompiled(card_of)(action)]
         else:

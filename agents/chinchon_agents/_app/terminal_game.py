@@ -30,7 +30,7 @@ def play(sitting: Sitting) -> None:
         if sitting.mover == YOU:
             out()
             out(sitting.games.view(seat=YOU, names=sitting.players, caption=False))
-        made = _ask_until_legal(sitting) if sitting.mover == YOU else sitting.reply()
+        made = _ask_until_legal(sitting) if sitting.mover == YOU else sitting.make(sitting.think())
         out(f"{sitting.players[made.seat]} {_in_words(made)}.")
         if made.round_over:
             out()

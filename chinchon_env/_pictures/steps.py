@@ -1,0 +1,99 @@
+"""A match as the data that a page shows: a step for each deal, and one for the table after each move.
+
+This is the only way in which cards reach a browser, so it is here that a seat's view leaves the others out.
+"""
+
+from collections.abc import Container, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .._core.cards import CARD_NAMES, cards_of
+from .._core.games import Games
+from .._core.hands import Arrangement, Settlement, arrange_held
+from .._core.position import pile_of
+from .._core.rules import Rules
+from .._core.showdowns import showdowns_of
+from .._records.match import MatchRecord
+from ..kernels import layout as at
+from ..kernels.deck import CARDS, JOKER, PLAYERS, RANKS
+from ..kernels.state import DISCARDING, NOBODY, Game
+
+Data = dict[str, Any]
+
+
+def _names(cards: Iterable[int]) -> list[str]:
+    return [CARD_NAMES[card] for card in cards]
+
+
+def _arranged(held: Arrangement) -> Data:
+    by_rank = sorted(held.loose, key=lambda card: (card == JOKER, card % RANKS))
+    return {"melds": [_names(meld) for meld in held.melds], "loose": _names(by_rank), "deadwood": held.deadwood}
+
+
+def _hand(game: Game, seat: int, rules: Rules, visible: bool) -> Data:
+    hand = int(game["hands"][seat])
+    public = {"size": hand.bit_count(), "known": _names(cards_of(int(game["known"][seat])))}
+    return public | _arranged(arrange_held(hand, rules)) if visible else public
+
+
+def _move(before: Game, after: Game, visible: bool) -> Data:
+    action, move = int(after["last_action"]), {"seat": int(before["mover"])}
+    if action == at.DRAW_STOCK:
+        card = CARD_NAMES[after["stock"][after["stock_size"]]] if visible else None
+        return move | {"verb": "draw", "card": card, "reshuffled": not before["stock_size"]}
+    if action == at.TAKE_UP_CARD:
+        return move | {"verb": "take", "card": CARD_NAMES[after["last_taken"]]}
+    return move | {
+        "verb": "close" if action >= at.CLOSE else "discard",
+        "card": CARD_NAMES[(action - at.DISCARD) % CARDS],
+    }
+
+
+def _choices(game: Game, rules: Rules) -> Data:
+    """The deadwood that each discard leaves, and those that may close."""
+    [observation], [mask] = Games._of(np.array([game]), 0, rules=rules).observe()
+    held, left = np.flatnonzero(mask[at.DISCARD : at.CLOSE]), observation[at.DEADWOOD_WITHOUT :] * at.SCALE
+    closes = _names(np.flatnonzero(mask[at.CLOSE :]))
+    return {"left": {CARD_NAMES[card]: int(left[card]) for card in held}, "closes": closes}
+
+
+def _in_play(game: Game, rules: Rules, seats: Container[int]) -> Data:
+    mover, discarding = int(game["mover"]), game["phase"] == DISCARDING
+    hands = [_hand(game, seat, rules, seat in seats) for seat in range(PLAYERS)]
+    step = {"mover": mover, "must": "discard" if discarding else "draw", "hands": hands}
+    return step | _choices(game, rules) if discarding and mover in seats else step
+
+
+def _showdown(game: Game, settlement: Settlement) -> Data:
+    closer = int(game["closer"])
+    laid_off = [
+        {"cards": _names(cards), "meld": _names(meld)}
+        for cards, meld in zip(settlement.layoffs_by_meld, settlement.melds, strict=True)
+        if cards
+    ]
+    hands = [_arranged(settlement.closer), _arranged(settlement.defender) | {"laidOff": laid_off}]
+    ending = {
+        "kind": settlement.kind,
+        "closer": None if closer == NOBODY else closer,
+        "points": game["points"].tolist(),
+    }
+    return {"mover": None, "hands": hands[::-1] if closer == 1 else hands, "showdown": ending}
+
+
+def steps_of(record: MatchRecord, seat: int | None, since: int = 0) -> Iterator[Data]:
+    """The steps from number `since` on, as `seat` saw them; or with no seat, with every card."""
+    seats, passed = range(PLAYERS) if seat is None else [seat], 0
+    for number, (played, games) in enumerate(zip(record._rounds, record._replay(), strict=True), 1):
+        for index in range(max(since - passed, 0), len(games)):
+            game, before = games[index], games[index - 1]
+            step = {
+                "round": number,
+                "move": _move(before, game, before["mover"] in seats) if index else None,
+                "scores": game["scores"].tolist(),
+                "stock": int(game["stock_size"]),
+                "pile": _names(reversed(pile_of(game))),
+            }
+            settlement = played.ending and index == len(games) - 1 and showdowns_of(games[-1:], record.rules)[0]
+            yield step | (_showdown(game, settlement) if settlement else _in_play(game, record.rules, seats))
+        passed += len(games)

@@ -1,0 +1,22 @@
+// English or Spanish: the reader's choice if there is one, and otherwise the browser's.
+
+import { remembered } from "dom";
+
+const LANGUAGES = ["en", "es"];
+const wishes = [remembered("localStorage", "language"), ...navigator.languages.map((tag) => tag.slice(0, 2)), "en"];
+
+export let language = wishes.find((wish) => LANGUAGES.includes(wish));
+
+export function switchLanguage() {
+  language = LANGUAGES.find((other) => other !== language);
+  remembered("localStorage", "language", language);
+}
+
+/** From phrases given as [English, Spanish], an object that has each in the language of the moment. */
+export const words = (phrases) => new Proxy(phrases, { get: (_, name) => phrases[name][LANGUAGES.indexOf(language)] });
+
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const listed = (parts) => new Intl.ListFormat(language === "en" ? "en-GB" : language).format(parts);
+
+export const number = (value, options) => new Intl.NumberFormat(language, options).format(value).replace("-", "−");
+export const signed = (value) => number(value, { signDisplay: "exceptZero" });

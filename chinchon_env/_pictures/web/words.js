@@ -1,0 +1,165 @@
+// What every page says, in English and in Spanish. `who` is { name, you }, and `card` a card's name with its article.
+
+import { words } from "language";
+
+/** A verb's form for the reader, or for somebody else. */
+const verb = (who, yours, theirs) => (who.you ? yours : theirs);
+/** Spanish leaves "tú" out. */
+const does = (who, yours, theirs) => (who.you ? yours : `${who.name} ${theirs}`);
+
+export const t = words({
+  ranks: [
+    { 1: "ace", J: "jack", Q: "knight", K: "king" },
+    { 1: "as", J: "sota", Q: "caballo", K: "rey" },
+  ],
+  indices: [{}, { J: "10", Q: "11", K: "12" }],
+  suits: [
+    { o: "coins", c: "cups", e: "swords", b: "clubs" },
+    { o: "oros", c: "copas", e: "espadas", b: "bastos" },
+  ],
+  joker: ["joker", "comodín"],
+  card: [(rank, suit) => `${rank} of ${suit}`, (rank, suit) => `${rank} de ${suit}`],
+  theCard: [(name) => `the ${name}`, (name) => `${name.startsWith("sota") ? "la" : "el"} ${name}`],
+  aJoker: ["a joker", "un comodín"],
+
+  you: ["You", "Tú"],
+  against: [(a, b) => `${a} against ${b}`, (a, b) => `${a} contra ${b}`],
+  table: ["The table", "La mesa"],
+  stock: ["Stock", "Mazo"],
+  pile: ["Pile", "Pozo"],
+  cards: [(n) => `${n} card${n === 1 ? "" : "s"}`, (n) => `${n} carta${n === 1 ? "" : "s"}`],
+  faceDown: ["face down", "boca abajo"],
+  empty: ["empty", "vacío"],
+  upCard: ["Up-card", "Carta de arriba"],
+  seePile: ["Look through the pile", "Ver todo el pozo"],
+  pileOrder: ["From the up-card down.", "De la carta de arriba a la del fondo."],
+  meld: ["meld", "ligadas"],
+  loose: ["loose", "sueltas"],
+  known: ["known", "vistas"],
+  laidOff: ["laid off", "colocadas"],
+  justDrawn: ["new", "nueva"],
+  deadwood: ["Deadwood", "Sin ligar"],
+  afterBest: ["at best", "mín."],
+  points: ["points", "puntos"],
+  toMove: ["to move", "juega"],
+  closed: ["closed", "cerró"],
+  winner: ["winner", "gana"],
+  round: [(n) => `Round ${n}`, (n) => `Ronda ${n}`],
+  limit: [(n) => `Out above ${n}`, (n) => `Pierde quien pase de ${n}`],
+
+  // A turn is told as a subject and a list of deeds.
+  did: [
+    (who, deeds) => `${who.name} ${deeds}.`,
+    (who, deeds) => `${does(who, deeds[0].toUpperCase() + deeds.slice(1), deeds)}.`,
+  ],
+  draw: [
+    (who, card) => `drew ${card ?? "from the stock"}`,
+    (who, card) => `${verb(who, "robaste", "robó")} ${card ?? "del mazo"}`,
+  ],
+  take: [(who, card) => `took ${card}`, (who, card) => `${verb(who, "tomaste", "tomó")} ${card}`],
+  discard: [(who, card) => `discarded ${card}`, (who, card) => `${verb(who, "tiraste", "tiró")} ${card}`],
+  close: [() => "closed", (who) => verb(who, "cerraste", "cerró")],
+  dealt: [
+    (n, card) => `Round ${n} is dealt, and ${card} is turned up.`,
+    (n, card) => `Se reparte la ronda ${n} y sale ${card}.`,
+  ],
+  reshuffled: ["The pile was shuffled into a new stock.", "Se barajó el pozo para formar otro mazo."],
+  emptyStock: [
+    "The stock is empty, which gives both hands away. To draw from it, the pile is reshuffled.",
+    "El mazo se agotó y las dos manos se deducen. Para robar, se baraja el pozo.",
+  ],
+  must: [
+    (who, must) => `${who.you ? "Your turn" : who.name} to ${must}`,
+    (who, must) => `${verb(who, "Te", "Le")} toca ${must === "draw" ? "robar" : "tirar"}${verb(who, "", ` a ${who.name}`)}`,
+  ],
+
+  standard: [(who) => `${who.name} closed`, (who) => does(who, "Cerraste", "cerró")],
+  clean: [(who) => `${who.name} closed with every card melded`, (who) => `${does(who, "Cerraste", "cerró")} con todo ligado`],
+  joker_chinchon: [
+    (who) => `${who.name} made a run of seven with a joker`,
+    (who) => `${does(who, "Hiciste", "hizo")} chinchón con comodín`,
+  ],
+  chinchon: [(who) => `${who.name} made a Chinchón!`, (who) => `¡${does(who, "Hiciste", "hizo")} chinchón!`],
+  stalemate: [() => "Stalemate", () => "Ronda sin cierre"],
+  whyStalemate: [
+    (turns) => `Nobody closed by turn ${turns}, so each adds their own deadwood.`,
+    (turns) => `Nadie cerró hasta el turno ${turns}: cada cual suma sus cartas sueltas.`,
+  ],
+  noLayoffs: ["Nothing can be laid off on such a hand.", "En una mano así no se puede colocar nada."],
+  laysOff: [(who) => `${who.name} laid off`, (who) => does(who, "Colocaste", "colocó")],
+  onMeld: ["on", "en"],
+  lastDiscard: ["Discarded", "Descarte"],
+  adds: [
+    (who, points, score) => `${who.name}: ${points}, making ${score}.`,
+    (who, points, score) => `${who.name}: ${points}, total ${score}.`,
+  ],
+  playOn: ["Both are over the limit and level, so there is another round.", "Los dos se pasaron y empatan: se juega otra ronda."],
+
+  won: [(who) => `${who.name} won the match`, (who) => `${does(who, "Ganaste", "ganó")} la partida`],
+  wentOver: [(who, n) => `${who.name} went over ${n}.`, (who, n) => `${does(who, "Te pasaste", "se pasó")} de ${n}.`],
+  bothOver: [(n) => `Both went over ${n}, so the lower score wins.`, (n) => `Los dos se pasaron de ${n}: gana quien tiene menos.`],
+  byChinchon: ["A run of seven wins on the spot.", "Una escalera de siete gana en el acto."],
+  forfeited: [
+    (who) => `${who.name} forfeited it with an illegal move.`,
+    (who) => `${does(who, "Perdiste", "perdió")} por una jugada ilegal.`,
+  ],
+  unfinished: ["The match was left unfinished", "La partida quedó sin terminar"],
+  truncated: ["The match has no winner", "La partida termina sin ganador"],
+  whyTruncated: [(n) => `The rules stop it after round ${n}.`, (n) => `Las reglas la cortan tras la ronda ${n}.`],
+
+  scoreSheet: ["Score", "Puntuación"],
+  roundHeading: ["Round", "Ronda"],
+  inPlay: ["in play", "en juego"],
+  moves: [(n) => `Moves of round ${n}`, (n) => `Jugadas de la ronda ${n}`],
+  noMoves: ["None yet.", "Todavía ninguna."],
+  verbs: [
+    { draw: "drew", take: "took", discard: "threw", close: "closed" },
+    { draw: "roba", take: "toma", discard: "tira", close: "cierra" },
+  ],
+  houseRules: ["Rules that are not standard", "Reglas distintas de las habituales"],
+
+  view: ["Whose cards to show", "Qué cartas mostrar"],
+  bothHands: ["Both hands", "Las dos manos"],
+  start: ["Go to the start", "Ir al principio"],
+  back: ["Back one move", "Jugada anterior"],
+  next: ["Next move", "Jugada siguiente"],
+  end: ["Go to the end", "Ir al final"],
+  step: [(n, all) => `Step ${n} of ${all}`, (n, all) => `Paso ${n} de ${all}`],
+  replayKeys: [
+    [["← →", "step through the match"], ["↑ ↓", "previous and next round"], ["Home End", "the start and the end"]],
+    [["← →", "jugada anterior y siguiente"], ["↑ ↓", "ronda anterior y siguiente"], ["Inicio Fin", "el principio y el final"]],
+  ],
+
+  otherLanguage: [{ tag: "es", name: "Español" }, { tag: "en", name: "English" }],
+  help: ["How to play", "Cómo se juega"],
+  keys: ["Keys", "Teclas"],
+  dismiss: ["Back to the table", "Volver a la mesa"],
+  rules: [
+    (rules) => [
+      "In your turn, draw from the stock or take the up-card, and then discard.",
+      "Make melds: three or four cards of a rank, or three or more in a row in one suit, with one joker at most. " +
+        "After the 7 come the jack (J), the knight (Q) and the king (K).",
+      `Loose cards are your deadwood. They cost their number, the figures ${rules.face_points.join(", ")}` +
+        `${rules.jokers ? `, and a joker ${rules.joker_points}` : ""}.`,
+      `With deadwood of ${rules.close_threshold} or less you may close as you discard` +
+        `${rules.first_turn_close ? "" : ", though not on your first turn"}. Each player adds their deadwood` +
+        `${rules.layoffs ? ", after the other has laid off what fits the closer's melds" : ""}.`,
+      `Closing with every card melded takes ${-rules.clean_points} off your score` +
+        `${rules.jokers ? `, and a run of seven with a joker ${-rules.joker_chinchon_points}` : ""}.`,
+      `Above ${rules.score_limit} points, you lose. A run of seven with no joker is a Chinchón, and wins the match.`,
+    ],
+    (rules) => [
+      "En tu turno, roba del mazo o toma la carta de arriba del pozo, y después tira una.",
+      "Liga tus cartas: tres o cuatro del mismo número, o una escalera de tres o más del mismo palo, con un comodín " +
+        "como mucho. Después del 7 van la sota (10), el caballo (11) y el rey (12).",
+      `Las cartas sueltas cuentan en contra. Valen su número; las figuras, ${rules.face_points.join(", ")}` +
+        `${rules.jokers ? `; y el comodín, ${rules.joker_points}` : ""}.`,
+      `Con ${rules.close_threshold} o menos sin ligar puedes cerrar al tirar` +
+        `${rules.first_turn_close ? "" : ", salvo en tu primer turno"}. Cada cual suma sus cartas sueltas` +
+        `${rules.layoffs ? ", y antes el rival coloca las que encajen en los juegos de quien cerró" : ""}.`,
+      `Cerrar con todo ligado resta ${-rules.clean_points} puntos` +
+        `${rules.jokers ? `, y una escalera de siete con comodín, ${-rules.joker_chinchon_points}` : ""}.`,
+      `Pierde quien pasa de ${rules.score_limit}. Una escalera de siete sin comodín es chinchón y gana la partida.`,
+    ],
+  ],
+});
