@@ -19,6 +19,7 @@ from ._core.position import Position
 from ._core.rules import Rules
 from ._records.files import read_records
 from ._records.match import MatchRecord
+from ._records.tables import read_table
 
 __version__ = "1.1.0.dev0"
 __all__ = [
@@ -41,6 +42,7 @@ __all__ = [
     "layout",
     "parse_hand",
     "read_records",
+    "read_table",
     "settle",
     "unpack",
 ]

@@ -13,7 +13,7 @@ from helpers import AT, GREEDY, STOCK, TAKE, VARIED_RULES, advance, close, disca
 
 pytestmark = pytest.mark.kernels
 
-NAMES = ["random", "greedy", "lookahead", "search:guesses=8", "champion"]
+NAMES = ["random", "greedy", "lookahead", "search:guesses=8", "champion", "master:guesses=2"]
 
 
 def choice(agent, **position):
@@ -66,7 +66,7 @@ def test_the_ladder_holds(first, second, matches, floor):
 
 
 @pytest.mark.filterwarnings("ignore:.*other rules")
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES[:-1])  # master has a shorter test of its own
 def test_every_agent_plays_legally_under_any_rules_even_if_made_for_others(name):
     for rules in VARIED_RULES:
         made_for_others = types.SimpleNamespace(act=ca.load(name).act)

@@ -9,6 +9,7 @@ import pytest
 
 import chinchon_env as ce
 import chinchon_train as ct
+from chinchon_agents._players import master
 from helpers import ROOT, SAMPLES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,6 +32,7 @@ def sample_run(settings, **options):
 def test_its_examples_run(page, command, monkeypatch):
     for trainer in ("ppo", "selfplay", "exploit"):
         monkeypatch.setattr(ct, trainer, sample_run)
+    monkeypatch.setattr(master, "GUESSES", 4)
     namespace, targets = {}, (ROOT / "Makefile").read_text()
     for language, example in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
         if language == "python":

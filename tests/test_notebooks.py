@@ -7,7 +7,7 @@ from nbclient import NotebookClient
 from helpers import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-SMALL = "HANDS, STEPS, STAGES, MATCHES, GAMES = 1000, 2, 1, 60, 100"
+SMALL = "HANDS, STEPS, STAGES, MATCHES, GAMES, GUESSES = 1000, 2, 1, 60, 100, 8"
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 

@@ -42,6 +42,8 @@ def surface():
             yield f"{label}{signature(thing) if inspect.isfunction(thing) or thing in made_by_users else ''}"
             yield from members(label, thing) if inspect.isclass(thing) else ()
     result = ca.duel("greedy", "greedy", matches=2)
+    begun = ce.Games(history=True)
+    begun.step([0])
     returned = {
         "env()": ce.env(),
         "make()": gymnasium.make("Chinchon-v0").unwrapped,
@@ -53,6 +55,8 @@ def surface():
         "DuelResult.styles[0]": result.styles[0],
         "Position.hand[0]": ce.Games().position().hand[0],
         "Advice.moves[0]": ca.advise("lookahead", ce.Games()).moves[0],
+        "Advice.reasons[name]": ca.advise("lookahead", ce.Games()).reasons["draw stock"],
+        "Review.rows[0]": ca.review(ce.MatchRecord.from_games(begun), agent="master:guesses=2").rows[0],
     }
     for label, thing in returned.items():
         yield from members(label, type(thing))
@@ -62,6 +66,8 @@ def surface():
     yield from (f"duel --json: {key}" for key in result.to_dict())
     yield from (f"league --json: {key}" for key in ca.league(["greedy"] * 2, matches=2).to_dict())
     yield from (f"DuelResult.rows: {column}" for column in result.rows)
+    for table in ("moves", "rounds", "matches"):
+        yield from (f"read_table {table}: {column}" for column in ce.read_table(SAMPLES / "matches-1.jsonl", table))
     for program, module in (("chinchon", chinchon), ("chinchon-train", chinchon_train)):
         for name, command in typer.main.get_command(module.app).commands.items():
             yield from (f"{program} {name} {parameter.opts[0]}" for parameter in command.params)

@@ -1,6 +1,8 @@
 """Who plays Chinchón: baseline agents, trained policies, and the arena that compares them."""
 
 from ._analysis.advice import Advice, advise
+from ._analysis.comparing import Comparison, compare
+from ._analysis.review import Review, review
 from ._arena.benchmark import BenchmarkResult, benchmark
 from ._arena.contests import duel, league
 from ._arena.duel_result import DuelResult
@@ -8,6 +10,7 @@ from ._arena.league_result import LeagueResult
 from ._arena.running import Interrupted
 from ._players.agent import Agent, AgentError, Player, choose
 from ._players.loading import load
+from ._players.odds import win_chance
 from ._players.policy import Policy
 
 __all__ = [
@@ -15,15 +18,20 @@ __all__ = [
     "Agent",
     "AgentError",
     "BenchmarkResult",
+    "Comparison",
     "DuelResult",
     "Interrupted",
     "LeagueResult",
     "Player",
     "Policy",
+    "Review",
     "advise",
     "benchmark",
     "choose",
+    "compare",
     "duel",
     "league",
     "load",
+    "review",
+    "win_chance",
 ]

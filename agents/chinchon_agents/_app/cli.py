@@ -5,9 +5,10 @@ from chinchon_env.plumbing import new_app, run
 from .arena_commands import benchmark, duel, league
 from .hand_commands import advise, hand
 from .match_commands import play, replay
+from .review_command import review
 
-app = new_app("Chinchón: score hands, compare agents, play, and replay matches.")
-for command in (hand, advise, duel, league, benchmark, play, replay):
+app = new_app("Chinchón: score hands, compare agents, play, and replay and review matches.")
+for command in (hand, advise, duel, league, benchmark, play, replay, review):
     app.command()(command)
 
 

@@ -1,6 +1,6 @@
 """`chinchon hand` and `advise`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -49,9 +49,18 @@ def advise(
     pile: Annotated[str, Option(help="The cards under it.")] = "",
     their_known: Annotated[str, Option(help="Cards that the opponent took and still holds.")] = "",
     scores: Annotated[tuple[int, int], Option(help="Yours and theirs.")] = (0, 0),
-    agent: Annotated[str, Option(help="champion, search, lookahead or a policy.onnx.")] = "champion",
+    agent: Annotated[str, Option(help="master, champion, search, lookahead or a policy.onnx.")] = "master",
     rules: HouseRules = None,
+    their_discards: Annotated[str, Option(help="Cards that the opponent discarded in this round.")] = "",
+    their_passes: Annotated[str, Option(help="Up-cards that the opponent passed over.")] = "",
+    my_known: Annotated[str, Option(help="Cards that you took and still hold.")] = "",
+    my_discards: Annotated[str, Option(help="Cards that you discarded in this round.")] = "",
+    my_passes: Annotated[str, Option(help="Up-cards that you passed over.")] = "",
+    turn: Annotated[int | None, Option(help="Turns finished by both; by default, the fewest that fit.")] = None,
+    seed: Annotated[int, Option(help="Fixes the guesses at the hidden cards.")] = 0,
 ) -> None:
     """Rank the moves of a position: what to draw with seven cards, or what to discard with eight."""
-    seen = {"hand": " ".join(cards), "up_card": up_card, "pile": pile, "their_known": their_known, "scores": scores}
-    out(advice.advise(agent, rules=rules, seed=0, **seen))
+    table: dict[str, Any] = {"hand": " ".join(cards), "up_card": up_card, "pile": pile, "scores": scores, "turn": turn}
+    theirs = {"their_known": their_known, "their_discards": their_discards, "their_passes": their_passes}
+    mine = {"my_known": my_known, "my_discards": my_discards, "my_passes": my_passes}
+    out(advice.advise(agent, rules=rules, seed=seed, **table | theirs | mine))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import chinchon_env as ce
 from chinchon_env.plumbing import RULES_HELP, Refusal
 
-AGENT = "random, greedy, lookahead, search, champion, a policy.onnx, or my_module:MyAgent."
+AGENT = "random, greedy, lookahead, search, champion, master, a policy.onnx, or my_module:MyAgent."
 RECORD = Path("chinchon-matches.jsonl")
 
 Cards = Annotated[list[str], Argument(metavar="HAND", help='Cards, such as "4c 5c 6c Qo Qe * 3b" or "sota de copas".')]

@@ -1,6 +1,5 @@
 """A league as a picture."""
 
-import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,19 +8,12 @@ from matplotlib.figure import Figure
 
 from chinchon_env.plumbing import printable
 
+from .._figures import Shown
 from .._report import percent
 from .statistics import Estimate, Floats
 
 _FAR = 2.0  # a gap of this many times the range of the ratings above it puts those below it off the scale
 _LEAST_RANGE = 100.0  # Elo
-
-
-class _Shown(Figure):
-    """A figure that a notebook displays even if pyplot was never imported."""
-
-    def _repr_png_(self) -> bytes:
-        self.savefig(picture := io.BytesIO(), format="png")
-        return picture.getvalue()
 
 
 def _on_scale(values: Floats) -> int:
@@ -51,7 +43,7 @@ def draw(agents: Sequence[str], table: Floats, ratings: Sequence[Estimate], anch
     """The agents come strongest first."""
     n = len(agents)
     labels = [printable(name).replace("$", r"\$") for name in agents]  # a $ would start a formula
-    figure = _Shown(figsize=(6.5 + 0.7 * n, 1.8 + 0.5 * n), layout="constrained")
+    figure = Shown(figsize=(6.5 + 0.7 * n, 1.8 + 0.5 * n), layout="constrained")
     cross, elo = figure.subplots(1, 2, sharey=True)
     cross.imshow(table, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
     for row, column in np.argwhere(~np.isnan(table)):

@@ -5,13 +5,10 @@ from __future__ import annotations
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-
-from chinchon_env.plumbing import replacing
 
 from .._report import Grid, Report, house_rules, percent
 from .duel_result import DuelResult, estimate_dict, provenance
@@ -79,15 +76,10 @@ class LeagueResult(Report):
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
         """Draw the cross table and the ratings, and save them if given a path."""
+        from .._figures import save
         from .league_plot import draw
 
-        figure = draw(self.agents, self.win_rates, list(self.ratings.values()), self.anchor)
-        if isinstance(path, str | os.PathLike) and Path(path).suffix:
-            with replacing(path) as file:
-                figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=130)
-        elif path is not None:  # matplotlib adds the suffix, or writes to an open file
-            figure.savefig(path, dpi=130)
-        return figure
+        return save(draw(self.agents, self.win_rates, list(self.ratings.values()), self.anchor), path)
 
     def __repr__(self) -> str:
         return f"<LeagueResult {self.agents}>"

@@ -17,6 +17,7 @@ Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
 ACTION_NAMES = ce.layout().action_names
+CHANCE = "chance of winning"  # the measure of agents that search
 
 
 class Agent(Protocol):
@@ -69,6 +70,8 @@ class Scores(NamedTuple):
     errors: NDArray[np.float64] | None = None
     win_chance: float | None = None
     form: str = ".1%"  # in which a value is shown
+    cost_errors: NDArray[np.float64] | None = None  # of each value's distance from the best
+    choice: int | None = None  # which comes first among equal values
 
 
 def checked_rows(observation: object, action_mask: object) -> tuple[Observations, Masks]:

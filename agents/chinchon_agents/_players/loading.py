@@ -1,6 +1,7 @@
 """From a name, a policy file or `module:Class` to an agent."""
 
 import difflib
+import functools
 import importlib
 import inspect
 import os
@@ -15,8 +16,9 @@ from chinchon_env.plumbing import Refusal, brief, check_seed, reseed
 
 from .agent import AnyAgent
 from .baselines import Greedy, Lookahead, Random
+from .master import Master
 from .policy import Policy
-from .policy_file import POLICY_FILE, read_policy
+from .policy_file import POLICY_FILE, PolicyFile, read_policy
 from .search import GUESSES, Search
 
 # Paths are tested with os.path, whose functions never raise, whatever the text.
@@ -26,38 +28,40 @@ AgentLike: TypeAlias = AnyAgent | str | os.PathLike[str]
 RulesLike: TypeAlias = Rules | Mapping[str, Any] | str | None
 CHAMPIONS = ("champion-1", "champion-2")  # each is a file beside this one, and keeps its moves for ever
 CHAMPION = CHAMPIONS[-1]
-NAMES = ("random", "greedy", "lookahead", "search", "champion", *CHAMPIONS)
+NAMES = ("random", "greedy", "lookahead", "search", "champion", "master", *CHAMPIONS)
 MAX_NAME = 1_000
-_OPTION = re.compile(r"(.+):(\w+)=([^:]*)")
+_OPTION = re.compile(r"(.+):(\w+)=((?:[A-Za-z]:[/\\])?[^:]*)")  # a path may start with a drive
 _CLASS = re.compile(r"(\w+(?:\.\w+)*):(\w+)")
 
 
 def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, **options: Any) -> Any:
     """An agent by name, from a policy file or a run folder, or from `"my_module:MyAgent"`.
 
-    The names are random, greedy, lookahead, search and champion, which is the latest of champion-1 and its successors.
-    `search` takes the option `guesses`, and a policy takes `temperature`. An option can also follow the name, as in
-    `"search:guesses=64"`. An agent that is already made is returned as it is, but one of ours that was made for other
-    rules is made again for `rules`.
+    The names are random, greedy, lookahead, search, master and champion, which is the latest of champion-1 and its
+    successors. `search` takes the option `guesses`, `master` takes that and the `policy` to search on, and a policy
+    takes `temperature`. Options can also follow the name, as in `"master:guesses=64:policy=runs/mine"`. An agent that
+    is already made is returned as it is, but one of ours that was made for other rules is made again for `rules`.
     """
     rules, chosen_seed = Rules.parse(rules), check_seed(seed)
     if not isinstance(agent, str | os.PathLike):
         _allow(options, "an agent that is already made")
-        ours = isinstance(agent, Lookahead | Search | Policy)
+        ours = isinstance(agent, Lookahead | Search | Master | Policy)
         return cast(Any, agent)._under(rules) if ours else _checked(agent)
     name = name_of(agent)
     if len(name) > MAX_NAME or not name.isprintable():
         raise Refusal(f"an agent's name must be printable and at most {MAX_NAME:,} characters, not {brief(name)}")
     is_text = isinstance(agent, str)  # a path object is a path, whatever it is called
-    if is_text and not os.path.exists(name) and (written := _OPTION.fullmatch(name)):
+    while is_text and not os.path.exists(name) and (written := _OPTION.fullmatch(name)):
         name, option, value = written.groups()
-        options = {option: _number(option, value), **options}
+        options = {option: value if option == "policy" else _number(option, value), **options}
     match name.lower() if is_text else None:
         case "random" | "greedy" | "lookahead" as simple:
             _allow(options, simple)
             return Random(chosen_seed) if simple == "random" else Greedy() if simple == "greedy" else Lookahead(rules)
         case "search":
             return Search(rules, chosen_seed, **_allow(options, "search", "guesses"))
+        case "master" if not os.path.exists(name):  # such a path had the name first
+            return _master(rules, chosen_seed, **_allow(options, "master", "guesses", "policy"))
         case "champion":
             path, name = champion_file(CHAMPION), "champion"
         case str(lasting) if lasting in CHAMPIONS and not os.path.exists(name):  # such a path had the name first
@@ -78,6 +82,24 @@ def champion_file(name: str) -> Path:
     return Path(__file__).with_name(f"{name}.onnx")
 
 
+@functools.cache
+def _shipped() -> PolicyFile:
+    return read_policy(champion_file(CHAMPION), CHAMPION)
+
+
+def shipped_policy() -> Policy:
+    """The champion, from a file that is read only once, and with no warning about rules."""
+    return Policy(_shipped(), CHAMPION)
+
+
+def _master(rules: Rules, seed: int, policy: AgentLike | None = None, **budget: int) -> Master:
+    shipped = shipped_policy()
+    network = shipped._under(rules) if policy is None else load(policy, rules=rules)
+    if not isinstance(network, Policy):
+        raise Refusal(f"master searches on a policy, such as champion or a policy.onnx, not on {name_of(policy or '')}")
+    return Master(network, shipped, rules, seed, **budget)
+
+
 def name_of(agent: AgentLike) -> str:
     """What to call an agent in a table: the text that it was loaded from, its `name`, or its function or class."""
     if isinstance(agent, str | os.PathLike):
@@ -92,6 +114,8 @@ def lasting_name(given: AgentLike, agent: AnyAgent) -> str:
         shipped = [name for name in CHAMPIONS if agent.path and champion_file(name).resolve() == agent.path.resolve()]
         name = shipped[0] if shipped else "policy" if agent.sha256 else agent.name
         return f"{name}:temperature={agent._temperature:g}" if agent._temperature else name
+    if isinstance(agent, Master):
+        return f"{agent.name}:guesses={agent._guesses}:policy={lasting_name(given, agent._engine.policy)}"
     if isinstance(agent, Search) and agent._guesses != GUESSES:
         return f"{agent.name}:guesses={agent._guesses}"
     return agent.name if isinstance(agent, Random | Greedy | Lookahead | Search) else name_of(given)

@@ -44,7 +44,7 @@ def _why_not(model: bytes, error: Exception) -> str:
     return "it is cut short, or another kind of file" if "INVALID_PROTOBUF" in str(error) else str(error)
 
 
-def _session(model: bytes, name: str) -> Any:
+def open_session(model: bytes, name: str) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
@@ -74,7 +74,7 @@ class PolicyFile:
     def __init__(self, model: bytes, name: str, path: Path | None = None) -> None:
         _check_size(len(model), name)
         self._model, self._name, self.path, self.sha256 = model, name, path, hashlib.sha256(model).hexdigest()
-        self._whole = self._for_play = _session(model, name)
+        self._whole = self._for_play = open_session(model, name)
         self.metadata: dict[str, str] = self._whole.get_modelmeta().custom_metadata_map
         self.rules = self._read_metadata()
         inputs, outputs = (
@@ -89,7 +89,7 @@ class PolicyFile:
         self._play_outputs = [output for output in self._outputs if output != "belief"]
         if "belief" in outputs:
             with contextlib.suppress(Refusal):  # a graph with branches can't be cut, and runs whole
-                self._for_play = _session(_cut_to(model, self._play_outputs), name)
+                self._for_play = open_session(_cut_to(model, self._play_outputs), name)
 
     def _read_metadata(self) -> Rules | None:
         for key, ours in (("chinchon.env", ENV_ID), ("chinchon.format", str(FORMAT))):

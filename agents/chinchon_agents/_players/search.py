@@ -5,17 +5,18 @@ from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels import terms_of
+from chinchon_env.kernels.deck import DECK_SIZE
 from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.kernels.state import GAME
 from chinchon_env.plumbing import derive_seed, whole_number
 
-from .agent import Actions, Masks, Observations, Scores, checked_choices, checked_rows
+from .agent import CHANCE, Actions, Masks, Observations, Scores, checked_choices, checked_rows
 from .kernels import search
+from .odds import table_for
 
 GUESSES = 1024
 MAX_GUESSES = 1_000_000
 _ROWS_AT_ONCE = 64  # Ctrl-C is only noticed between kernel calls
-_STRETCHES = 16
 
 
 class Search:
@@ -44,12 +45,11 @@ class Search:
             np.zeros((search.MAX_CANDIDATES, self._guesses)),
         )
         actions = np.empty(len(rows), np.int64)
-        room = np.zeros(2, GAME), np.empty(ACTIONS), candidates, chances
+        room = np.zeros(2, GAME), np.zeros((search.CHAINS, DECK_SIZE), np.int64), np.empty(ACTIONS), candidates, chances
+        game = table_for(self._rules), terms_of(self._rules)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
-            search.search(
-                rows[part], masks[part], streams[part], everything, terms_of(self._rules), *room, actions[part]
-            )
+            search.search(rows[part], masks[part], streams[part], everything, *game, *room, actions[part])
         return actions, candidates, chances
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
@@ -58,12 +58,10 @@ class Search:
 
     def _judge(self, row: Observations, mask: Masks) -> Scores:
         _, candidates, chances = self._search(row, mask, everything=True)
-        legal = np.count_nonzero(mask)
-        values, errors = np.zeros(ACTIONS), np.zeros(ACTIONS)
-        values[candidates[:legal]] = chances[:legal].mean(axis=1)
-        # Successive guesses are alike, so the error comes from the means of long stretches of them.
-        stretches = [
-            part.mean(axis=1) for part in np.array_split(chances[:legal], min(_STRETCHES, self._guesses), axis=1)
-        ]
-        errors[candidates[:legal]] = np.std(stretches, axis=0, ddof=1) / np.sqrt(len(stretches))
-        return Scores("chance of winning", values, errors, float(values.max()))
+        legal, chains = candidates[: np.count_nonzero(mask)], min(search.CHAINS, self._guesses)
+        means = np.array([chances[: len(legal), chain :: search.CHAINS].mean(axis=1) for chain in range(chains)])
+        best = means.mean(axis=0).argmax()
+        values, errors, cost_errors = np.zeros((3, ACTIONS))
+        values[legal] = means.mean(axis=0)
+        errors[legal], cost_errors[legal] = np.std([means, means - means[:, [best]]], axis=1, ddof=1) / np.sqrt(chains)
+        return Scores(CHANCE, values, errors, float(values.max()), cost_errors=cost_errors)

@@ -3,18 +3,35 @@
 import math
 
 from chinchon_env.kernels import layout
-from chinchon_env.kernels.deck import CHOICES, JOKER, NATURALS, RANK_OF, SUIT_OF, lowest_card
-from chinchon_env.kernels.jit import kernel
+from chinchon_env.kernels.deck import CHOICES, JOKER, NATURALS, RANK_OF, SUIT_OF, join, less, lowest_card
+from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.machine import count
-from chinchon_env.kernels.play import may_close, play
-from chinchon_env.kernels.state import DRAWING, NOBODY, OVER, Game, Terms
+from chinchon_env.kernels.play import may_close, play, up_card
+from chinchon_env.kernels.showdown import kind_of
+from chinchon_env.kernels.state import CHINCHON, DRAWING, JOKER_CHINCHON, Array, Game, Terms
+
+from .odds import chance_after_round
 
 # Fitted by coordinate search, for points a round against this rule itself and against its greedy form.
 TAKE_GAIN, TAKE_GAIN_PER_POINT = 2.0, 0.19  # the drop in deadwood for which the up-card beats the stock
 OUT_WORTH, OUT_WORTH_PER_POINT = 1.0, 0.1  # of each card that would meld a loose pair
 
-POINTS_A_ROUND = 9.0  # that a player adds
-SPREAD_A_ROUND = 13.0  # the scale of a logistic curve as wide as one round's margin
+NO_ACTION = -1
+
+
+@kernel
+def chinchon_action(game: Game) -> int:
+    """The move that wins the match with a Chinchón, now or on this turn's discard, or NO_ACTION."""
+    if game.best_without > 0:
+        return NO_ACTION
+    drawing = game.phase == DRAWING
+    hand = rest = join(game.hands[game.mover], 1 << up_card(game) if drawing else 0)
+    for place in range(CHOICES):
+        card = lowest_card(rest)
+        if kind_of(less(hand, 1 << card), game.without[place]) == CHINCHON:
+            return layout.TAKE_UP_CARD if drawing else layout.DISCARD + card
+        rest &= rest - 1
+    return NO_ACTION
 
 
 @kernel
@@ -31,9 +48,16 @@ def _outs(card: int, loose: int, unseen: int) -> int:
 
 
 @kernel
+def _will_close(game: Game, terms: Terms) -> bool:
+    """At the first chance, unless that puts the closer out."""
+    stays_in = game.best_without == 0 or game.scores[game.mover] + game.best_without <= terms.score_limit
+    return may_close(game, game.best_without, terms) and stays_in
+
+
+@kernel
 def _discard(game: Game, careful: bool, terms: Terms) -> int:
     hand = rest = game.hands[game.mover]
-    closing = may_close(game, game.best_without, terms)
+    closing = _will_close(game, terms)
     loose, least = 0, 1 << 30
     if careful and not closing:
         # Discarding a loose card leaves the melds whole, so it saves all of its points.
@@ -43,25 +67,30 @@ def _discard(game: Game, careful: bool, terms: Terms) -> int:
             least = min(least, whole)
             rest &= rest - 1
     unseen = ~(hand | game.pile_cards | game.known[1 - game.mover])
-    best, best_cost = JOKER, math.inf
+    best, best_cost, rest = JOKER, math.inf, hand
     for place in range(CHOICES):
-        card, cost = lowest_card(hand), float(game.without[place])
-        if hand & -hand & loose & NATURALS:
+        card, cost = lowest_card(rest), float(game.without[place])
+        if rest & -rest & loose & NATURALS:
             cost += _outs(card, loose, unseen) * (OUT_WORTH + OUT_WORTH_PER_POINT * terms.card_points[card])
-        if cost < best_cost:
+        if closing and kind_of(less(hand, 1 << card), game.without[place]) == JOKER_CHINCHON:
+            cost += terms.joker_chinchon_points - terms.clean_points
+        if cost < best_cost and (closing or card != JOKER):  # a loose joker is dear, but soon melds
             best, best_cost = card, cost
-        hand &= hand - 1
+        rest &= rest - 1
     return best + (layout.CLOSE if closing else layout.DISCARD)
 
 
 @kernel
 def quick_action(game: Game, careful: bool, terms: Terms) -> int:
     """The mover's action, from what the mover can see. One who is not `careful` plays much as `greedy` does."""
+    winning = chinchon_action(game)
+    if winning != NO_ACTION:
+        return winning
     if game.phase != DRAWING:
         return _discard(game, careful, terms)
     deadwood = game.deadwood[game.mover]
     enough = TAKE_GAIN + TAKE_GAIN_PER_POINT * deadwood if careful else 1.0
-    if deadwood > terms.close_threshold and may_close(game, game.best_without, terms):
+    if up_card(game) == JOKER or (game.best_without < deadwood and _will_close(game, terms)):
         return layout.TAKE_UP_CARD
     return (
         layout.TAKE_UP_CARD if deadwood - game.best_without >= enough or game.best_without == 0 else layout.DRAW_STOCK
@@ -69,19 +98,16 @@ def quick_action(game: Game, careful: bool, terms: Terms) -> int:
 
 
 @kernel
-def chance_of_winning(game: Game, seat: int, terms: Terms) -> float:
-    """After a round: the result if the match is over, and otherwise an estimate from the scores."""
-    if game.phase == OVER:
-        return 0.5 if game.winner == NOBODY else 1.0 * (game.winner == seat)
-    mine, theirs = game.scores[seat], game.scores[1 - seat]
-    rounds_left = max(terms.score_limit - (mine + theirs) / 2, 0) / POINTS_A_ROUND + 0.5
-    return 1 / (1 + math.exp((mine - theirs) / (SPREAD_A_ROUND * math.sqrt(rounds_left))))
-
-
-@kernel
-def play_out(game: Game, action: int, careful_opponent: bool, terms: Terms) -> float:
+def play_out(game: Game, action: int, careful_opponent: bool, table: Array, terms: Terms) -> float:
     """The mover's chance of winning the match, after this action and the rest of the round."""
     seat = game.mover
     while not play(game, action, terms):
         action = quick_action(game, careful_opponent or game.mover == seat, terms)
-    return chance_of_winning(game, seat, terms)
+    return chance_after_round(game, seat, table, terms)
+
+
+@entry
+def play_rounds(games: Array, rules: Array) -> None:
+    for game in games:
+        while not play(game, quick_action(game, True, rules[0]), rules[0]):
+            pass

@@ -3,6 +3,9 @@
 Three things make this beat `lookahead` rather than merely exploit one opponent. Guesses follow what the opponent took,
 discarded and passed over. A playout is scored by the chance of winning the match. And `lookahead`'s choice stands
 unless the playouts clearly prefer another.
+
+A guess is a few swaps away from the one before it, so the two are alike. Guesses are therefore taken in turn from
+several chains that owe each other nothing, and every error comes from how far the chains disagree.
 """
 
 import math
@@ -11,7 +14,7 @@ import numpy as np
 
 from chinchon_env.kernels import layout
 from chinchon_env.kernels.chance import below, branch, shuffle
-from chinchon_env.kernels.deck import CHOICES, DECK_SIZE, NATURALS, PLAYERS, join, list_cards
+from chinchon_env.kernels.deck import CHOICES, JOKER, NATURALS, PLAYERS, join, list_cards
 from chinchon_env.kernels.guess import deal_hidden, rebuild
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.machine import count, lowest, scratch
@@ -21,7 +24,7 @@ from chinchon_env.kernels.possible import ME, SOUND, THEM, unseen_cards
 from chinchon_env.kernels.state import OVER, Array, Game, Terms
 
 from .baselines import RULED_OUT, score_lookahead
-from .playout import play_out
+from .playout import NO_ACTION, chinchon_action, play_out
 
 MAX_CANDIDATES = 2 * CHOICES
 DISCARD_CANDIDATES = 4
@@ -35,7 +38,8 @@ FOR_NOT_CLOSING = 4.0
 FOR_A_POINT_DISCARDED, FOR_A_POINT_PASSED, FOR_A_POINT_TAKEN = 0.25, 0.25, 0.1
 FREE_POINTS_PASSED = 3
 MAX_CLUES = 12
-FIRST_SWAPS, SWAPS = 100, 4
+CHAINS = 16
+FIRST_SWAPS, SWAPS = 40, 4
 _FINE = 1 << 20
 
 
@@ -70,8 +74,9 @@ def _their_hand(game: Game, hidden: Array, size: int) -> int:
 
 
 @kernel
-def _wander(game: Game, hidden: Array, size: int, cost: float, swaps: int, stream: np.uint64, terms: Terms) -> float:
+def _wander(game: Game, hidden: Array, size: int, swaps: int, stream: np.uint64, terms: Terms) -> None:
     """Metropolis steps: swap a card of the guessed hand with one of the stock, and keep the swap if it is plausible."""
+    cost = _implausibility(game, _their_hand(game, hidden, size), terms)
     for swap in range(swaps if 0 < game.stock_size < size else 0):
         stocked = below(stream, 3 * swap, game.stock_size)
         held = game.stock_size + below(stream, 3 * swap + 1, size - game.stock_size)
@@ -81,7 +86,6 @@ def _wander(game: Game, hidden: Array, size: int, cost: float, swaps: int, strea
             cost = new_cost
         else:
             hidden[stocked], hidden[held] = hidden[held], hidden[stocked]
-    return cost
 
 
 @kernel
@@ -98,6 +102,10 @@ def _list_candidates(prior: Array, mask: Array, everything: bool, candidates: Ar
             break
         if action >= layout.CLOSE:
             wanted, closed = not closed, True
+        elif (
+            action == layout.DISCARD + JOKER
+        ):  # lookahead underrates a loose joker, so this must not crowd out the rest
+            wanted = plain == 0
         else:
             best_plain, plain = max(best_plain, score), plain + 1
             wanted = plain <= DISCARD_CANDIDATES and score >= best_plain - MARGIN
@@ -109,12 +117,14 @@ def _list_candidates(prior: Array, mask: Array, everything: bool, candidates: Ar
 @kernel
 def _gap(chances: Array, one: int, other: int, guesses: int) -> tuple[float, float]:
     """The mean by which one candidate beats another on the same guesses, and its standard error."""
-    total = squares = 0.0
-    for guess in range(guesses):
-        difference = chances[one, guess] - chances[other, guess]
-        total, squares = total + difference, squares + difference * difference
-    mean = total / guesses
-    return mean, math.sqrt(max(squares / guesses - mean * mean, 0.0) / max(guesses - 1, 1))
+    chains, total, squares = min(CHAINS, guesses), 0.0, 0.0
+    for chain in range(chains):
+        difference, length = 0.0, 0
+        for guess in range(chain, guesses, CHAINS):
+            difference, length = difference + chances[one, guess] - chances[other, guess], length + 1
+        total, squares = total + difference / length, squares + (difference / length) ** 2
+    mean = total / chains
+    return mean, math.sqrt(max(squares / chains - mean * mean, 0.0) / max(chains - 1, 1))
 
 
 @kernel
@@ -144,23 +154,26 @@ def _drop_hopeless(chances: Array, alive: int, guesses: int) -> int:
 
 @kernel
 def _race(
-    games: Array, candidates: Array, found: int, chances: Array, everything: bool, stream: np.uint64, terms: Terms
-) -> int:
+    games: Array, chains: Array, candidates: Array, found: int, chances: Array, everything: bool, stream: np.uint64,
+    table: Array, terms: Terms,
+) -> int:  # fmt: skip
     """Play the candidates out from guesses at `games[0]`, filling `chances`, and return the best one."""
-    game, hidden = games[0], scratch(DECK_SIZE)
-    size = list_cards(unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], terms), hidden)
-    shuffle(hidden, size, branch(stream, 0))
-    cost = _implausibility(game, _their_hand(game, hidden, size), terms)
-    alive, guesses = (1 << found) - 1, 0
+    game = games[0]
+    unseen = unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], terms)
+    size, alive, guesses = count(unseen), (1 << found) - 1, 0
     while guesses < chances.shape[1] and (everything or count(alive) > 1):
-        game.seed = branch(stream, guesses + 1)
-        cost = _wander(game, hidden, size, cost, SWAPS if guesses else FIRST_SWAPS, branch(game.seed, 0), terms)
+        game.seed, hidden, lap = branch(stream, guesses + 1), chains[guesses % CHAINS], guesses // CHAINS
+        if lap == 0:
+            shuffle(hidden, list_cards(unseen, hidden), branch(game.seed, 2))
+        _wander(game, hidden, size, SWAPS if lap else FIRST_SWAPS, branch(game.seed, 0), terms)
         shuffle(hidden, game.stock_size, branch(game.seed, 1))
         deal_hidden(game, hidden, size, terms)
         for candidate in range(found):
             if alive >> candidate & 1:
                 games[1] = games[0]
-                chances[candidate, guesses] = play_out(games[1], candidates[candidate], guesses % 2 == 0, terms)
+                chances[candidate, guesses] = play_out(
+                    games[1], candidates[candidate], (guesses + lap) % 2 == 0, table, terms
+                )
         guesses += 1
         if guesses % LOOK_EVERY == 0 and guesses > LOOK_EVERY and not everything:
             alive = _drop_hopeless(chances, alive, guesses)
@@ -169,10 +182,10 @@ def _race(
 
 @entry
 def search(
-    observations: Array, masks: Array, streams: Array, everything: bool, rules: Array,
-    games: Array, prior: Array, candidates: Array, chances: Array, actions: Array,
+    observations: Array, masks: Array, streams: Array, everything: bool, table: Array, rules: Array,
+    games: Array, chains: Array, prior: Array, candidates: Array, chances: Array, actions: Array,
 ) -> None:  # fmt: skip
-    """Choose an action for each row. `games`, `prior`, `candidates` and `chances` are room to work in.
+    """Choose an action for each row. `games`, `chains`, `prior`, `candidates` and `chances` are room to work in.
 
     With `everything`, every legal action is played out on every guess, and the last row's work is left to be read.
     """
@@ -180,7 +193,8 @@ def search(
     for i in range(len(actions)):
         score_lookahead(observations[i], masks[i], prior, terms)
         candidates[0] = 0
-        found = _list_candidates(prior, masks[i], everything, candidates)
+        joker_offered = masks[i, layout.TAKE_UP_CARD] != 0 and observations[i, layout.UP_CARD + JOKER] != 0
+        found = _list_candidates(prior, masks[i], everything or joker_offered, candidates)
         actions[i] = candidates[0]
         # Under other rules than these an observation may fit no game, and lookahead's choice stands.
         if found > (0 if everything else 1) and rebuild(observations[i], games[0], streams[i], terms) == SOUND:
@@ -188,4 +202,6 @@ def search(
             for candidate in range(found):
                 playable &= is_legal(games[0], candidates[candidate], terms)
             if playable:
-                actions[i] = candidates[_race(games, candidates, found, chances, everything, streams[i], terms)]
+                best = _race(games, chains, candidates, found, chances, everything, streams[i], table, terms)
+                winning = chinchon_action(games[0])
+                actions[i] = winning if winning != NO_ACTION and masks[i, winning] else candidates[best]

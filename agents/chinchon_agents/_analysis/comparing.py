@@ -1,0 +1,147 @@
+"""Experiments: several plans, each played from the same positions with the same cards to come."""
+
+import dataclasses
+import numbers
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+import chinchon_env as ce
+from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, reseed, show_progress, whole_number
+
+from .._arena.statistics import Estimate, Floats, rate, ratio
+from .._players.agent import ACTION_NAMES, AgentError, raised
+from .._players.loading import AgentLike, load, name_of
+from .._players.odds import win_chance
+from .._report import Grid, Report, house_rules, percent
+
+_MAX_ROUNDS = 10_000
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Comparison(Report):
+    """How each plan did. Estimates have `value`, and `low` and `high` for a 95% interval. Print it for a table."""
+
+    against: str
+    results: dict[str, Floats] = dataclasses.field(compare=False)
+    """By plan, for each game: 1 for a win, 0 for a loss, or the chance of winning where play was stopped."""
+    chances: dict[str, Estimate]
+    """The chance of winning with each plan."""
+    gains: dict[str, Estimate]
+    """Each plan's chance less the first plan's. The deals are the same, so this is surer than either chance."""
+    rules: ce.Rules
+
+    @property
+    def rows(self) -> dict[str, NDArray[Any]]:
+        """A row for each plan, as columns for `pandas.DataFrame`."""
+        columns = {"plan": np.array(list(self.results), object)}
+        for name, estimates in (("chance", self.chances), ("gain", self.gains)):
+            columns |= zip((name, f"{name}_low", f"{name}_high"), np.array(list(estimates.values())).T, strict=True)
+        return columns
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {', '.join(f'{plan!r} {percent(own.value)}' for plan, own in self.chances.items())}>"
+
+    def _sections(self) -> list[str | Grid]:
+        first, lines = next(iter(self.results)), []
+        for plan, (value, low, high) in self.chances.items():
+            gain = self.gains[plan]
+            gains = ["", ""] if plan == first else [f"{gain.value:+.1%}", f"{gain.low:+.1%} to {gain.high:+.1%}"]
+            lines.append([plan, percent(value), f"{percent(low)} to {percent(high)}", *gains])
+        return [
+            f"Each plan in the same {len(self.results[first]):,} games against {self.against}:",
+            Grid(["plan", "chance of winning", "95% interval", f"gain on {first}", "95% interval"], lines),
+            *house_rules(self.rules),
+        ]
+
+
+def _read_plan(name: str, plan: Any, games: ce.Games) -> tuple[int | None, Any]:
+    """The move that a plan starts with, if it is one, and the agent that plays it."""
+    if not isinstance(plan, str | numbers.Integral):
+        return None, load(plan, rules=games.rules)
+    try:
+        action = games.position(0).action(cast(str, plan))
+    except ce.IllegalAction as as_move:
+        if not isinstance(plan, str):
+            raise Refusal(f"the plan {brief(name)} is no legal move: {as_move}") from None
+        try:
+            return None, load(plan, rules=games.rules)
+        except Refusal as as_agent:
+            raise Refusal(f"the plan {brief(name)} is no legal move ({as_move}), and no agent ({as_agent})") from None
+    if len(barred := np.flatnonzero(games.observe()[1][:, action] == 0)):
+        raise Refusal(f"the plan {brief(name)} is to {ACTION_NAMES[action]}, which game {barred[0]} does not allow")
+    return action, load("champion", rules=games.rules)
+
+
+def _play(games: ce.Games, action: int | None, drivers: dict[str, ce.Driver], rounds: int) -> Iterator[float]:
+    """The first driver has the seat that is to move. Yields the share of the games that is done."""
+    seats, played = games.to_move, np.zeros(len(games), np.int64)
+    if action is not None:
+        played += games.step(np.full(len(games), action)).round_over
+    while (going := (games.to_move >= 0) & (played < rounds)).any():
+        for side, (name, driver) in enumerate(drivers.items()):
+            rows = np.flatnonzero((games.to_move == seats ^ side) & (played < rounds))
+            try:
+                played[rows] += games.step(driver.act(games, rows=rows), rows=rows).round_over
+            except (Exception, SystemExit) as error:
+                cause = f"failed: {error}" if isinstance(error, Refusal) else raised(error)
+                raise AgentError(f"{name} {cause}") from error
+        yield 1 - going.mean()
+
+
+def _results(games: ce.Games, seats: NDArray[np.int64]) -> Floats:
+    results = np.where(games.winner < 0, 0.5, games.winner == seats)
+    if len(rows := np.flatnonzero(games.to_move >= 0)):
+        mine, theirs = games.scores[rows, seats[rows]], games.scores[rows, 1 - seats[rows]]
+        results[rows] = win_chance(mine, theirs, first=games.to_move[rows] == seats[rows], rules=games.rules)
+    return results
+
+
+def _mean(values: Floats) -> Estimate:
+    value, low, high = ratio(values, np.ones(len(values)))
+    return Estimate(value, max(low, -1.0), min(high, 1.0))
+
+
+def compare(
+    games: ce.Games,
+    plans: Mapping[str, AgentLike | int],
+    *,
+    against: AgentLike = "champion",
+    rounds: int | None = None,
+    seed: int | None = 0,
+    progress: bool = True,
+) -> Comparison:
+    """Play each plan in copies of `games`, for the seat that is to move, and say how often it wins.
+
+    A plan is an agent, or a move after which the champion plays on. With `rounds`, play stops when that many have
+    ended, and `win_chance` values the scores: `rounds=1` asks what a plan is worth in this round alone, far faster.
+
+    >>> games = Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", n=2000, seed=0)
+    >>> compare(games, {"close": "close Kb", "wait": "discard Kb"}, rounds=1)
+    """
+    if not isinstance(games, ce.Games) or not len(games):
+        raise Refusal(f"compare takes a Games, such as Games.from_position(..., n=1000) gives, not {brief(games)}")
+    if len(over := np.flatnonzero(games.to_move < 0)):
+        raise Refusal(f"game {over[0]} is over, so there is no move to make")
+    if not isinstance(plans, Mapping) or not plans or not all(isinstance(name, str) for name in plans):
+        raise Refusal(f'plans must map names to agents or moves, as in {{"close": "close 7c"}}, not {brief(plans)}')
+    one_of("progress", progress, (False, True))
+    limit = _MAX_ROUNDS if rounds is None else whole_number("rounds", rounds, 1, _MAX_ROUNDS)
+    seed, opponent = check_seed(seed), load(against, rules=games.rules)
+    read, results = {name: _read_plan(name, plan, games) for name, plan in plans.items()}, dict[str, Floats]()
+    with show_progress(progress) as update:
+        for name, (action, agent) in read.items():
+            sides = {f"the plan {brief(name)}": agent, "the opponent": opponent}
+            drivers = {side: ce.Driver(own, len(games)) for side, own in sides.items()}
+            for side, driver in enumerate(drivers.values()):
+                reseed(driver, seed, "compare", side)
+            copy, seats = games.copy(), games.to_move
+            for share in _play(copy, action, drivers, limit):
+                update((len(results) + share) / len(read), name)
+            results[name] = _results(copy, seats)
+    first = next(iter(results.values()))
+    chances = {name: rate(own) for name, own in results.items()}
+    gains = {name: _mean(own - first) for name, own in results.items()}
+    return Comparison(name_of(against), results, chances, gains, games.rules)

@@ -1,0 +1,100 @@
+"""Why a move is worth what it is: what it leaves in the hand, and what it may hand to the opponent."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import chinchon_env as ce
+from chinchon_env.kernels.deck import CARDS, JOKER
+from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
+
+from .._players.belief import counts_of
+from .._players.playouts import Engine
+
+_GUESSES = 512
+
+Cards = tuple[int, ...]
+
+
+class Reasons(NamedTuple):
+    """What is behind one move's value. Cards are as a `Position` gives them."""
+
+    cost: float | None
+    """The best move's chance of winning less this one's, from an agent that searches."""
+    error: float | None
+    """The standard error of `cost`. Moves are tried on the same guesses, so it is less than that of their values."""
+    deadwood: float
+    """After the move. For a draw it is after the best discard, and for the stock the mean over what may come."""
+    outs: Cards
+    """The unseen cards that would make or join a meld in the hand that the move keeps."""
+    closers: Cards
+    """The unseen cards that would let that hand close."""
+    taken: float | None
+    """For a discard, the chance that the opponent takes it."""
+
+
+class Prospects(NamedTuple):
+    deadwood: float
+    outs: Cards
+    closers: Cards
+
+
+class Opponent(NamedTuple):
+    their_cards: NDArray[np.float64]
+    taken: dict[int, float]  # by action
+
+
+def _without(cards: Cards, card: int) -> Cards:
+    place = cards.index(card)
+    return cards[:place] + cards[place + 1 :]
+
+
+def _unseen(position: ce.Position) -> NDArray[np.int64]:
+    """(41,): how many of each card may still be drawn. From an empty stock, those are the pile's."""
+    if not position.stock_size:
+        return np.bincount(np.array(position.pile[1:], np.int64), minlength=CARDS)
+    seen = np.bincount([*position.hand, *position.pile, *position.their_known], minlength=CARDS)
+    return np.array([*[1] * JOKER, position.rules.jokers], np.int64) - seen
+
+
+def _prospects(kept: Cards, position: ce.Position) -> tuple[Prospects, float]:
+    """Of seven cards; and their mean deadwood after one more draw and the best discard."""
+    rules, unseen, as_card = position.rules, _unseen(position), type(kept[0])
+    draws = np.flatnonzero(unseen)
+    parts = np.array([ce.parse_hand(_without(kept, card)) for card in kept])[:, None]
+    swapped = ce.deadwood(parts + (1 << draws), rules=rules)  # adding carries a second joker into its own bit
+    deadwood = ce.deadwood(kept, rules=rules)
+    if_loose = ce.deadwood(parts, rules=rules).min() + ce.deadwood(1 << draws, rules=rules)
+    best = swapped.min(axis=0)
+    after = np.minimum(best, deadwood)
+    outs, closers = draws[(best < if_loose) & (best < deadwood)], draws[after <= rules.close_threshold]
+    found = Prospects(deadwood, tuple(map(as_card, outs)), tuple(map(as_card, closers)))
+    return found, float(np.average(after, weights=unseen[draws])) if len(draws) else deadwood
+
+
+def prospects_after(action: int, position: ce.Position) -> Prospects:
+    hand, up_card = position.hand, position.up_card
+    if action == DRAW_STOCK:
+        found, mean = _prospects(hand, position)
+        return found._replace(deadwood=mean)
+    if action == TAKE_UP_CARD and up_card is not None:
+        choices = [(*_without(hand, card), up_card) for card in hand if card != JOKER]
+        return _prospects(min(choices, key=lambda kept: ce.deadwood(kept, rules=position.rules)), position)[0]
+    found = _prospects(_without(hand, (action - DISCARD) % CARDS), position)[0]
+    return found._replace(outs=(), closers=()) if action >= CLOSE else found
+
+
+def guess_opponent(engine: Engine, position: ce.Position) -> Opponent:
+    """What the opponent is likely to hold, and how often the policy takes each discard with such hands."""
+    [trial] = engine.trials(position.observation[None], position.action_mask[None])
+    engine.believe([trial])
+    assert trial.belief
+    hands = trial.belief.guess(_GUESSES, np.random.default_rng(0))
+    rows = np.broadcast_to(position.observation, (_GUESSES, len(position.observation)))
+    guessed, taken = ce.Games.from_observations(rows, their_hands=hands, seed=0, rules=position.rules), {}
+    for action in trial.actions[(trial.actions >= DISCARD) & (trial.actions < CLOSE)].tolist():
+        games = guessed.copy()
+        if not games.step(np.full(_GUESSES, action)).round_over.any():
+            taken[action] = float(np.mean(engine.logits(*games.observe()).argmax(axis=1) == TAKE_UP_CARD))
+    return Opponent(counts_of(hands).mean(axis=0), taken)

@@ -1,0 +1,73 @@
+"""Guessing the opponent's whole hand.
+
+A policy's belief gives each card's chance, and hands drawn from that alone hold too few melds: cards that go together
+are kept together. So many hands are drawn, and a small network weighs each by how much it looks like a real one.
+"""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chinchon_env import Rules
+from chinchon_env.kernels import layout, terms_of
+from chinchon_env.kernels.deck import CARDS, DECK_SIZE, JOKER
+
+from .agent import Observations
+from .kernels import guesses
+from .policy import Floats
+from .policy_file import open_session
+
+WEIGHER_FILE = Path(__file__).with_name("hands.onnx")  # by scripts/train_hands.py
+_DRAWN_FOR_EACH, _LEAST_DRAWN = 16, 1024
+_NEVER = 1e-4  # the least chance of any unseen card
+
+Hands = NDArray[np.int64]
+
+
+@functools.cache
+def _weigher() -> Any:
+    return open_session(WEIGHER_FILE.read_bytes(), WEIGHER_FILE.name)
+
+
+def stream_from(generator: np.random.Generator) -> np.uint64:
+    return generator.integers(1 << 64, dtype=np.uint64)
+
+
+def counts_of(hands: Hands) -> NDArray[np.int64]:
+    """(n, 41): how many of each card the hands hold."""
+    bits = hands[:, None] >> np.arange(DECK_SIZE) & 1
+    return np.column_stack([bits[:, :JOKER], bits[:, JOKER:].sum(axis=1)])
+
+
+class Belief:
+    """What the observer of `game`, an array of one GAME record, makes of the cards that it cannot see."""
+
+    def __init__(self, game: NDArray[Any], row: Observations, their_cards: Floats, rules: Rules) -> None:
+        self._game, self._terms = game, terms_of(rules)
+        hand, pile, known = (row[at : at + CARDS] for at in (layout.HAND, layout.PILE, layout.THEIR_KNOWN))
+        unseen = np.append(np.ones(JOKER), rules.jokers) - hand - pile - known
+        hidden = unseen.sum() - row[layout.STOCK] * layout.SCALE
+        self._chances = ((their_cards - known) / unseen.clip(1)).clip(_NEVER, 1)
+        for _ in range(4):  # a user's belief need not add up, and ours may not under other rules
+            self._chances = (self._chances * hidden / max(self._chances @ unseen, _NEVER)).clip(0, 1)
+
+    def draw(self, n: int, generator: np.random.Generator) -> Hands:
+        """Hands that follow each card's chance, and nothing more."""
+        hands = np.empty(n, np.int64)
+        guesses.draw_hands(self._game, self._chances, stream_from(generator), self._terms, hands)
+        return hands
+
+    def describe(self, hands: Hands) -> NDArray[np.float32]:
+        looks = np.empty(len(hands), guesses.LOOKS)
+        guesses.describe(self._game, hands, self._terms, looks)
+        return looks.view(np.float32).reshape(len(hands), -1)
+
+    def guess(self, n: int, generator: np.random.Generator) -> Hands:
+        hands = self.draw(max(_DRAWN_FOR_EACH * n, _LEAST_DRAWN), generator)
+        [log_weights] = _weigher().run(None, {"looks": self.describe(hands)})
+        ends = np.exp(log_weights - log_weights.max(), dtype=float).cumsum()
+        teeth = (np.arange(n) + generator.random()) * (ends[-1] / n)
+        return hands.take(np.searchsorted(ends[:-1], teeth))

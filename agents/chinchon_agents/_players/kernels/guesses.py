@@ -1,0 +1,195 @@
+"""Guesses at the hidden cards: drawing hands from a belief, describing each, and dealing the stock to go with it."""
+
+import numpy as np
+
+from chinchon_env.kernels.chance import below, branch, shuffle
+from chinchon_env.kernels.deck import (
+    CHOICES,
+    DECK_SIZE,
+    HAND_SIZE,
+    JOKER,
+    NATURALS,
+    PLAYERS,
+    RANK_OF,
+    SUIT_OF,
+    join,
+    jokers_in,
+    less,
+    lowest_card,
+)
+from chinchon_env.kernels.guess import rebuild
+from chinchon_env.kernels.jit import entry, kernel
+from chinchon_env.kernels.layout import ACTIONS
+from chinchon_env.kernels.machine import count, lowest, scratch
+from chinchon_env.kernels.melds import best_melds, points_of, weigh_discards
+from chinchon_env.kernels.play import is_legal, value_hands
+from chinchon_env.kernels.possible import ME, SOUND, THEM, unseen_cards
+from chinchon_env.kernels.state import OVER, Array, Game, Terms
+
+from .playout import NO_ACTION, chinchon_action
+
+_FINE = 1 << 20
+_MAX_CLUES = 6  # of each kind
+_MOST_TURNS = 8
+
+# What a card that they let go would have been to the guessed hand, summed over such cards.
+_CLUE = np.dtype([(name, "f4") for name in ("cards", "gain", "melds", "closes", "partners", "cheaper")])
+# A guessed hand, as the network that weighs it sees it. Points are in tens.
+LOOKS = np.dtype(
+    [
+        *((name, "f4") for name in ("turns", "unmoved", "their_room", "my_room", "known")),
+        *((name, "f4") for name in ("deadwood", "clean", "closes", "nearly_closes", "closing_puts_out")),
+        *((name, "f4") for name in ("melded", "two_melds", "jokers", "loose_jokers", "paired", "paired_points")),
+        *((name, "f4") for name in ("singles", "dearest_single", "dearest_loose", "known_melded", "known_paired")),
+        *((name, _CLUE) for name in ("last_discard", "discards", "passes")),
+    ]
+)
+
+
+@entry
+def read(observations: Array, masks: Array, rules: Array, games: Array, sound: Array, winning: Array) -> None:
+    """Make each game show its observation, and say whether one can, with the observer to play what its mask allows.
+
+    `winning` gets the move that makes a Chinchón, or NO_ACTION.
+    """
+    for i, game in enumerate(games):
+        fits = rebuild(observations[i], game, np.uint64(0), rules[0]) == SOUND
+        fits = fits and game.phase != OVER and game.mover == ME
+        for action in range(ACTIONS):
+            fits = fits and (masks[i, action] == 0 or is_legal(game, action, rules[0]))
+        sound[i], winning[i] = fits, chinchon_action(game) if fits else NO_ACTION
+
+
+@kernel
+def _list_unseen(game: Game, bits: Array, terms: Terms) -> int:
+    """Write the unseen cards as bits of a hand, which tells the two jokers apart. Returns how many there are."""
+    unseen = unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], terms)
+    size: int = count(unseen)
+    for place in range(size):
+        bits[place] = lowest(unseen)
+        unseen &= unseen - 1
+    return size
+
+
+@entry
+def draw_hands(games: Array, chances: Array, stream: np.uint64, rules: Array, hands: Array) -> None:
+    """Fill `hands` with guesses at `games[0]`, which hold each unseen card as often as `chances[card]` says.
+
+    The cards' chances are laid end to end in a random order, and those under the teeth of a comb are taken.
+    """
+    game, bits = games[0], scratch(DECK_SIZE)
+    size = _list_unseen(game, bits, rules[0])
+    for i in range(len(hands)):
+        own = branch(stream, i)
+        shuffle(bits, size, own)
+        hand, wanted, tooth = game.known[THEM], size - game.stock_size, below(own, 0, _FINE) / _FINE
+        for place in range(size):
+            card = min(bits[place], JOKER)
+            tooth -= chances[card]
+            taken = (tooth < 0 and wanted > 0) or wanted == size - place
+            hand, wanted, tooth = join(hand, taken << card), wanted - taken, tooth + taken
+        hands[i] = hand
+
+
+@kernel
+def partners(card: int, cards: int) -> int:
+    """Those of `cards` that one more card would make a meld with `card`."""
+    bit = 1 << card
+    near = (bit << 1 | bit << 2 | bit >> 1 | bit >> 2) & SUIT_OF[card]
+    return int(cards & (near | RANK_OF[card]) & ~bit)
+
+
+@kernel
+def _describe_clues(clues: int, hand: int, deadwood: int, loose: int, looks: Array, clue: Array, terms: Terms) -> None:
+    without = scratch(CHOICES)
+    clue.cards = min(count(clues), _MAX_CLUES)
+    clue.gain = clue.melds = clue.closes = clue.partners = clue.cheaper = 0
+    for _ in range(min(count(clues), _MAX_CLUES)):
+        card = lowest_card(clues)
+        clues &= clues - 1
+        after, points = weigh_discards(hand | 1 << card, without, terms), terms.card_points[card] / 10
+        gain = (deadwood - after) / 10
+        clue.gain += gain
+        clue.melds += gain > max(looks.dearest_loose - points, 0) + 0.05  # more than any swap of loose cards gains
+        clue.closes += after <= terms.close_threshold < deadwood
+        clue.partners += count(partners(card, loose)) / 2
+        clue.cheaper += max(looks.dearest_single - points, 0)
+
+
+@kernel
+def _describe_table(game: Game, looks: Array, terms: Terms) -> None:
+    turns = (game.turn + (game.first == THEM)) // PLAYERS
+    looks.turns, looks.unmoved, looks.known = min(turns, _MOST_TURNS) / 2, turns == 0, count(game.known[THEM]) / 2
+    looks.their_room = min(max(terms.score_limit - game.scores[THEM], 0), 100) ** 0.5 / 5
+    looks.my_room = min(max(terms.score_limit - game.scores[ME], 0), 100) ** 0.5 / 5
+
+
+@kernel
+def _describe_hand(game: Game, hand: int, looks: Array, terms: Terms) -> None:
+    deadwood, first, second = best_melds(hand, terms)
+    loose = less(hand, join(first, second))
+    singles, rest = 0, loose & NATURALS
+    looks.dearest_single = looks.dearest_loose = 0
+    while rest:
+        card = lowest_card(rest)
+        points, single = terms.card_points[card] / 10, partners(card, loose) == 0
+        singles |= single << card
+        looks.dearest_single = max(looks.dearest_single, single * points)
+        looks.dearest_loose = max(looks.dearest_loose, points)
+        rest &= rest - 1
+    paired = loose & NATURALS & ~singles
+    looks.deadwood, looks.clean = min(deadwood, 80) / 20, deadwood == 0
+    looks.closes, looks.nearly_closes = deadwood <= terms.close_threshold, deadwood <= 2 * terms.close_threshold
+    looks.closing_puts_out = looks.closes * (game.scores[THEM] + deadwood > terms.score_limit)
+    looks.melded, looks.two_melds = (HAND_SIZE - count(loose)) / 3, second != 0
+    looks.jokers, looks.loose_jokers = jokers_in(hand), jokers_in(loose)
+    looks.paired, looks.paired_points, looks.singles = (
+        count(paired) / 3,
+        points_of(paired, terms) / 20,
+        count(singles) / 3,
+    )
+    known = game.known[THEM] & NATURALS
+    looks.known_melded, looks.known_paired = count(known & ~loose), count(known & paired)
+
+    gone, top = NATURALS & ~hand, game.pile[game.pile_size - 1] if game.pile_size else JOKER
+    last = game.discards[THEM] & gone & 1 << top
+    _describe_clues(last, hand, deadwood, loose, looks, looks.last_discard, terms)
+    _describe_clues(game.discards[THEM] & gone & ~last, hand, deadwood, loose, looks, looks.discards, terms)
+    _describe_clues(game.passes[THEM] & gone, hand, deadwood, loose, looks, looks.passes, terms)
+
+
+@entry
+def describe(games: Array, hands: Array, rules: Array, looks: Array) -> None:
+    """Write the LOOKS of each hand that the opponent might hold in `games[0]`."""
+    for i in range(len(hands)):
+        _describe_table(games[0], looks[i], rules[0])
+        _describe_hand(games[0], hands[i], looks[i], rules[0])
+
+
+@entry
+def deal(games: Array, hands: Array, stream: np.uint64, rules: Array, deals: Array) -> None:
+    """Make each of `deals` a copy of `games[0]` in which the opponent has one of `hands`, and the stock the rest.
+
+    Each stock is a fair shuffle, but they are not independent. A run of deals turns one order of the unseen cards
+    round, so that each card comes about once at each place, which takes much of the draws' luck out of their mean.
+    """
+    order, spare = scratch(DECK_SIZE), scratch(DECK_SIZE)
+    size = _list_unseen(games[0], order, rules[0])
+    for i in range(len(deals)):
+        deals[i] = games[0]
+        game, held = deals[i], less(hands[i], games[0].known[THEM])
+        game.seed, game.hands[THEM] = branch(stream, i), hands[i]
+        if i % max(size, 1) == 0:
+            shuffle(order, size, game.seed)
+        spares = 0
+        for place in range(size - 1, -1, -1):  # the places beyond the stock lend it their cards that are not held
+            bit = order[(place + i) % size]
+            if place >= game.stock_size:
+                spare[spares] = bit
+                spares += held >> bit & 1 == 0
+                continue
+            if held >> bit & 1:
+                spares -= 1
+                bit = spare[spares]
+            game.stock[place] = min(bit, JOKER)
+        value_hands(game, rules[0])

@@ -1,0 +1,70 @@
+"""The `master` agent: search on top of a policy."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from chinchon_env import Rules
+from chinchon_env.plumbing import derive_seed, whole_number
+
+from . import verdicts
+from .agent import Actions, Masks, Observations, Scores, checked_choices, checked_rows
+from .playouts import Engine, Trial
+from .policy import Policy
+
+GUESSES = 2048
+MAX_GUESSES = 100_000
+_FIRST_GUESSES = 128
+_MOST_DOUBT = 5.0  # a move whose logit is further below the favourite's is not played out
+_LEAST_HOPE = 2e-4  # in chance of winning
+_PLAYOUTS_TO_ADVISE, _STAGES_TO_ADVISE = 6, 3  # playouts for each guess of the budget
+_LEAST_HOPE_TO_ADVISE = 1e-6
+
+
+class Master:
+    """Where its policy is unsure, it plays the likely moves out on up to `guesses` guesses at the hidden cards."""
+
+    name = "master"
+    _slow = True
+
+    def __init__(
+        self, policy: Policy, stand_in: Policy, rules: Rules, seed: int | None, guesses: int | None = None
+    ) -> None:
+        self._engine, self.sha256 = Engine(policy, stand_in, rules), policy.sha256
+        self._guesses = GUESSES if guesses is None else whole_number("guesses", guesses, 2, MAX_GUESSES)
+        self.reseed(seed)
+
+    def reseed(self, seed: int | None) -> None:
+        self._generator = np.random.default_rng(derive_seed(seed, self.name))
+
+    def _under(self, rules: Rules) -> "Master":
+        if rules == self._engine.rules:
+            return self
+        self._engine.policy._under(rules)
+        return self._copy(rules, int(self._generator.integers(1 << 62)))
+
+    def _copy(self, rules: Rules, seed: int | None) -> "Master":
+        return Master(self._engine.policy, self._engine.stand_in, rules, seed, self._guesses)
+
+    def _play(self, trials: Sequence[Trial], n: int, progress: Callable[[float], None] | None = None) -> None:
+        self._engine.play(trials, max(n, 2), self._generator, progress)
+
+    def act(self, observation: Observations, action_mask: Masks) -> Actions:
+        rows, masks = checked_rows(observation, action_mask)
+        checked_choices(masks, masks.argmax(axis=1))
+        trials = self._engine.trials(rows, masks)
+        for trial in trials:
+            trial.live &= trial.doubts < _MOST_DOUBT
+        racing, done = [trial for trial in trials if trial.live.sum() > 1], 0
+        while racing and done < self._guesses:
+            self._play(racing, more := min(max(done, _FIRST_GUESSES), self._guesses - done))
+            done += more
+            racing = [trial for trial in racing if verdicts.prune(trial, _LEAST_HOPE * done / _FIRST_GUESSES)]
+        return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
+
+    def _judge(self, row: Observations, mask: Masks) -> Scores:
+        [trial] = self._engine.trials(row, mask)
+        for _ in range(_STAGES_TO_ADVISE):
+            self._play([trial], self._guesses * _PLAYOUTS_TO_ADVISE // _STAGES_TO_ADVISE // max(trial.live.sum(), 2))
+            verdicts.prune(trial, _LEAST_HOPE_TO_ADVISE)
+        return verdicts.scores(trial)

@@ -1,0 +1,70 @@
+"""Train the network that weighs guessed hands, on the champion's matches against itself.
+
+It learns to pick the opponent's true hand out from hands drawn card by card from the champion's belief. Its output is
+then the logarithm of how much more often a hand is real than drawn, which is the weight that the hand needs.
+"""
+
+import argparse
+
+import numpy as np
+import torch
+from torch import nn
+
+import chinchon_env as ce
+from chinchon_agents._players import belief
+from chinchon_agents._players.kernels.guesses import LOOKS
+from chinchon_agents._players.loading import shipped_policy
+from chinchon_agents._players.playouts import Engine
+
+DECOYS, WIDTH, BATCH = 23, 48, 256
+TABLES, SHARE = 2048, 0.25  # matches at once, and the part of their positions that is kept
+
+
+def examples(positions, seed):
+    """(positions, 1 + DECOYS, features), with the true hand first."""
+    champion, generator = shipped_policy(), np.random.default_rng(seed)
+    engine, games, found = Engine(champion, champion, ce.Rules()), ce.Games(TABLES, seed=seed), []
+    while len(found) < positions:
+        rows, masks = games.observe()
+        kept = np.flatnonzero(generator.random(TABLES) < SHARE)
+        engine.believe(trials := engine.trials(rows[kept], masks[kept]))
+        for trial, truth in zip(trials, games.hands[kept, 1 - games.to_move[kept]], strict=True):
+            found.append(trial.belief.describe(np.append(truth, trial.belief.draw(DECOYS, generator))))
+        games.step(champion.act(rows, masks))
+        games.reset(games.to_move < 0)
+    return torch.from_numpy(np.array(found)[generator.permutation(len(found))])
+
+
+def loss_of(network, looks):
+    return -network(looks).log_softmax(1)[:, 0].mean()
+
+
+def train(looks, epochs):
+    features = LOOKS.itemsize // 4
+    layers = nn.Linear(features, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 1)
+    network, batches = nn.Sequential(*layers, nn.Flatten(-2)), looks.split(BATCH)
+    optimiser = torch.optim.AdamW(network.parameters())
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=epochs * len(batches))
+    for batch in batches * epochs:
+        optimiser.zero_grad()
+        loss_of(network, batch).backward()
+        optimiser.step()
+        schedule.step()
+    return network.eval()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--positions", type=int, default=160_000)
+    parser.add_argument("--epochs", type=int, default=6)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    network, unseen = train(examples(options.positions, seed=0), options.epochs), examples(10_000, seed=1)
+    with torch.no_grad():
+        print(f"Loss on other matches: {loss_of(network, unseen):.3f}, against {np.log(1 + DECOYS):.3f} unweighed")
+    shapes, names = [{0: torch.export.Dim("n")}], {"input_names": ["looks"], "output_names": ["log_weight"]}
+    exported = torch.onnx.export(network, (unseen[0],), dynamic_shapes=shapes, verbose=False, **names)
+    for node in exported.model.graph:
+        node.metadata_props.clear()  # they name the paths of this checkout
+    exported.save(belief.WEIGHER_FILE, external_data=False)

@@ -1,0 +1,216 @@
+"""Advice with its reasons, reviews, comparisons, and records as tables."""
+
+import dataclasses
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import chinchon_agents as ca
+import chinchon_env as ce
+from helpers import GREEDY, SAMPLES, STOCK, VARIED_RULES, Drawer, advance
+
+pytestmark = pytest.mark.kernels
+
+QUICK = "master:guesses=32"
+ROUND = ce.Rules(score_limit=1, max_rounds=1)
+
+
+def names(cards):
+    return " ".join(map(str, cards))
+
+
+@pytest.fixture(scope="module")
+def record():
+    """The champion in seat 0, against a player who throws its highest card and never closes."""
+    games, agents = ce.Games(seed=3, history=True), (ca.load("champion"), Drawer())
+    while (seat := games.to_move[0]) >= 0:
+        games.step(agents[seat].act(*games.observe()))
+    return ce.MatchRecord.from_games(games, players=("champion", "[b]<i>careless"))
+
+
+@pytest.fixture(scope="module")
+def review(record):
+    return ca.review(record, agent="master:guesses=128")
+
+
+def test_reasons_are_worked_out_from_the_cards():
+    advice = ca.advise(QUICK, hand="4c 5c 6c Qo Qe 1b 2e Kb", pile="Qb", up_card="1o", their_known="Ko Ke")
+    king, queen = advice.reasons["discard Kb"], advice.reasons["discard Qo"]
+    assert (king.deadwood, names(king.outs), names(king.closers)) == (21, "3c 7c Qc *", "Qc *")
+    assert names(queen.outs) == "3c 7c *"
+    assert king.taken > 0.9 > 0.5 > advice.reasons["discard 2e"].taken
+    assert king.cost == advice.moves[0].value - next(move.value for move in advice.moves if move.name == "discard Kb")
+    assert advice.their_cards.sum() == pytest.approx(7)
+    assert advice.their_cards[list(ce.Games.from_position(hand="Ko Ke 4c Qb 1o 5c 6c").position().hand)].sum() == 2
+    assert "They hold Ko Ke." in str(advice)
+    assert pickle.loads(pickle.dumps(advice)).reasons == advice.reasons
+
+
+def test_a_draw_has_the_deadwood_to_expect_and_any_agent_has_reasons():
+    position = {"hand": "4c 5c Qo Qe 2o 3b Ke", "up_card": "6c"}
+    reasons = ca.advise("lookahead", **position).reasons
+    games = ce.Games.from_position(**position, n=4000, seed=0)
+    games.step(np.full(4000, STOCK))
+    assert reasons["draw stock"].deadwood == pytest.approx(32 * games.observe()[0][:, 417].mean(), abs=0.4)
+    assert reasons["take up-card"][:3] == (None, None, 23)
+
+
+@pytest.mark.parametrize("agent", ["master:guesses=48", "search:guesses=128"])
+def test_other_seeds_bear_out_the_errors(agent):
+    position = {"hand": "4c 5c 6c Qo Qe 2o 3b", "up_card": "4b", "their_discards": "Ko 7e 4b", "scores": (70, 80)}
+    best = np.array([ca.advise(agent, **position, seed=seed).moves[0][2:] for seed in range(24)])
+    assert 0.5 < best[:, 0].std() / best[:, 1].mean() < 1.4
+
+
+def test_advice_never_reads_the_hidden_cards():
+    one, other = (ce.Games.from_position(hand="4c 5c Qo Qe 2o 3b Ke", up_card="7c", seed=seed) for seed in range(2))
+    assert ca.advise(QUICK, one) == ca.advise(QUICK, other)
+
+
+def test_the_command_takes_what_each_side_let_go(command):
+    asked = "chinchon", "advise", "4c 5c 6c Qo Qe 2o 3b", "--up-card", "1e", "--agent", QUICK
+    clues = "--their-discards", "Ko 1e", "--their-passes", "Kb", "--my-discards", "Kb", "--my-passes", "Ko"
+    plain, told = command(*asked), command(*asked, *clues)
+    assert plain.status == told.status == 0
+    assert "Their likeliest cards" in told.out != plain.out
+    assert "cannot come from" in command(*asked, *clues, "--turn", 1).err
+
+
+def test_a_review_finds_the_careless_player_and_prices_each_mistake(record, review):
+    assert [(row.decision, row.seat) for row in review.rows] == list(enumerate(record.decisions().seat))
+    assert review.lost[1] > 0.3 > 0.1 > abs(review.lost[0])
+    assert review.luck[0] == -review.luck[1] != 0
+    assert len(review.chances) == len(review.rows) + 1
+    assert review.chances[-1] == 1 - record.winner
+    assert review.chances[-2] == pytest.approx(review.chances[-1], abs=0.02)
+    graded = [row for row in review.rows if row.grade]
+    assert {row.seat for row in graded if row.grade == "blunder"} == {1}
+    assert all(row.cost >= 2 * row.error for row in graded)
+    for row in graded[:3]:
+        advice = review.advice(row.decision)
+        assert (advice.moves[0].name, advice.win_chance) == (row.better, row.win_chance)
+        assert advice.reasons[row.move][:2] == pytest.approx((row.cost, row.error))
+        assert row.round == record.position(row.decision).round
+
+
+def test_noise_is_not_counted_as_a_loss():
+    """With so few guesses, some other move looks best at many of the champion's decisions."""
+    games = advance(ce.Games(3, seed=0, history=True), 150, ca.load("champion"))
+    reviews = [ca.review(ce.MatchRecord.from_games(games, game), agent="master:guesses=64") for game in range(3)]
+    assert abs(np.mean([review.lost for review in reviews])) < 0.05
+
+
+def test_a_review_shows_names_as_text_and_draws_its_graph(review, tmp_path):
+    assert "[b]<i>careless" in str(review)
+    assert "<i>" not in review._repr_html_()
+    [axes] = review.plot(tmp_path / "graph.png").axes
+    assert tuple(axes.lines[0].get_ydata()) == review.chances
+    assert pd.DataFrame(review.rows).cost.sum() == pytest.approx(sum(review.lost))
+
+
+def test_a_review_tells_its_progress_and_can_be_stopped_from_there(record):
+    told = []
+    ca.review(record, agent="master:guesses=2", progress=told.append)
+    assert told == sorted(told)
+    assert told[-1] == 1
+    with pytest.raises(ZeroDivisionError):
+        ca.review(record, progress=lambda _: 1 / 0)
+
+
+@pytest.mark.filterwarnings("ignore:.*other rules")
+@pytest.mark.parametrize("rules", VARIED_RULES[1:])
+def test_under_other_rules_the_analysis_works_and_says_so(rules):
+    games = advance(ce.Games(seed=0, history=True, rules=rules), 9, GREEDY)
+    review = ca.review(ce.MatchRecord.from_games(games), agent="master:guesses=4")
+    assert all(0 <= chance <= 1 for chance in review.chances)
+    assert "learned other rules" in str(review)
+    assert "learned other rules" in str(review.advice(1))
+
+
+def test_an_unfinished_match_is_reviewed_as_far_as_it_goes_and_an_empty_one_refused(command, tmp_path):
+    games = ce.Games(seed=0, history=True)
+    empty = ce.MatchRecord.from_games(games).to_json()
+    (tmp_path / "m.jsonl").write_text(f"{ce.MatchRecord.from_games(advance(games, 3)).to_json()}\n{empty}\n")
+    (tmp_path / "none.jsonl").touch()
+    asked = "chinchon", "review", "m.jsonl", "--agent", QUICK
+    assert "unfinished" in command(*asked).out
+    found = json.loads(command(*asked, "--json").out)
+    assert (len(found["rows"]), len(found["chances"]), found["result"]) == (3, 4, "unfinished")
+    assert "nothing to review" in command(*asked, "--match", 2).err
+    assert "holds 2" in command(*asked, "--match", 3).err
+    assert "cannot review" in command(*asked, "--agent", "greedy").err
+    assert "holds no match" in command("chinchon", "review", "none.jsonl").err
+    with pytest.raises(ValueError, match="takes one match"):
+        ca.review("m.jsonl")
+    with pytest.raises(ValueError, match="game is over"):
+        ca.advise("master", advance(ce.Games(rules=ROUND), 400, GREEDY))
+
+
+def test_compare_plays_moves_and_agents_on_the_same_deals():
+    games = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", scores=(99, -100), n=100, seed=0)
+    plans = {"close": "cierro rey de bastos", "wait": "discard Kb", "again": "Kb", "greedy": GREEDY}
+    compared = ca.compare(games, plans, rounds=1)
+    assert compared.chances["close"].value == compared.chances["greedy"].value == 0
+    assert compared.gains["wait"].value > 0
+    assert (compared.results["wait"] == compared.results["again"]).all()
+    assert pd.DataFrame(compared.rows).plan.tolist() == list(plans)
+    assert "gain on close" in str(compared)
+    assert (games.scores == (99, 60)).all()
+
+
+def test_compare_plays_whole_matches_for_whichever_seat_is_to_move():
+    compared = ca.compare(ce.Games(60, seed=0), {"random": "random", "greedy": "greedy"}, against="random")
+    assert set(compared.results["random"]) <= {0, 0.5, 1}
+    assert compared.chances["greedy"].value > 0.9
+    assert compared == ca.compare(ce.Games(60, seed=0), {"random": "random", "greedy": "greedy"}, against="random")
+
+
+@pytest.mark.parametrize(
+    ("plans", "cause"),
+    [
+        ({"a": "close 7c"}, "first draw a card"),
+        ({"a": "gredy"}, "did you mean greedy"),
+        ({}, "plans must map"),
+        (["greedy"], "plans must map"),
+        ({"a": lambda position: "close"}, "the plan 'a' failed"),
+        ({"a": lambda position: 1 / 0}, "the plan 'a' raised ZeroDivisionError"),
+    ],
+)
+def test_compare_says_what_is_wrong_with_a_plan(plans, cause):
+    with pytest.raises(ValueError, match=cause):
+        ca.compare(ce.Games(4, seed=0), plans, against="greedy")
+
+
+@pytest.mark.parametrize("sample", ["matches-1.jsonl", "matches-2.jsonl"])
+def test_tables_say_what_the_records_say(sample):
+    moves, rounds, matches = (
+        pd.DataFrame(ce.read_table(SAMPLES / sample, kind)) for kind in ("moves", "rounds", "matches")
+    )
+    for number, record in enumerate(ce.read_records(SAMPLES / sample), 1):
+        own, match = moves[moves.match == number], matches.iloc[number - 1]
+        assert own.move.tolist() == [ce.layout().action_names[action] for action in record.decisions().action]
+        assert own.may_close.tolist() == record.decisions().action_mask[:, 43:].any(axis=1).tolist()
+        for row, after in list(zip(own.itertuples(), own[1:].itertuples(), strict=False))[::7]:
+            seen = record.position(row.decision)
+            assert (row.round, row.turn, row.hand) == (seen.round, seen.turn, ce.parse_hand(seen.hand))
+            assert (row.score, row.their_score, row.deadwood) == (*seen.scores, seen.deadwood)
+            assert (row.player, row.up_card) == (record.players[row.seat], str(seen.up_card or ""))
+            if row.kind in ("draw", "take"):
+                assert after.hand == ce.parse_hand([*seen.hand, row.card])
+        points = rounds[rounds.match == number][["points_0", "points_1"]].sum()
+        assert tuple(points) == (match.score_0, match.score_1) == record.scores
+        assert (match.result, match.rounds) == (record.result, (rounds.match == number).sum())
+
+
+def test_a_table_numbers_many_matches_and_takes_one_with_no_move(tmp_path):
+    path = tmp_path / "many.jsonl"
+    ca.duel("greedy", "greedy", matches=300, record=path, paired=False, rules=dataclasses.replace(ROUND, max_turns=1))
+    with path.open("a") as file:
+        print(ce.MatchRecord.from_games(ce.Games(history=True)).to_json(), file=file)
+    assert ce.read_table(path)["match"].tolist() == np.arange(1, 301).repeat(2).tolist()
+    assert ce.read_table(path, "rounds")["kind"][-2:].tolist() == ["stalemate", "unfinished"]
+    with pytest.raises(ValueError, match="one of 'moves'"):
+        ce.read_table(path, "turns")

@@ -1,0 +1,187 @@
+"""The search behind master and `search`: guesses, playouts, the table of chances by score, and certain results."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import chinchon_agents as ca
+import chinchon_env as ce
+from chinchon_agents._players import verdicts
+from chinchon_agents._players.belief import counts_of
+from helpers import AT, TAKE, VARIED_RULES, advance, close, discard, linear_policy
+
+pytestmark = pytest.mark.kernels
+
+CHAMPION, ENGINE = ca.load("champion"), ca.load("master")._engine
+SEARCHERS = ["search:guesses=256", "master:guesses=64", "master:guesses=64:policy=champion-1"]
+
+
+def trial_of(**position):
+    return ENGINE.trials(*ce.Games.from_position(**position, seed=0).observe())[0]
+
+
+def mid_round(n):
+    """Games that the champion has played for four turns each, with their observations and the hidden hands."""
+    games = advance(ce.Games(n, seed=0), 12, CHAMPION)
+    games = games[games.last_round.turns == 0]
+    return games, ENGINE.trials(*games.observe()), games.hands[np.arange(len(games)), 1 - games.to_move]
+
+
+def test_a_guess_shows_the_observer_what_it_saw_and_deals_every_card_once():
+    games, trials, _ = mid_round(12)
+    for row, trial in zip(games.observe()[0], trials, strict=True):
+        deals = ENGINE.deal(trial, 40, np.random.default_rng(0))
+        ce.Games.from_observations(np.tile(row, (40, 1)), their_hands=deals["hands"][:, 1])
+        for deal in deals:
+            rest = [*deal["stock"][: deal["stock_size"]], *deal["pile"][: deal["pile_size"]]]
+            assert (counts_of(deal["hands"]).sum(0) + np.bincount(rest, minlength=41)).tolist() == [1] * 40 + [2]
+
+
+def test_every_card_of_a_guessed_stock_is_as_likely_at_every_place():
+    trial = trial_of(hand="1o 2o 3o 4c 5c 6c 7c", up_card="Kb")
+    trial.their_hand = ce.parse_hand("1e 2e 3e 4e 5e 6e *")
+    stocks = ENGINE.deal(trial, 34 * 400, np.random.default_rng(0))["stock"][:, :27]
+    for place in (0, 13, 26):
+        counts = np.bincount(stocks[:, place])
+        assert counts[counts > 0] == pytest.approx(len(stocks) / 27, rel=0.08)
+
+
+def test_guesses_beat_an_even_guess_and_hold_as_many_melds_as_real_hands():
+    games, trials, truth = mid_round(400)
+    ENGINE.believe(trials)
+    generator = np.random.default_rng(0)
+    guessed = np.array([trial.belief.guess(32, generator) for trial in trials])
+    unweighed = np.array([trial.belief.draw(32, generator) for trial in trials])
+    even = ce.Games.from_observations(games.observe()[0].repeat(32, axis=0), seed=0).hands[:, 1].reshape(-1, 32)
+    in_common = [np.bitwise_count(hands & truth[:, None]).mean() for hands in (guessed, even)]
+    assert in_common[0] > in_common[1] + 0.2
+    assert abs(ce.deadwood(guessed).mean() - ce.deadwood(truth).mean()) < 2
+    assert ce.deadwood(unweighed).mean() > ce.deadwood(truth).mean() + 4
+
+
+def test_playouts_agree_with_the_champion_playing_the_same_guesses_in_public():
+    position = {
+        "hand": "4c 5c Qo Qe 2o 3b Ke",
+        "up_card": "7c",
+        "scores": (80, 60),
+        "their_hand": "1e 2e 5b 5o Jb Kb 6e",
+    }
+    trial = trial_of(**position)
+    trial.their_hand = ce.parse_hand(position["their_hand"])
+    ENGINE.play([trial], 1500, np.random.default_rng(0))
+    games = ce.Games.from_position(**position, n=1500, seed=0)
+    public = ca.compare(games, {str(action): int(action) for action in trial.actions}, rounds=1)
+    for ours, theirs in zip(trial.chances, public.results.values(), strict=True):
+        assert ours.mean() == pytest.approx(theirs.mean(), abs=0.02)
+    assert trial.gap(1, 0).spread < np.subtract(*public.results.values()).std()
+
+
+@pytest.mark.parametrize("agent", SEARCHERS)
+def test_certain_results_are_exact(agent):
+    best, other = ca.advise(agent, hand="1c 2c 3c 4c 5c 6c *", up_card="7c", scores=(90, 0)).moves
+    assert (best.name, best.value, best.error) == ("take up-card", 1, 0)
+    assert other.value < 0.5
+    moves = ca.advise(agent, hand="1o 2o 3o 4c 5c 6c 3b Kb", scores=(99, -100)).moves
+    assert moves[-1][1:] == ("close Kb", 0, 0)
+    position = ce.Games.from_position(hand="3c 4c 5c 6c 7c Jc Qc *", seed=0).position()
+    assert ca.choose(ca.load(agent), position) in (discard("*"), close("*"))
+
+
+@pytest.mark.parametrize("agent", SEARCHERS[:2])
+def test_a_joker_is_taken_and_kept(agent):
+    games, player = ce.Games.from_position(hand="1c 2o 3b 4e 5c 6o Kb", up_card="*", seed=0), ca.load(agent, seed=0)
+    assert player.act(*games.observe()) == TAKE
+    games.step([TAKE])
+    assert player.act(*games.observe()) != discard("*")
+
+
+def test_search_beats_lookahead():
+    duel = ca.duel("search:guesses=256", "lookahead", matches=600, seed=0, rules="score_limit=10", luck=True)
+    assert duel.adjusted.low > 0.5
+
+
+def test_master_leaves_a_weak_policys_choice_for_a_better_move(tmp_path):
+    weights = np.zeros((419, 84), np.float32)
+    weights[AT.to_discard, AT.close_actions] = 0.1  # it closes when it may, and has no belief
+    policy = ca.load(linear_policy(tmp_path / "policy.onnx", weights))
+    position = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", scores=(99, 0), seed=0).position()
+    assert ca.choose(policy, position) == close("Kb")
+    assert ca.choose(ca.load("master", policy=policy, guesses=256, seed=0), position) < AT.close_actions.start
+
+
+def test_a_lead_within_the_noise_does_not_outweigh_the_policy_and_a_clear_one_does():
+    trial = trial_of(hand="1o 3o 5c 7c 2e 4b Kb", up_card="Ke")
+    trial.doubts, noise = np.array([0, 4.0]), np.resize([0.1, -0.1], 128)
+    for lead, leader in ((0.001, 0), (0.04, 1)):
+        trial.chances = 0.5 + np.array([0 * noise, noise + lead])
+        assert verdicts.leader(trial) == leader
+        assert verdicts.scores(trial).choice == trial.actions[leader]
+
+
+def test_master_is_fixed_by_its_seed_survives_pickling_and_is_named_for_the_record():
+    seen, master = advance(ce.Games(24, seed=0), 3, CHAMPION).observe(), ca.load("master:guesses=8", seed=1)
+    assert (pickle.loads(pickle.dumps(master)).act(*seen) == master.act(*seen)).all()
+    duel = ca.duel("master:guesses=2:policy=champion-1", "greedy", matches=2, seed=0)
+    assert duel.lasting_names[0] == "master:guesses=2:policy=champion-1"
+    assert duel.sha256[0] == ca.load("champion-1").sha256
+
+
+@pytest.mark.filterwarnings("ignore:.*other rules")
+def test_master_plays_legally_under_rules_that_it_was_not_made_for():
+    master = ca.load("master:guesses=2")
+    games = advance(ce.Games(4, seed=0, rules=VARIED_RULES[1]), 6, master)
+    assert advance(games, 6, ca.load(master, rules=games.rules)).position().turn != 3
+
+
+def test_a_path_called_master_keeps_its_meaning(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    linear_policy(Path("master"))
+    assert isinstance(ca.load("master"), ca.Policy)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("master:guesses=1", "guesses must be"), ("master:policy=greedy", "on a policy"), ("master:depth=2", "no option")],
+)
+def test_wrong_options_are_refused(name, cause):
+    with pytest.raises(ValueError, match=cause):
+        ca.load(name)
+
+
+def test_the_chance_by_score_is_fair_and_falls_with_my_score():
+    mine, theirs = np.arange(-100, 101)[:, None], np.arange(-100, 101)
+    chances = ca.win_chance(mine, theirs)
+    assert chances + chances.T == pytest.approx(1)
+    assert np.diff(chances, axis=0).max() < 3e-3
+    assert ca.win_chance(0, 0, first=True) > 0.505 > 0.495 > ca.win_chance(0, 0, first=False)
+    assert [ca.win_chance(*scores) for scores in ((101, 100), (101, 102), (105, 105))] == [0, 1, 0.5]
+    assert ca.win_chance(65, 30, rules="score_limit=70") == ca.win_chance(95, 60)
+    assert 0.5 < ca.win_chance(0, 100, rules="score_limit=100000") < 0.6
+    assert ca.win_chance([], []).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("agent", "rules", "scores"),
+    [("champion", None, (95, 75)), ("lookahead", "jokers=0,close_threshold=12,score_limit=40", (25, 10))],
+)
+def test_the_chance_by_score_is_borne_out_by_matches(agent, rules, scores):
+    games = ce.Games.from_position(scores=scores, n=1500, seed=1, rules=rules)
+    played = ca.compare(games, {"on": agent}, against=agent).chances["on"]
+    assert ca.win_chance(*scores, first=True, rules=rules) == pytest.approx(played.value, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("scores", "first", "cause"),
+    [
+        (("95", 60), None, "whole number"),
+        ((95.5, 60), None, "whole number"),
+        ((np.nan, 60), None, "whole number"),
+        ((95, 60), 0, "True if you start"),
+        (([1, 2], [1, 2, 3]), None, "broadcast"),
+    ],
+)
+def test_win_chance_refuses_what_is_no_score(scores, first, cause):
+    with pytest.raises(ValueError, match=cause):
+        ca.win_chance(*scores, first=first)
