@@ -134,7 +134,7 @@ def test_hidden_cards_leak_into_nothing(adapter):
     def sights(hide_differently):
         face = adapter(opponent=Returner(), render_mode="ansi")
         face.reset(0)
-        games = face.env._games if adapter is Aec else face.env._versus.games
+        games = face.env._games if adapter is Aec else getattr(face.env, "_envs", face.env)._versus.games
         if hide_differently:
             game = games._state[0]
             them, spare = 1 - game["mover"], next(i for i, card in enumerate(game["stock"]) if card < 40)

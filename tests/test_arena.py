@@ -15,7 +15,7 @@ from chinchon_agents._arena.contest import Contest, Entrant
 from chinchon_agents._report import percent
 from helpers import AT, GREEDY, Returner, plane
 
-BENCHMARKED = [0, 0]  # greedy and lookahead, on the protocol's first ten matches
+BENCHMARKED = [0.3481, 0.5589]  # greedy and lookahead, on the protocol's first ten matches
 
 
 def test_an_agent_against_itself_wins_exactly_half_on_paired_deals():

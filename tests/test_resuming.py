@@ -111,7 +111,11 @@ def test_resuming_refuses_another_duel_and_leaves_its_record(tmp_path, monkeypat
 
 def test_forfeits_are_counted_recorded_and_resumed(tmp_path):
     def careless(position):
-        return "gibberish" if position.round == 3 and position.hand[0] == 0 else ca.choose(GREEDY, position)
+        return (
+            "gibberish"
+            if position.round == 2 and position.turn < 2 and position.hand[0] < 3
+            else ca.choose(GREEDY, position)
+        )
 
     result = duel(careless, path := tmp_path / "m", matches=8, on_illegal="forfeit")
     records, lost = list(ce.read_records(path)), result.rows["forfeited"]

@@ -189,10 +189,15 @@ def test_one_changed_bit_in_a_checkpoint_is_found(tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="Windows ends a process that signals itself")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_request_to_stop_saves_the_update_in_hand_and_resuming_finishes(tmp_path, name):
-    before = signal.signal(stop := getattr(signal, name), lambda *_: pytest.fail("the trainer did not handle it"))
+    before = signal.signal(stop := getattr(signal, name), signal.SIG_DFL)
+
+    def ask():
+        assert signal.getsignal(stop) != signal.SIG_DFL, "the trainer does not handle it"
+        signal.raise_signal(stop)
+
     try:
         with pytest.raises(KeyboardInterrupt):
-            run(tmp_path, {1: lambda: signal.raise_signal(stop)})
+            run(tmp_path, {1: ask})
     finally:
         signal.signal(stop, before)
     assert read_checkpoint(tmp_path).steps == updates_in(tmp_path) == 1

@@ -198,11 +198,13 @@ def test_a_rollout_is_the_same_on_any_threads_and_step_by_step():
     assert actions(1, True) == actions(3, True) == actions(2, False)
 
 
-@pytest.mark.parametrize("width", [8, 16])
-def test_the_learner_repeats_exactly_for_one_seed(width):
+@pytest.mark.parametrize(("width", "threads"), [(8, 1), (16, 2)])
+def test_the_learner_repeats_exactly_for_one_seed(width, threads):
+    mix = {"self": 1, "past": 1, "random": 1}
+
     def weights(seed):
         torch.manual_seed(0)
-        learner = learner_for(Network(width, 1, ce.Rules()), 2, {"self": 1, "past": 1, "random": 1}, seed=seed)
+        learner = learner_for(Network(width, 1, ce.Rules()), threads, mix, seed=seed)
         for _ in range(3):
             learner.improve(0.0)
         return weights_of(learner.network)

@@ -20,7 +20,7 @@ def test_for_plain_wins_and_losses_it_is_clopper_pearson(wins, trials):
 
 def test_the_matches_said_to_be_needed_usually_tell():
     generator, shares = np.random.default_rng(0), [0.15, 0.62, 0.23]
-    pairs = statistics.pairs_to_tell(np.repeat([0, 0.5, 1], [15, 62, 23]))
+    pairs = statistics.results_to_tell(np.repeat([0, 0.5, 1], [15, 62, 23]))
     told = [statistics.rate(generator.choice([0, 0.5, 1], pairs, p=shares)).low > 0.5 for _ in range(400)]
     assert 0.7 < np.mean(told) < 0.9
 

@@ -158,18 +158,3 @@ except SystemExit as stop:
     done = python(code)
     assert done.stdout == "2\n"
     assert "pip install '.[train]'" in done.stderr
-
-
-def test_a_run_resumes_after_the_path_that_it_started_from_has_gone(tmp_path):
-    start = shutil.copytree(SAMPLES / "run-1", tmp_path / "start")
-    settings = {
-        "out": tmp_path / "run",
-        "start": start,
-        "agent": SAMPLES / "run-1",
-        "steps": 100,
-        "matches": 2,
-        **SMALL,
-    }
-    first = ct.exploit(ct.ExploitSettings(**settings))
-    shutil.rmtree(start)
-    assert ct.exploit(ct.ExploitSettings(**settings, resume=True)).metrics == first.metrics

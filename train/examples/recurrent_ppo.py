@@ -43,10 +43,10 @@ class Network(nn.Module):
         new_round = (observation[:, LAYOUT.turn] <= SECOND_TURN) & (observation[:, LAYOUT.to_draw] > 0)
         seen = self.encode(observation).relu()
         state = self.memory(seen, state * ~new_round)
-        # It corrects a first guess that less deadwood is better.
+        # It corrects a first guess: to play as greedy does.
         gain = observation[:, LAYOUT.deadwood] - observation[:, LAYOUT.deadwood_if_taken]
         left = observation[:, LAYOUT.deadwood_without]
-        guess = 16 * torch.cat([-gain, gain - 0.25, -left, 0.25 - left], 1)  # stock, up-card, discards, closes
+        guess = 16 * torch.cat([-gain, gain, -left, 0.25 - left], 1)  # stock, up-card, discards, closes
         return guess + self.actor(seen + state), self.critic(seen + state)[:, 0], state
 
 

@@ -23,7 +23,7 @@ REWARD_SCALE = 4  # a round pays its margin over the score limit, which is seldo
 
 
 class Network(nn.Module):
-    """An MLP from observations to `(logits, value)`, which corrects a first guess that less deadwood is better."""
+    """An MLP from observations to `(logits, value)`, which corrects a first guess: to play as greedy does."""
 
     def __init__(self, width: int = 128) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class Network(nn.Module):
         hidden = self.body(observation)
         gain = observation[:, LAYOUT.deadwood] - observation[:, LAYOUT.deadwood_if_taken]
         left = observation[:, LAYOUT.deadwood_without]
-        guess = 16 * torch.cat([-gain, gain - 0.25, -left, 0.25 - left], 1)  # stock, up-card, discards, closes
+        guess = 16 * torch.cat([-gain, gain, -left, 0.25 - left], 1)  # stock, up-card, discards, closes
         return guess + self.actor(hidden), self.critic(hidden)[:, 0]
 
 
