@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import urllib.request
 import venv
 from pathlib import Path
 
@@ -39,6 +40,17 @@ def set_writable(folder, writable):
             path.chmod(mode | 0o200 if writable else mode & ~0o222)
 
 
+def check_table(chinchon, options):
+    command = [chinchon, "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as table:
+        try:
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            page = direct.open(table.stdout.readline().split()[-1]).read().decode()
+        finally:
+            table.terminate()
+    expect(all(f'"{script}":"data:' in page for script in ("board", "advice", "table")), "the table lacks its scripts")
+
+
 def check_base(programs, work):
     chinchon, install = programs / "chinchon", programs.parent
     run(programs / "python", "-c", "import torch", status=1)
@@ -59,6 +71,7 @@ def check_base(programs, work):
         expect("You drew" in run(chinchon, "play", input="hint\ns\n", **options), "play did not take a move")
         run(chinchon, "replay", "chinchon-matches.jsonl", "--html", "match.html", **options)
         expect('id="card-7c"' in (work / "match.html").read_text("utf-8"), "the page has no cards")
+        check_table(chinchon, options)
     finally:
         set_writable(install, True)
     expect(files_in(install) == before, "something wrote into the install")

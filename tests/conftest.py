@@ -63,3 +63,8 @@ def browser(_chromium):
     _chromium.execute_script("try { localStorage.clear(); sessionStorage.clear(); } catch {}")
     _chromium.get("about:blank")
     assert not [entry for entry in _chromium.get_log("browser") if entry["source"] != "network"]
+
+
+@pytest.fixture
+def quick_coach(monkeypatch):
+    monkeypatch.setattr("chinchon_agents._app.coach.AGENT", "master:guesses=4")

@@ -117,18 +117,20 @@ def greedy_lines(seed):
     return lines, games
 
 
-def test_a_whole_match_can_be_played_with_a_typo_before_every_move(command):
+@pytest.mark.usefixtures("quick_coach")
+def test_a_whole_match_can_be_played_with_a_typo_before_every_move_and_then_reviewed(command):
     lines, games = greedy_lines(seed=1)
     typos = ["8o", "", "Q", "close", "1o 2o", "\x1b[A", "help", "hint"]
     typed = "".join(
         f"{typos[i % 8] if typos[i % 8] != 'close' or len(line) == 1 else ''}\n{line}\n" for i, line in enumerate(lines)
     )
-    done = command("chinchon", "play", "--against", "greedy", "--seed", 1, typed=typed)
+    done = command("chinchon", "play", "--against", "greedy", "--seed", 1, typed=f"{typed}Sí\n")
     [record] = ce.read_records("chinchon-matches.jsonl")
     assert (done.status, record.players, list(record.scores)) == (0, ("You", "greedy"), games.scores[0].tolist())
     assert done.out.count("Showdown") == len(record.showdowns())
     assert all(
-        said in done.out for said in ("Try again", "The champion would", f"{record.players[record.winner]} won.")
+        said in done.out
+        for said in ("Try again", "ranks the moves", "luck of the cards", f"{record.players[record.winner]} won.")
     )
 
 

@@ -89,14 +89,17 @@ class Advice(Report):
     @cached_property
     def reasons(self) -> dict[str, Reasons]:
         """By a move's name: `cost` and its `error`, `deadwood`, `outs`, `closers`, and the chance of being `taken`."""
-        if self._position is None or self._scores is None or self._opponent is None:
+        return self._reasons(self._opponent.taken) if self._opponent else {}
+
+    def _reasons(self, taken: dict[int, float]) -> dict[str, Reasons]:
+        if self._position is None or self._scores is None:
             return {}
         errors, reasons = self._scores.cost_errors, {}
         for move in self.moves:
             cost = None if errors is None else self.moves[0].value - move.value
             error = None if errors is None else float(errors[move.action])
             kept = prospects_after(move.action, self._position)
-            reasons[move.name] = Reasons(cost, error, *kept, self._opponent.taken.get(move.action))
+            reasons[move.name] = Reasons(cost, error, *kept, taken.get(move.action))
         return reasons
 
     def _likely_cards(self) -> list[str]:

@@ -17,6 +17,7 @@ from .._players.master import Master
 from .._players.policy import Policy
 from .._report import Grid, Report, house_rules, percent
 from .advice import Advice, other_rules_note
+from .pages import review_page
 from .pricing import Priced, Pricing
 
 if TYPE_CHECKING:
@@ -106,6 +107,10 @@ class Review(Report):
             "rules": dataclasses.asdict(record.rules),
             "version": ce.__version__,
         }
+
+    def html(self) -> str:
+        """A self-contained page: the replay with the graph, each move's price, and the mistakes to try again."""
+        return review_page(self)
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw the chance of winning through the match with the graded moves, and save it if given a path."""

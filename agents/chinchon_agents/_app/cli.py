@@ -6,9 +6,10 @@ from .arena_commands import benchmark, duel, league
 from .hand_commands import advise, hand
 from .match_commands import play, replay
 from .review_command import review
+from .serve_command import serve
 
 app = new_app("Chinchón: score hands, compare agents, play, and replay and review matches.")
-for command in (hand, advise, duel, league, benchmark, play, replay, review):
+for command in (hand, advise, duel, league, benchmark, serve, play, replay, review):
     app.command()(command)
 
 

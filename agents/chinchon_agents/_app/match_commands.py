@@ -57,6 +57,8 @@ def play(
         if sitting.actions:
             with stop_deferred():
                 _save(sitting, record, earlier + 1)
+    if sitting.mover < 0:
+        terminal_game.offer_review(sitting)
 
 
 def replay(

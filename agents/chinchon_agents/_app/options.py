@@ -10,6 +10,7 @@ from chinchon_env.plumbing import RULES_HELP, Refusal
 
 AGENT = "random, greedy, lookahead, search, champion, master, a policy.onnx, or my_module:MyAgent."
 RECORD = Path("chinchon-matches.jsonl")
+_BLANK = 100  # bytes, within which a file may be just empty lines
 
 Cards = Annotated[list[str], Argument(metavar="HAND", help='Cards, such as "4c 5c 6c Qo Qe * 3b" or "sota de copas".')]
 HouseRules = Annotated[str | None, Option("--rules", help=RULES_HELP)]
@@ -20,8 +21,9 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object instead of t
 
 def matches_in(record: Path) -> int:
     """Count them. This also refuses to add to a file that `replay` could not read."""
-    has_lines = record.is_file() and record.stat().st_size > 0
-    return sum(1 for _ in ce.read_records(record, on_cut="warn")) if has_lines else 0
+    if not record.is_file() or (record.stat().st_size < _BLANK and not record.read_bytes().strip()):
+        return 0
+    return sum(1 for _ in ce.read_records(record, on_cut="warn"))
 
 
 def check_suffix(path: Path | None, *suffixes: str) -> None:

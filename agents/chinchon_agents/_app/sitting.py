@@ -26,16 +26,12 @@ class Made(NamedTuple):
     round_over: bool
 
 
-def name_in_record(against: str) -> str:
-    return CHAMPION if against.strip().lower() == "champion" else against
-
-
 class Sitting:
     """The person has seat 0. The seed, the rules and the `actions` so far are all that it takes to go on later."""
 
     def __init__(self, against: str, seed: int, rules: ce.Rules, actions: Iterable[int] = ()) -> None:
         self.against, self.seed = against, seed
-        self.players = "You", name_in_record(against)
+        self.players = "You", CHAMPION if against.strip().lower() == "champion" else against
         self.games = ce.Games(seed=seed, rules=rules, history=True)
         self.actions: list[int] = []
         self.joined = False

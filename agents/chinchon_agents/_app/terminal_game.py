@@ -7,7 +7,7 @@ import chinchon_env as ce
 from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK
 from chinchon_env.plumbing import Refusal, out
 
-from .._analysis.advice import advise
+from .coach import hint_for, review_of
 from .sitting import YOU, Made, Sitting
 
 HELP = """\
@@ -18,6 +18,7 @@ your loose cards cost. With {rules.close_threshold} or less you may close. Above
   To discard:  the card, such as 7c; or close 7c to close the round with it
   At any time: hint, help, quit
   En español:  robar, coger, tiro 7 de oros, cierro sota de copas, pista, ayuda, salir"""
+_YES = ("y", "yes", "s", "si", "sí")
 
 
 def play(sitting: Sitting) -> None:
@@ -38,6 +39,15 @@ def play(sitting: Sitting) -> None:
             out()
 
 
+def offer_review(sitting: Sitting) -> None:
+    try:
+        if input("Review the match, to see what each move cost? (y/n) ").strip().lower() in _YES:
+            out(review_of(sitting.record(), progress=True))
+    except (EOFError, KeyboardInterrupt):
+        with contextlib.suppress(OSError):
+            out()
+
+
 def _in_words(made: Made) -> str:
     if made.action == DRAW_STOCK:
         return f"drew {made.card or 'from the stock'}"
@@ -51,13 +61,6 @@ def _help(rules: ce.Rules) -> None:
         out(line)
     if rules.describe():
         out(f"Rules that are not standard: {rules.describe()}")
-
-
-def _hint(sitting: Sitting) -> None:
-    advice = advise("champion", sitting.games)
-    best = ", or ".join(f"{move.name} ({move.value:.0%})" for move in advice.moves[:3] if move.value > 0.005)
-    out(f"The champion would {best}.")
-    out(f"It gives you a {advice.win_chance:.0%} chance of winning.")
 
 
 def _prompt(position: ce.Position) -> str:
@@ -78,7 +81,7 @@ def _ask_until_legal(sitting: Sitting) -> Made:
                 case "help" | "h" | "?" | "ayuda":
                     _help(sitting.games.rules)
                 case "hint" | "pista":
-                    _hint(sitting)
+                    out(hint_for(sitting.position))
                 case said if said:
                     return sitting.move(typed)
         except Refusal as mistake:

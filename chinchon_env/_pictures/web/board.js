@@ -43,17 +43,21 @@ function seat(table, index) {
 
 function plate({ match, step, over, choosing }, index, open) {
   const { showdown, scores, mover } = step;
-  const won = over && match.winner === index;
-  const tag = won ? t.winner : showdown?.closer === index ? t.closed : mover === index && !over && t.toMove;
-  const added = showdown && showdown.kind !== "chinchon" && el("span", { class: "added" }, signed(showdown.points[index]));
+  const tags = [
+    mover === index && !over && t.toMove,
+    showdown?.closer === index && t.closed,
+    over && match.winner === index && t.winner,
+  ];
+  const added =
+    showdown && showdown.kind !== "chinchon" && el("span", { class: "added" }, signed(showdown.points[index]));
   return el(
     "div",
     { class: "plate" },
     el("span", { class: "score" }, number(scores[index]), spoken(` ${t.points}`)),
     added,
     el("bdi", { class: "name" }, who(match, index).name),
-    tag && el("span", { class: "tag" }, tag),
-    open && el("span", { class: "deadwood" }, `${t.deadwood} `, deadwood(step, index, choosing?.card)),
+    tags.map((tag) => tag && el("span", { class: "tag" }, tag)),
+    open && !over && el("span", { class: "deadwood" }, `${t.deadwood} `, deadwood(step, index, choosing?.card)),
   );
 }
 
@@ -69,13 +73,19 @@ function groups(table, index, open) {
   const { melds, loose, laidOff = [], known, size, deadwood } = table.step.hands[index];
   const parts = open
     ? [["laidOff", laidOff.flatMap(({ cards }) => cards)], ...melds.map((meld) => ["meld", meld]), ["loose", loose]]
-    : [["faceDown", Array(size - known.length).fill(null)], ["known", known]];
+    : [
+        ["faceDown", Array(size - known.length).fill(null)],
+        ["known", known],
+      ];
   const held = parts.flatMap(([, cards]) => cards);
   const fresh = move?.seat === index && size === 8 && (open || move.verb === "take") ? held.lastIndexOf(move.card) : -1;
   let place = 0;
   const slot = (card) => handSlot(table, card, place, place++ === fresh, open && index === mover);
-  const sum = showdown && loose.length > 1 && `${loose.map((card) => table.match.rules.points[card]).join(" + ")} = ${deadwood}`;
-  return parts.filter(([, cards]) => cards.length).map(([kind, cards]) => group(kind, cards.map(slot), kind === "loose" && sum));
+  const sum =
+    showdown && loose.length > 1 && `${loose.map((card) => table.match.rules.points[card]).join(" + ")} = ${deadwood}`;
+  return parts
+    .filter(([, cards]) => cards.length)
+    .map(([kind, cards]) => group(kind, cards.map(slot), kind === "loose" && sum));
 }
 
 function group(kind, slots, sum) {

@@ -32,5 +32,10 @@ export function picture(card) {
 export function chip(card) {
   if (!card) return el("span", { class: "chip back" }, spoken(t.faceDown));
   const shown = el("span", { "aria-hidden": "true" }, card !== JOKER && indexOf(card), sign(signOf(card)));
-  return el("span", { class: ["chip", signOf(card)], title: capital(nameOf(card)) }, shown, spoken(` ${nameOf(card)} `));
+  return el(
+    "span",
+    { class: ["chip", signOf(card)], title: capital(nameOf(card)) },
+    shown,
+    spoken(` ${nameOf(card)} `),
+  );
 }

@@ -27,10 +27,18 @@ export const button = (key, label, action, attributes = {}) =>
 
 export const byKey = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
-/** Replace an element's children. The focus stays with its key, or else goes to the table. */
+/**
+ * Replace an element's children. The focus stays with its key, or else goes to the table.
+ * Children that would look the same stay, so that a click or a screen reader is not cut short.
+ */
 export function fill(parent, ...children) {
+  const next = build(parent.cloneNode(), {}, children);
+  if (next.isEqualNode(parent)) {
+    const twins = next.querySelectorAll("*");
+    return parent.querySelectorAll("*").forEach((kept, index) => (kept.onclick = twins[index].onclick));
+  }
   const focused = parent.contains(document.activeElement) && document.activeElement.dataset.key;
-  parent.replaceChildren(...nodes(children));
+  parent.replaceChildren(...next.childNodes);
   if (focused) (byKey(focused)?.matches(":enabled, a") ? byKey(focused) : byId("felt")).focus({ preventScroll: true });
 }
 

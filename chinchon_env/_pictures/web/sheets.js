@@ -28,8 +28,15 @@ export function scoreSheet(match, steps, at, go) {
     const label = [el("span", {}, spoken(`${t.roundHeading} `), round), cell(0), cell(1)];
     return button(`round-${round}`, label, () => go(first, last), { class: "row", "aria-current": current });
   });
-  const heading = el("div", { class: "row heading", "aria-hidden": "true" }, t.roundHeading, player(match, 0), player(match, 1));
-  const house = match.rules.changes && el("p", { class: "note" }, `${t.houseRules}: ${match.rules.changes.replaceAll(",", ", ")}`);
+  const heading = el(
+    "div",
+    { class: "row heading", "aria-hidden": "true" },
+    t.roundHeading,
+    player(match, 0),
+    player(match, 1),
+  );
+  const house =
+    match.rules.changes && el("p", { class: "note" }, `${t.houseRules}: ${match.rules.changes.replaceAll(",", ", ")}`);
   return panel("scores", t.scoreSheet, heading, el("div", { class: "list" }, rows), house);
 }
 
@@ -43,7 +50,7 @@ export function moveList(match, steps, at, { sees, go, mark = () => null }) {
   const { round } = steps[at];
   const entry = (index) => {
     const { move } = steps[index];
-    const label = [`${t.verbs[move.verb]} `, chip(cardSeen(move, sees)), mark(index)];
+    const label = [`${t.shortVerb(who(match, move.seat), move.verb)} `, chip(cardSeen(move, sees)), mark(index)];
     const attributes = { class: index > at && "later", "aria-current": index === at && "true" };
     return button(`move-${index}`, label, go && (() => go(index)), attributes);
   };
@@ -52,5 +59,9 @@ export function moveList(match, steps, at, { sees, go, mark = () => null }) {
       ? el("div", { class: "row" }, player(match, mover), entry(index), steps[index + 1] && entry(index + 1))
       : [],
   );
-  return panel("moves", t.moves(round), el("div", { class: "list" }, turns.length ? turns : el("p", { class: "note" }, t.noMoves)));
+  return panel(
+    "moves",
+    t.moves(round),
+    el("div", { class: "list" }, turns.length ? turns : el("p", { class: "note" }, t.noMoves)),
+  );
 }

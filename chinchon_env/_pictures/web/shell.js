@@ -29,10 +29,18 @@ export function drawHeader({ title, rules, keys, redraw, actions = [] }) {
 
 function showHelp(rules, keys) {
   const list = keys.map(([pressed, effect]) => [
-    el("dt", {}, pressed.split(" ").map((key) => el("kbd", {}, key))),
+    el(
+      "dt",
+      {},
+      pressed.split(" ").map((key) => el("kbd", {}, key)),
+    ),
     el("dd", {}, effect),
   ]);
-  const points = el("ul", {}, t.rules(rules).map((rule) => el("li", {}, rule)));
+  const points = el(
+    "ul",
+    {},
+    t.rules(rules).map((rule) => el("li", {}, rule)),
+  );
   openDialog(t.help, points, el("div", { class: "keys" }, el("h3", {}, t.keys), el("dl", {}, list)));
 }
 
@@ -44,13 +52,13 @@ export function openDialog(title, ...content) {
 
 export const closeDialog = () => dialog.close();
 
-/** Screen readers announce each change, so the same words are not set twice. */
+/** Screen readers announce this, with what is `unseen`. */
 export function say({ headline, details = [], final = false, tone = null, warning = null, unseen = [] }) {
   const text = details.filter(Boolean).join(" ");
   const said = el("div", { class: [final && "final", tone] }, el("strong", {}, headline), " ", el("p", {}, text));
   if (warning) said.append(el("p", { class: "warning" }, warning));
   said.append(spoken(" ", unseen.join(" ")));
-  if (!said.isEqualNode(byId("said").firstChild)) byId("said").replaceChildren(said);
+  fill(byId("said"), said);
 }
 
 export const drawControls = (...controls) => fill(byId("controls"), controls);
@@ -66,12 +74,14 @@ export function drawPanels(...panels) {
   fill(side, panels);
   for (const list of lists()) {
     const line = list.querySelector("[aria-current]");
-    const [least, most] = line ? [line.offsetTop + line.offsetHeight - list.clientHeight, line.offsetTop] : [0, Infinity];
+    const [least, most] = line
+      ? [line.offsetTop + line.offsetHeight - list.clientHeight, line.offsetTop]
+      : [0, Infinity];
     list.scrollTop = Math.min(Math.max(tops.get(list.parentNode.id) ?? 0, least), most);
   }
 }
 
-/** `bindings()` gives what each key does at the moment. Enter and the space bar are left to a control that has the focus. */
+/** `bindings()` gives what each key does at the moment. Enter and space are left to a control with the focus. */
 export function onKeys(bindings) {
   document.addEventListener("keydown", (event) => {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;

@@ -22,7 +22,8 @@ export function turnTold(match, at, sees) {
   const deed = (made, verb = made.verb) => t[verb](mover, cardSeen(made, sees) && theCard(made.card));
   const drawing = ["draw", "take"].includes(move.verb);
   const drawn = drawing ? move : match.steps[at - 1].move;
-  const deeds = [deed(drawn), !drawing && deed(move, "discard"), showdown?.closer === move.seat && t.close(mover)];
+  const discarded = !drawing && deed(move, cardSeen(drawn, sees) === move.card ? "discardIt" : "discard");
+  const deeds = [deed(drawn), discarded, showdown?.closer === move.seat && t.close(mover)];
   return `${drawn.reshuffled ? `${t.reshuffled} ` : ""}${t.did(mover, listed(deeds.filter(Boolean)))}`;
 }
 
@@ -42,7 +43,7 @@ export function verdict(match) {
   return { title, why: scores[winner] > rules.score_limit ? t.bothOver(limit) : t.wentOver(loser, limit) };
 }
 
-/** What to say at a step: a headline, what led to it, and more for screen readers. `over` says that the match ends here. */
+/** What to say at a step: a headline, what led to it, and more for screen readers. `over`: the match ends here. */
 export function told(match, at, sees, over) {
   const { showdown, scores, stock, mover, must } = match.steps[at];
   const level = showdown && !over && Math.min(...scores) > match.rules.score_limit;

@@ -8,7 +8,12 @@ import { told, who } from "story";
 import { t } from "words";
 
 const BOTH = "both";
-const ARROWS = { start: "M6 5v14M19 5l-9 7 9 7z", back: "M16 5l-9 7 9 7z", next: "M8 5l9 7-9 7z", end: "M18 5v14M5 5l9 7-9 7z" };
+const ARROWS = {
+  start: "M6 5v14M19 5l-9 7 9 7z",
+  back: "M16 5l-9 7 9 7z",
+  next: "M8 5l9 7-9 7z",
+  end: "M18 5v14M5 5l9 7-9 7z",
+};
 
 export class Viewer {
   /** `redraw` is called whenever the step or the view changes. */
@@ -63,19 +68,27 @@ export class Viewer {
     };
   }
 
-  /** Draw the felt and the bar. `badge` is as for the board, and `remark` is a further sentence. */
-  draw({ badge = () => null, remark = null } = {}) {
+  /** Draw the felt and the bar. `remark` is a further sentence. `opening` has { words, control } for the first step. */
+  draw({ remark = null, opening = null } = {}) {
     const { match, at, last, sees } = this;
     const [over, where] = [at === last, t.step(at + 1, last + 1)];
-    drawBoard(match, at, { bottom: this.view === BOTH ? 0 : this.view, sees, over, badge });
+    drawBoard(match, at, { bottom: this.view === BOTH ? 0 : this.view, sees, over });
     const story = told(match, at, sees, over);
-    say({ ...story, details: [...story.details, remark], unseen: [...story.unseen, where] });
+    const { words, control } = (at === 0 && opening) || {};
+    say(words ?? { ...story, details: [...story.details, remark], unseen: [...story.unseen, where] });
     const arrow = (name, to) => {
       const icon = svg("svg", { viewBox: "0 0 24 24", class: "icon" }, svg("path", { d: ARROWS[name] }));
-      return button(name, icon, this.within(to) !== at && (() => this.go(to)), { "aria-label": t[name], title: t[name] });
+      return button(name, icon, this.within(to) !== at && (() => this.go(to)), {
+        "aria-label": t[name],
+        title: t[name],
+      });
     };
     const counter = el("span", { id: "where", title: where }, `${at + 1} / ${last + 1}`);
-    drawControls(arrow("start", 0), arrow("back", at - 1), counter, arrow("next", at + 1), arrow("end", last));
+    drawControls(
+      control ?? [arrow("start", 0), arrow("back", at - 1), counter],
+      arrow("next", at + 1),
+      arrow("end", last),
+    );
   }
 
   views() {
@@ -88,6 +101,9 @@ export class Viewer {
 
   sheets(mark) {
     const { match, at, sees, go } = this;
-    return [moveList(match, match.steps, at, { sees, go, mark }), scoreSheet(match, match.steps, at, (first) => go(first))];
+    return [
+      moveList(match, match.steps, at, { sees, go, mark }),
+      scoreSheet(match, match.steps, at, (first) => go(first)),
+    ];
   }
 }

@@ -58,6 +58,10 @@ export const t = words({
   ],
   take: [(who, card) => `took ${card}`, (who, card) => `${verb(who, "tomaste", "tomó")} ${card}`],
   discard: [(who, card) => `discarded ${card}`, (who, card) => `${verb(who, "tiraste", "tiró")} ${card}`],
+  discardIt: [
+    () => "discarded it",
+    (who, card) => `${card.startsWith("la ") ? "la" : "lo"} ${verb(who, "tiraste", "tiró")}`,
+  ],
   close: [() => "closed", (who) => verb(who, "cerraste", "cerró")],
   dealt: [
     (n, card) => `Round ${n} is dealt, and ${card} is turned up.`,
@@ -70,11 +74,15 @@ export const t = words({
   ],
   must: [
     (who, must) => `${who.you ? "Your turn" : who.name} to ${must}`,
-    (who, must) => `${verb(who, "Te", "Le")} toca ${must === "draw" ? "robar" : "tirar"}${verb(who, "", ` a ${who.name}`)}`,
+    (who, must) =>
+      `${verb(who, "Te", "Le")} toca ${must === "draw" ? "robar" : "tirar"}${verb(who, "", ` a ${who.name}`)}`,
   ],
 
   standard: [(who) => `${who.name} closed`, (who) => does(who, "Cerraste", "cerró")],
-  clean: [(who) => `${who.name} closed with every card melded`, (who) => `${does(who, "Cerraste", "cerró")} con todo ligado`],
+  clean: [
+    (who) => `${who.name} closed with every card melded`,
+    (who) => `${does(who, "Cerraste", "cerró")} con todo ligado`,
+  ],
   joker_chinchon: [
     (who) => `${who.name} made a run of seven with a joker`,
     (who) => `${does(who, "Hiciste", "hizo")} chinchón con comodín`,
@@ -93,11 +101,17 @@ export const t = words({
     (who, points, score) => `${who.name}: ${points}, making ${score}.`,
     (who, points, score) => `${who.name}: ${points}, total ${score}.`,
   ],
-  playOn: ["Both are over the limit and level, so there is another round.", "Los dos se pasaron y empatan: se juega otra ronda."],
+  playOn: [
+    "Both are over the limit and level, so there is another round.",
+    "Los dos se pasaron y empatan: se juega otra ronda.",
+  ],
 
   won: [(who) => `${who.name} won the match`, (who) => `${does(who, "Ganaste", "ganó")} la partida`],
   wentOver: [(who, n) => `${who.name} went over ${n}.`, (who, n) => `${does(who, "Te pasaste", "se pasó")} de ${n}.`],
-  bothOver: [(n) => `Both went over ${n}, so the lower score wins.`, (n) => `Los dos se pasaron de ${n}: gana quien tiene menos.`],
+  bothOver: [
+    (n) => `Both went over ${n}, so the lower score wins.`,
+    (n) => `Los dos se pasaron de ${n}: gana quien tiene menos.`,
+  ],
   byChinchon: ["A run of seven wins on the spot.", "Una escalera de siete gana en el acto."],
   forfeited: [
     (who) => `${who.name} forfeited it with an illegal move.`,
@@ -109,28 +123,38 @@ export const t = words({
 
   scoreSheet: ["Score", "Puntuación"],
   roundHeading: ["Round", "Ronda"],
-  inPlay: ["in play", "en juego"],
   moves: [(n) => `Moves of round ${n}`, (n) => `Jugadas de la ronda ${n}`],
   noMoves: ["None yet.", "Todavía ninguna."],
-  verbs: [
-    { draw: "drew", take: "took", discard: "threw", close: "closed" },
-    { draw: "roba", take: "toma", discard: "tira", close: "cierra" },
+  shortVerb: [
+    (who, name) => ({ draw: "drew", take: "took", discard: "threw", close: "closed" })[name],
+    (who, name) => ({ draw: "roba", take: "toma", discard: "tira", close: "cierra" })[name] + verb(who, "s", ""),
   ],
   houseRules: ["Rules that are not standard", "Reglas distintas de las habituales"],
 
   view: ["Whose cards to show", "Qué cartas mostrar"],
-  bothHands: ["Both hands", "Las dos manos"],
+  bothHands: ["Both hands", "Ambas manos"],
   start: ["Go to the start", "Ir al principio"],
   back: ["Back one move", "Jugada anterior"],
   next: ["Next move", "Jugada siguiente"],
   end: ["Go to the end", "Ir al final"],
   step: [(n, all) => `Step ${n} of ${all}`, (n, all) => `Paso ${n} de ${all}`],
   replayKeys: [
-    [["← →", "step through the match"], ["↑ ↓", "previous and next round"], ["Home End", "the start and the end"]],
-    [["← →", "jugada anterior y siguiente"], ["↑ ↓", "ronda anterior y siguiente"], ["Inicio Fin", "el principio y el final"]],
+    [
+      ["← →", "step through the match"],
+      ["↑ ↓", "previous and next round"],
+      ["Home End", "the start and the end"],
+    ],
+    [
+      ["← →", "jugada anterior y siguiente"],
+      ["↑ ↓", "ronda anterior y siguiente"],
+      ["Inicio Fin", "el principio y el final"],
+    ],
   ],
 
-  otherLanguage: [{ tag: "es", name: "Español" }, { tag: "en", name: "English" }],
+  otherLanguage: [
+    { tag: "es", name: "Español" },
+    { tag: "en", name: "English" },
+  ],
   help: ["How to play", "Cómo se juega"],
   keys: ["Keys", "Teclas"],
   dismiss: ["Back to the table", "Volver a la mesa"],

@@ -1,0 +1,63 @@
+"""Advice and reviews for a browser. The scripts that show them are in `web`."""
+
+from importlib import resources
+from typing import Any
+
+import chinchon_env as ce
+from chinchon_env.kernels.jit import uncompiled
+from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK
+from chinchon_env.kernels.play import card_of
+
+from .advice import Advice
+
+WEB = resources.files(__package__) / "web"
+_CARD_NAMES = ce.layout().card_names
+_LIKELIEST = 14  # cards of the opponent's that are listed, their known ones among them
+_MOST_IN_FULL = 30  # mistakes of a review
+
+Data = dict[str, Any]
+
+
+def _short(value: float | None) -> float | None:
+    return None if value is None else round(float(value), 6)
+
+
+def _move(action: int) -> Data:
+    if action < DISCARD:
+        return {"verb": "draw" if action == DRAW_STOCK else "take", "card": None}
+    return {"verb": "close" if action >= CLOSE else "discard", "card": _CARD_NAMES[uncompiled(card_of)(action)]}
+
+
+def advice_data(advice: Advice, *, in_full: bool = True) -> Data:
+    """Only in full does it guess at the opponent's cards, which takes a tenth of a second."""
+    moves, reasons = [], advice.reasons if in_full else advice._reasons({})
+    for move in advice.moves:
+        why = reasons[move.name]
+        figures = {
+            "value": move.value,
+            "cost": why.cost,
+            "error": why.error,
+            "deadwood": why.deadwood,
+            "taken": why.taken,
+        }
+        cards = {"outs": list(map(str, why.outs)), "closers": list(map(str, why.closers))}
+        moves.append(_move(move.action) | {name: _short(figure) for name, figure in figures.items()} | cards)
+    their_cards = advice.their_cards if in_full else None
+    held = [] if their_cards is None else sorted(enumerate(their_cards), key=lambda pair: -pair[1])
+    theirs = [[_CARD_NAMES[card], _short(expected)] for card, expected in held[:_LIKELIEST]]
+    return {"moves": moves, "theirs": theirs, "otherRules": advice.other_rules}
+
+
+def review_page(review: Any, *, table: str | None = None) -> str:
+    """A `Review` as one self-contained page. `table` is the address of a table to go back to."""
+    graded = sorted((row for row in review.rows if row.grade), key=lambda row: -row.cost)
+    worst = {row.decision for row in graded[:_MOST_IN_FULL]}
+    decisions = [
+        {"seat": row.seat, "grade": row.grade, "cost": _short(row.cost)}
+        | {"advice": advice_data(review.advice(row.decision), in_full=row.decision in worst)}
+        for row in review.rows
+    ]
+    figures = {"chances": review.chances, "luck": review.luck, "lost": review.lost, "lostError": review.lost_error}
+    data = {name: list(map(_short, values)) for name, values in figures.items()}
+    extra = {"review": {"decisions": decisions, "otherRules": review.other_rules, **data}, "table": table}
+    return str(review.record.page().html(main="review", folders=[WEB], extra=extra))

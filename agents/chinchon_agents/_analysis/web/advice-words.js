@@ -1,0 +1,121 @@
+// What hints and reviews say, in English and in Spanish.
+
+import { words } from "language";
+
+const GRADES = {
+  en: {
+    inaccuracy: ["inaccuracy", "inaccuracies"],
+    mistake: ["mistake", "mistakes"],
+    blunder: ["blunder", "blunders"],
+  },
+  es: {
+    inaccuracy: ["imprecisión", "imprecisiones"],
+    mistake: ["error", "errores"],
+    blunder: ["error grave", "errores graves"],
+  },
+};
+
+export const coach = words({
+  orders: [
+    { draw: "Draw", take: "Take", discard: "Discard", close: "Close" },
+    { draw: "Robar", take: "Tomar", discard: "Tirar", close: "Cerrar" },
+  ],
+  draw: [() => "draw from the stock", () => "robar del mazo"],
+  take: [(card) => `take ${card}`, (card) => `tomar ${card}`],
+  discard: [(card) => `discard ${card}`, (card) => `tirar ${card}`],
+  close: [(card) => `discard ${card} and close`, (card) => `tirar ${card} y cerrar`],
+  mayClose: ["You may close.", "Puedes cerrar."],
+  closeOrNot: ["Close, or discard it and play on?", "¿Cierras, o la tiras y sigues jugando?"],
+  choosingKeys: [
+    [
+      ["S", "draw from the stock"],
+      ["T", "take the up-card"],
+      ["← → 1–8", "choose a card"],
+      ["Enter D", "discard it"],
+      ["C", "close"],
+    ],
+    [
+      ["R", "robar del mazo"],
+      ["T", "tomar la carta del pozo"],
+      ["← → 1–8", "elegir una carta"],
+      ["Intro D", "tirarla"],
+      ["C", "cerrar"],
+    ],
+  ],
+
+  move: ["Move", "Jugada"],
+  wins: ["Wins", "Gana"],
+  cost: ["Cost", "Coste"],
+  best: ["best", "mejor"],
+  played: ["played", "jugada"],
+  bestIs: [(move) => `Best: ${move}.`, (move) => `Lo mejor: ${move}.`],
+  chanceThen: [
+    (chance) => `The chance of winning is then ${chance}.`,
+    (chance) => `Así se gana el ${chance} de las veces.`,
+  ],
+  units: [
+    "A cost is the chance of winning the match that a move gives up.",
+    "El coste es la probabilidad de ganar la partida que se pierde con la jugada.",
+  ],
+  tooClose: ["Too close to the best to tell apart.", "No se distingue de la mejor."],
+  leaves: [(n) => `Leaves deadwood of ${n}.`, (n) => `Deja ${n} sin ligar.`],
+  leavesOnAverage: [(n) => `Leaves deadwood of ${n} on average.`, (n) => `Deja ${n} sin ligar, de media.`],
+  taken: [
+    (chance) => `The opponent takes it ${chance} of the time.`,
+    (chance) => `El rival la toma el ${chance} de las veces.`,
+  ],
+  outs: ["Would meld:", "Ligarían:"],
+  closers: ["Would let it close:", "Permitirían cerrar:"],
+  theirs: ["The opponent's likeliest cards", "Cartas más probables del rival"],
+  otherRules: [
+    "The analysis learned the standard rules, so under these it is less sure.",
+    "El análisis aprendió con las reglas habituales, así que con estas es menos fiable.",
+  ],
+
+  review: ["Review", "Análisis"],
+  chanceOf: [
+    (who) => (who.you ? "Your chance of winning" : `Chance that ${who.name} wins`),
+    (who) => (who.you ? "Tu probabilidad de ganar" : `Probabilidad de que gane ${who.name}`),
+  ],
+  luckAndSkill: ["Luck and skill", "Suerte y habilidad"],
+  inBrief: [
+    (who, luck, skill) =>
+      `Luck moved ${who.you ? "your chance" : `the chance of ${who.name}`} by ${luck}, ` +
+      `and the difference in play by ${skill}.`,
+    (who, luck, skill) =>
+      `La suerte movió ${who.you ? "tus opciones" : `las opciones de ${who.name}`} un ${luck}, ` +
+      `y la diferencia de juego, un ${skill}.`,
+  ],
+  luck: ["Luck of the cards", "Suerte"],
+  lost: ["Lost by play", "Perdido al jugar"],
+  grade: [(grade, n = 1) => GRADES.en[grade][+(n !== 1)], (grade, n = 1) => GRADES.es[grade][+(n !== 1)]],
+  graded: [(grade, cost) => `${grade}: it cost ${cost}.`, (grade, cost) => `${grade}: costó un ${cost}.`],
+  learn: [
+    (who) => (who.you ? "Learn from your mistakes" : `Try the mistakes of ${who.name}`),
+    (who) => (who.you ? "Aprende de tus errores" : `Repasar los errores de ${who.name}`),
+  ],
+  flawless: [
+    (who) => `${who.name} made no clear mistake.`,
+    (who) => `${who.you ? "No cometiste" : `${who.name} no cometió`} ningún error claro.`,
+  ],
+  thisMove: ["This move", "Esta jugada"],
+  tryAgain: ["Try it again", "Intentarlo"],
+  answer: ["Show the answer", "Ver la solución"],
+  answerHeading: ["The answer", "La solución"],
+  progress: [(n, all) => `${n} of ${all}`, (n, all) => `${n} de ${all}`],
+  findBetter: ["Find a better move", "Busca una jugada mejor"],
+  inTheMatch: [
+    (move, cost) => `The choice was to ${move}, which cost ${cost}.`,
+    (move, cost) => `En la partida se eligió ${move}, y costó un ${cost}.`,
+  ],
+  right: ["That's the best move!", "¡Esa es la mejor!"],
+  asGood: ["That's as good as the best!", "¡Tan buena como la mejor!"],
+  same: ["That is the move that was played. Try another", "Esa es la que se jugó. Prueba otra"],
+  wrong: [(cost) => `That costs ${cost}. Try another`, (cost) => `Esa cuesta un ${cost}. Prueba otra`],
+  unsure: ["That one is not clearly better. Try another", "Esa no es claramente mejor. Prueba otra"],
+  giveUp: ["Answer", "Solución"],
+  nextMistake: ["Next mistake", "Siguiente error"],
+  finish: ["Back to the review", "Volver al análisis"],
+  leave: ["Leave the mistakes", "Dejar los errores"],
+  toTable: ["Table", "Mesa"],
+});

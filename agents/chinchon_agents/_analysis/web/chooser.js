@@ -1,0 +1,89 @@
+// Choosing a move on the felt, with a mouse, a finger or the keys. A move is { verb, card }.
+
+import { coach } from "advice-words";
+import { chip } from "cards";
+import { button, byKey } from "dom";
+
+let pointer = "mouse";
+addEventListener("pointerdown", (event) => (pointer = event.pointerType), { capture: true });
+
+/** A button that ignores the second half of a double click, which was meant for whatever stood there before. */
+export const order = (key, label, action, attributes) =>
+  button(key, label, action && ((event) => event.detail < 2 && action()), attributes);
+
+export class Chooser {
+  place = null; // in the hand, of the card that is lifted
+
+  /** `make` is called with the move, and `redraw` when another card is lifted. */
+  constructor(step, make, redraw) {
+    const { melds, loose } = step.hands[step.mover];
+    Object.assign(this, { step, make, redraw, hand: [...melds.flat(), ...loose], drawing: step.must === "draw" });
+  }
+
+  get card() {
+    return this.hand[this.place];
+  }
+
+  /** The card to close with: the one that is lifted, or else the one that leaves the least. */
+  get closer() {
+    const { closes = [], left } = this.step;
+    return this.card ? closes.find((card) => card === this.card) : closes.toSorted((x, y) => left[x] - left[y])[0];
+  }
+
+  get prompt() {
+    return this.closer && (this.card ? coach.closeOrNot : coach.mayClose);
+  }
+
+  draw = () => this.make({ verb: "draw", card: null });
+  take = () => this.make({ verb: "take", card: null });
+  discard = () => this.make({ verb: "discard", card: this.card });
+  close = () => this.make({ verb: "close", card: this.closer });
+
+  /** A click discards. A finger, which aims less well, first lifts the card. A card that could close always asks. */
+  touch(place, event) {
+    const byKeys = event.detail === 0;
+    const sure = place === this.place || byKeys || pointer === "mouse";
+    this.place = place;
+    if (sure && !this.closer) return this.discard();
+    this.redraw();
+    if (byKeys) byKey("close").focus();
+  }
+
+  lift(place) {
+    this.place = (place + this.hand.length) % this.hand.length;
+    this.redraw();
+    byKey(`card-${this.place}`).focus();
+  }
+
+  get keys() {
+    if (this.drawing) {
+      const focus = (key) => () => byKey(key).focus();
+      return { s: this.draw, r: this.draw, t: this.take, ArrowLeft: focus("up-card"), ArrowRight: focus("stock") };
+    }
+    const shift = (by) => () =>
+      this.lift(this.place === null ? this.hand.lastIndexOf(this.step.move.card) : this.place + by);
+    const drop = () => {
+      this.place = null;
+      this.redraw();
+    };
+    return {
+      ...Object.fromEntries(this.hand.map((_, place) => [place + 1, () => this.lift(place)])),
+      ArrowLeft: shift(-1),
+      ArrowRight: shift(1),
+      Escape: drop,
+      d: this.card && this.discard,
+      c: this.closer && this.close,
+    };
+  }
+
+  get buttons() {
+    const one = (verb, card, action, kind) =>
+      order(verb, [coach.orders[verb], card && chip(card)], action, { class: kind });
+    if (this.drawing) return [one("take", this.step.pile.at(-1), this.take), one("draw", null, this.draw)];
+    const { card, closer } = this;
+    return [
+      one("discard", card, card && this.discard, card && !closer && "primary"),
+      one("close", closer, closer && this.close, closer && "primary"),
+    ];
+  }
+}

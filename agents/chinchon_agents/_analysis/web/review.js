@@ -1,0 +1,154 @@
+// The page of a review: the replay, with the graph, luck and skill, and each decision's price.
+
+import { advicePanel, percent, points } from "advice";
+import { coach } from "advice-words";
+import { button, data, el, spoken } from "dom";
+import { graph } from "graph";
+import { capital } from "language";
+import { Lesson } from "lesson";
+import { player } from "sheets";
+import { drawHeader, drawPanels, onKeys, panel } from "shell";
+import { verdict, who } from "story";
+import { Viewer } from "viewer";
+import { t } from "words";
+
+const MARKS = { inaccuracy: "?!", mistake: "?", blunder: "??" };
+const SEATS = [0, 1];
+
+const { match, review } = data;
+const decisionAt = new Map(); // by the step that it led to
+const chances = match.steps.map(({ move }, step) => {
+  if (move) decisionAt.set(step, { ...review.decisions[decisionAt.size], step, played: move });
+  return review.chances[decisionAt.size];
+});
+const faults = [...decisionAt.values()].filter(({ grade }) => grade);
+const faultsOf = (seat) => faults.filter((fault) => fault.seat === seat);
+const person = SEATS.find((seat) => who(match, seat).you);
+const gain = (share) => percent(share, 0, { signDisplay: "exceptZero" });
+
+const viewer = new Viewer(match, redraw);
+let lesson = null;
+
+function learn(chosen) {
+  lesson = new Lesson(match, chosen, redraw, ({ step }) => {
+    lesson = null;
+    viewer.go(step);
+  });
+  redraw();
+  scrollTo(0, 0);
+}
+
+function mark(step) {
+  const { grade } = decisionAt.get(step);
+  return (
+    grade &&
+    el(
+      "strong",
+      { class: grade, title: coach.grade(grade) },
+      el("span", { "aria-hidden": "true" }, MARKS[grade]),
+      spoken(coach.grade(grade)),
+    )
+  );
+}
+
+function summary() {
+  const line = (label, cell, kind) =>
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row", class: kind }, label),
+      SEATS.map((seat) => el("td", {}, cell(seat))),
+    );
+  const table = el(
+    "table",
+    {},
+    el(
+      "tr",
+      {},
+      el("td"),
+      SEATS.map((seat) => el("th", { scope: "col" }, player(match, seat))),
+    ),
+    line(coach.luck, (seat) => gain(review.luck[seat])),
+    line(coach.lost, (seat) => [
+      percent(review.lost[seat], 0),
+      el("small", {}, ` ±${points(review.lostError[seat], 0)}`),
+    ]),
+    Object.entries(MARKS).map(([grade, sign]) =>
+      line(
+        `${capital(coach.grade(grade, 2))} ${sign}`,
+        (seat) => faultsOf(seat).filter((fault) => fault.grade === grade).length,
+        grade,
+      ),
+    ),
+  );
+  return panel("summary", coach.luckAndSkill, table, review.otherRules && el("p", { class: "note" }, coach.otherRules));
+}
+
+function invitation(seat, key) {
+  const own = faultsOf(seat);
+  if (!own.length) return el("p", { class: "note" }, coach.flawless(who(match, seat)));
+  return button(`${key}-${seat}`, `${coach.learn(who(match, seat))} (${own.length})`, () => learn(own), {
+    class: "primary learn",
+  });
+}
+
+/** The first step tells the match in brief, since on a phone the panels are out of sight. */
+function opening() {
+  const seat = person ?? match.winner ?? 0;
+  const [luck, skill] = [review.luck[seat], review.lost[1 - seat] - review.lost[seat]].map(gain);
+  const words = {
+    headline: verdict(match).title,
+    details: [coach.inBrief(who(match, seat), luck, skill)],
+    final: true,
+  };
+  return { words, control: person !== undefined && faultsOf(person).length ? invitation(person, "begin") : null };
+}
+
+const judged = ({ grade, cost }) => coach.graded(capital(coach.grade(grade)), percent(cost));
+
+function decisionPanel(decision) {
+  if (!decision || !viewer.sees(decision.seat)) return null;
+  const { grade, answered, advice, step, played } = decision;
+  if (!grade || answered) return advicePanel(coach.thisMove, advice, match.steps[step - 1], { played });
+  const reveal = () => {
+    decision.answered = true;
+    redraw();
+  };
+  const choices = [
+    button("try", coach.tryAgain, () => learn([decision]), { class: "primary" }),
+    button("reveal", coach.answer, reveal),
+  ];
+  return panel(
+    "advice",
+    coach.thisMove,
+    el("p", { class: ["verdict", grade] }, judged(decision)),
+    el("div", { class: "pair" }, choices),
+  );
+}
+
+function redraw() {
+  const actions =
+    data.table && el("a", { class: "button", href: data.table, "data-key": "table" }, `← ${coach.toTable}`);
+  drawHeader({
+    title: `${coach.review}: ${viewer.title}`,
+    rules: match.rules,
+    keys: lesson ? coach.choosingKeys : t.replayKeys,
+    redraw,
+    actions,
+  });
+  if (lesson) return lesson.draw();
+  const decision = decisionAt.get(viewer.at);
+  viewer.draw({ remark: decision?.grade && judged(decision), opening: opening() });
+  const [moves, scores] = viewer.sheets(mark);
+  const chart = graph(viewer, chances, faults);
+  chart.append(...(person === undefined ? SEATS : [person]).map((seat) => invitation(seat, "learn")));
+  drawPanels(
+    chart,
+    viewer.at ? [moves, decisionPanel(decision), summary()] : [summary(), moves],
+    viewer.views(),
+    scores,
+  );
+}
+
+onKeys(() => (lesson ?? viewer).keys);
+redraw();

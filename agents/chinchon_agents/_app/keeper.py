@@ -1,0 +1,123 @@
+"""A table's series of matches, on disk: the one in progress beside the record, and the others in it, once each."""
+
+import contextlib
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import filelock
+
+import chinchon_env as ce
+from chinchon_env.plumbing import Refusal, append_lines, check_seed, derive_seed, whole_number, write_atomically
+
+from .sitting import Sitting
+
+FORMAT = 1
+_MOST_SEED = 2**128 - 1
+
+
+class Options(NamedTuple):
+    """What the command asks for."""
+
+    against: str
+    seed: int | None
+    rules: ce.Rules
+
+    def as_json(self) -> list[object]:
+        return [self.against, self.seed, self.rules.describe()]
+
+
+class Keeper:
+    """While it is open, no other table uses its record.
+
+    A line that is owed to the record is first noted beside it, with the record's size. So after a stop at any moment,
+    what follows that size shows whether the line arrived.
+    """
+
+    def __init__(self, record: Path, options: Options) -> None:
+        real = Path(os.path.realpath(record))
+        if real.exists() and not real.is_file():
+            raise Refusal(f"cannot keep matches in {record}: it is not an ordinary file")
+        self.record, self.path = record, real.with_name(f".{real.name}.table")
+        self.options = options
+        self.owed: list[str] = []
+        self._dealt_under = options.as_json()
+        self._last_seed: int | None = None
+        self._size_before = 0
+        self._lock = filelock.FileLock(real.with_name(f".{real.name}.lock"), thread_local=False)
+        try:
+            self._lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise Refusal(f"another table is using {record}: play at that one, or give another --record") from None
+
+    def close(self) -> None:
+        self._lock.release()
+
+    @property
+    def unasked(self) -> bool:
+        """Whether the match in progress was dealt under other options than these."""
+        return self._dealt_under != self.options.as_json()
+
+    def deal(self, against: str) -> Sitting:
+        """A new match. A seed among the options deals the first as `play` would, and settles those that follow."""
+        seed = self.options.seed
+        if seed is not None and self._last_seed is not None and not self.unasked:
+            seed = derive_seed(self._last_seed, "next match")
+        self._last_seed, self._dealt_under = check_seed(seed), self.options.as_json()
+        return Sitting(against, self._last_seed, self.options.rules)
+
+    def load(self) -> Sitting | None:
+        """The match that was left in progress. One in which the person has not moved gives way to other options."""
+        if not self.path.exists():
+            return None
+        try:
+            kept = json.loads(self.path.read_bytes())
+            if kept["format"] > FORMAT:
+                raise Refusal("it is from a newer release")
+            self._size_before = kept["record_size"]
+            arrived = self._lines_added()
+            self.owed = [line for line in kept["owed"] if line.encode() not in arrived]
+            if (match := kept["match"]) is None:
+                return None
+            self._last_seed, self._dealt_under = whole_number("seed", match["seed"], 0, _MOST_SEED), match["options"]
+            sitting = Sitting(match["against"], self._last_seed, ce.Rules.parse(match["rules"]), match["actions"])
+            return sitting if sitting.joined or not self.unasked else None
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise Refusal(f"cannot go on with the match in {self.path} ({error}): move that file away") from None
+
+    def owe(self, sitting: Sitting) -> None:
+        """The next `save` is to add this match to the record."""
+        if not self.owed:
+            self._size_before = self.record.stat().st_size if self.record.is_file() else 0
+        self.owed.append(sitting.record().to_json())
+
+    def save(self, sitting: Sitting | None) -> None:
+        """Keep the match in progress, and pay what is owed. After an `OSError`, the next call tries all of it again."""
+        if self.owed:
+            with contextlib.suppress(OSError):  # there may still be room for the record itself
+                self._note(sitting)
+            append_lines(self.record, "".join(f"{line}\n" for line in self.owed))
+            self.owed.clear()
+        self._note(sitting)
+
+    def _lines_added(self) -> list[bytes]:
+        if not self.record.is_file():
+            return []
+        with self.record.open("rb") as file:
+            file.seek(self._size_before)
+            return file.read().splitlines()
+
+    def _note(self, sitting: Sitting | None) -> None:
+        if sitting is None and not self.owed:
+            self.path.unlink(missing_ok=True)
+            return
+        match = sitting and {
+            "against": sitting.against,
+            "seed": sitting.seed,
+            "rules": vars(sitting.games.rules),
+            "actions": sitting.actions,
+            "options": self._dealt_under,
+        }
+        kept = {"format": FORMAT, "match": match, "owed": self.owed, "record_size": self._size_before}
+        write_atomically(self.path, json.dumps(kept).encode())

@@ -1,0 +1,261 @@
+"""`chinchon serve` as its page sees it: what is sent, what is refused, and what is kept."""
+
+import concurrent.futures
+import contextlib
+import errno
+import json
+import re
+import socket
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+import chinchon_agents as ca
+import chinchon_env as ce
+from browsing import until
+from chinchon_agents._app import keeper
+from helpers import AT, GREEDY
+from serving import Client, serving
+
+SHORT = "score_limit=15"
+CARD = re.compile(r'"([1-7JQK][oceb]|\*)"')
+
+pytestmark = pytest.mark.usefixtures("quick_coach")
+
+
+@pytest.fixture
+def record(tmp_path):
+    return tmp_path / "m.jsonl"
+
+
+def play(client, moves=10_000):
+    """Move as greedy would, and return the last state."""
+    for _ in range(moves):
+        if client.settled()["match"]["result"] != "unfinished":
+            break
+        assert client.send("/move", move=AT.action_names[ca.choose(GREEDY, client.table.sitting.position)])[0] == 200
+    return client.settled()
+
+
+def results(record):
+    return [match.result for match in ce.read_records(record)]
+
+
+def test_a_whole_match_reaches_the_record_once_and_no_hidden_card_is_ever_sent(record):
+    with serving(record, seed=123456789, rules=SHORT) as client:
+        while (state := client.settled())["match"]["result"] == "unfinished":
+            position, steps = client.table.sitting.position, state["match"]["steps"]
+            seen = {*position.hand, *position.pile, *position.their_known, *(past.card for past in position.history)}
+            this_round = json.dumps([step for step in steps if step["round"] == position.round])
+            assert set(CARD.findall(this_round)) <= set(map(str, seen))
+            assert client.send("/review")[0] == 400
+            assert client.request("/review")[0] == 307
+            play(client, 1)
+        page = client.request("/")[1]
+        assert json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["match"] == state["match"]
+        assert "123456789" not in page + json.dumps(state)
+        assert client.send("/move", move="draw")[1] == {"error": "the game is over"}
+        assert client.send("/new", opponent=0)[1]["match"]["players"] == ["You", "random"]
+    [match] = ce.read_records(record)
+    assert (match.players, match.result, match.rules.score_limit) == (("You", "greedy"), "won", 15)
+    assert match.position(0, 0).hand == ce.Games(seed=123456789).position(0, 0).hand
+
+
+def test_a_hint_is_the_advice_on_what_the_person_sees(record):
+    with serving(record) as client:
+        play(client, 1)
+        hint = client.send("/hint")[1]["answer"]
+        advice = ca.advise("master:guesses=4", client.table.sitting.position)
+    assert [f"{move['verb']} {move['card']}" for move in hint["moves"]] == [move.name for move in advice.moves]
+    costs = [advice.reasons[move.name].cost for move in advice.moves]
+    assert [move["cost"] for move in hint["moves"]] == pytest.approx(costs, abs=1e-4)
+
+
+def test_a_double_click_or_a_stale_tab_does_nothing_twice(record):
+    with serving(record) as client, concurrent.futures.ThreadPoolExecutor(4) as pool:
+        for path, fields in (("/move", {"move": "draw"}), ("/new", {"opponent": 1})):
+            body = {"ticket": client.settled()["status"]["ticket"], **fields}
+            statuses = [status for status, _ in pool.map(client.request, [path] * 4, [body] * 4)]
+            assert sorted(statuses) == [200, 409, 409, 409]
+        client.send("/new", opponent=1)  # a match that the person never moved in is not worth a record
+    assert results(record) == ["unfinished"]
+
+
+def test_other_hosts_other_origins_and_odd_requests_are_refused(record):
+    with serving(record) as client:
+        before = client.settled()
+        move = {"ticket": before["status"]["ticket"], "move": "draw"}
+        refused = [
+            (400, "/", None, {"Host": "table.example"}),
+            (400, "/state", None, {"Host": f"127.0.0.1.example:{client.port}"}),
+            (403, "/move", move, {"Origin": "http://table.example"}),
+            (403, "/move", move, {"Origin": f"http://127.0.0.1:{client.port + 1}"}),
+            (403, "/move", move, {"Origin": "null"}),
+            (403, "/state", None, {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "no-cors"}),
+            (400, "/move", move, {"Content-Type": "text/plain"}),
+            (413, "/move", move | {"more": "x" * 2000}, {}),
+            (413, "/move", iter([b" " * 2000]), {}),
+            *((400, "/move", body, {}) for body in ("", "[]", "[" * 1000, b"\xff")),
+            *((400, "/move", move | {"move": bad}, {}) for bad in (None, [0], 1.5, 99, "close", "\ud800")),
+            *((400, "/new", move | {"opponent": bad}, {}) for bad in ("os:getcwd", "policy.onnx", -1, 6, True)),
+            (400, "/state?since=-1", None, {}),
+            (404, "/m.jsonl", None, {}),
+        ]
+        assert [client.request(*request)[0] for _, *request in refused] == [status for status, *_ in refused]
+        assert client.state() == before
+        local = {"Host": f"localhost:{client.port}", "Origin": f"http://localhost:{client.port}"}
+        assert client.request("/move", move, local)[0] == 200
+
+
+class Counting:
+    """Plays the legal action that its count of its own decisions points to."""
+
+    def initial_state(self, n):
+        return np.zeros(n, int)
+
+    def act(self, observation, action_mask, state):
+        legal = np.flatnonzero(action_mask[0])
+        return legal[(state // 2) % len(legal)], state + 1
+
+
+class Gambler(ca.Player):
+    def reseed(self, seed):
+        self.generator = np.random.default_rng(seed)
+
+    def move(self, position):
+        return str(self.generator.choice(position.legal))
+
+
+@pytest.mark.parametrize("against", ["test_table_server:Counting", "test_table_server:Gambler"])
+def test_after_a_restart_a_bot_has_its_memory_and_its_dice(tmp_path, against):
+    with serving(tmp_path / "straight.jsonl", against) as client:
+        straight = play(client, 12)["match"]
+    for moves in (5, 7):
+        with serving(tmp_path / "m.jsonl", against) as client:
+            stopped = play(client, moves)["match"]
+    assert stopped == straight
+
+
+def test_a_match_goes_on_under_its_own_rules_and_new_options_wait_for_the_next(record):
+    with serving(record, "test_table_server:Counting", rules=SHORT) as client:
+        left = play(client, 2)["match"]
+    with serving(record, "lookahead", seed=2) as client:
+        state = client.state()
+        assert (state["match"], state["status"]["botFault"], state["status"]["unasked"]) == (left, "absent", True)
+        assert client.send("/new", opponent=2)[1]["match"]["rules"]["changes"] == ""
+        seeds = [client.table.sitting.seed]
+    with serving(record, "lookahead", seed=2) as client:
+        assert client.table.sitting.seed == 2
+        client.send("/new", opponent=2)
+        seeds.append(client.table.sitting.seed)
+    with serving(record, "random", seed=2) as client:  # nobody had moved in the last
+        assert client.state()["match"]["players"] == ["You", "random"]
+    assert seeds[0] == 2 != seeds[1]
+    assert results(record) == ["unfinished"]
+
+
+class Moody(ca.Player):
+    fails, may_move = False, threading.Event()
+
+    def move(self, position):
+        assert Moody.may_move.wait(100)
+        if Moody.fails:
+            raise ValueError(f"I hold {ce.format_hand(position.hand)}")
+        return position.legal[0]
+
+
+def test_a_slow_bot_holds_nothing_up_and_one_that_fails_tells_only_the_terminal(record, capsys):
+    Moody.may_move.set()
+    with serving(record, "test_table_server:Moody") as client:
+        play(client, 1)
+        Moody.may_move.clear()
+        client.send("/move", move=client.table.sitting.position.legal[0])
+        waiting = client.state()
+        assert (waiting["match"]["steps"][-1]["mover"], client.send("/hint")[0]) == (1, 400)
+        Moody.fails = True
+        Moody.may_move.set()
+        failed = client.settled()
+        assert failed == waiting | {"status": waiting["status"] | {"botFault": "failed"}}
+        assert "raised ValueError: I hold" in capsys.readouterr().err
+        Moody.fails = False
+        client.send("/retry")
+        assert client.settled()["match"]["steps"][-1]["mover"] == 0
+
+
+def full(path, _):
+    raise OSError(errno.ENOSPC, "No space left on device", path)
+
+
+def test_on_a_full_disk_play_goes_on_and_nothing_is_lost(record, monkeypatch, capsys):
+    with serving(record, rules=SHORT) as client:
+        with monkeypatch.context() as patch:
+            patch.setattr(keeper, "write_atomically", full)
+            patch.setattr(keeper, "append_lines", full)
+            assert play(client)["status"]["diskFault"] == "No space left on device"
+            client.send("/new", opponent=1)
+        assert (play(client, 1)["status"]["diskFault"], results(record)) == (None, ["won"])
+        monkeypatch.setattr(keeper, "write_atomically", full)
+        play(client, 1)
+    assert [json.loads(line)["result"] for line in client.unsaved] == ["unfinished"]
+    assert capsys.readouterr().err.count("cannot be saved") == 2
+
+
+@pytest.mark.parametrize("arrives", [False, True])
+def test_a_stop_while_a_match_is_being_recorded_neither_loses_it_nor_repeats_it(record, monkeypatch, arrives):
+    def cut_off(path, lines):
+        record.write_text(lines if arrives else lines[:50])
+        full(path, lines)
+
+    with monkeypatch.context() as patch, serving(record, rules=SHORT) as client:
+        patch.setattr(keeper, "append_lines", cut_off)
+        play(client)
+    with serving(record):
+        assert [len(line) > 50 for line in record.read_text().splitlines()] == [False] * (not arrives) + [True]
+
+
+def test_what_stands_in_a_tables_way_gets_one_line_and_harms_nothing(command, record):
+    def refusal(*options):
+        done = command("chinchon", "serve", "--against", "greedy", "--record", record, "--port", 0, *options)
+        assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
+        return done.err
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "it is in use" in refusal("--port", taken.getsockname()[1])
+    with serving(record) as client:
+        play(client, 1)
+        assert "another table is using" in refusal()
+    kept = (beside := record.with_name(".m.jsonl.table")).read_text()
+    assert "did you mean greedy" in refusal("--against", "gredy")
+    assert beside.read_text() == kept
+    match = json.loads(kept)["match"]
+    changes = [{"format": 2}, {"owed": 7}, *({"match": match | bad} for bad in ({"actions": [50]}, {"seed": None}))]
+    for damaged in (kept[:-9], "[]", *(json.dumps(json.loads(kept) | change) for change in changes)):
+        beside.write_text(damaged)
+        assert "move that file away" in refusal()
+    record.write_text("my notes\n")
+    assert "line 1" in refusal()
+
+
+@contextlib.contextmanager
+def served_by_command(folder):
+    command = [sys.executable, "-m", "chinchon_agents", "serve", "--against", "greedy", "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            yield process, Client(int(re.search(r"http://127\.0\.0\.1:(\d+)", process.stdout.readline())[1]))
+        finally:
+            process.kill()
+
+
+def test_the_command_goes_on_with_its_match_after_being_killed_and_stops_cleanly(tmp_path):
+    with served_by_command(tmp_path) as (_, client):
+        client.settled()
+        before = client.send("/move", move="draw")[1]["match"]
+    with served_by_command(tmp_path) as (process, client):
+        assert client.state()["match"] == before
+        process.terminate()
+        until(lambda: process.poll() is not None)
+        assert ("goes on where you left it" in process.stdout.read(), process.stderr.read()) == (True, "")
+        assert process.returncode == 130 or sys.platform == "win32"
