@@ -3,7 +3,6 @@
 import contextlib
 import http.client
 import json
-import threading
 
 import chinchon_env as ce
 from browsing import until
@@ -50,12 +49,8 @@ def serving(record, against="greedy", seed=1, rules=None, port=0):
     with server.listen(port) as listener, contextlib.closing(Keeper(record, options)) as keeper:
         client = Client(listener.getsockname()[1])
         client.table = Table(keeper)
-        running = server.server_for(client.table)
-        thread = threading.Thread(target=running.run, args=([listener],))
-        thread.start()
         try:
-            yield client
+            with server.running(client.table, listener):
+                yield client
         finally:
-            running.should_exit = True
-            thread.join()
             client.unsaved = client.table.close()

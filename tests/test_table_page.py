@@ -11,7 +11,7 @@ from browsing import DESKTOP, PHONE, SIDEWAYS, until
 from helpers import AT, GREEDY
 from serving import serving
 
-pytestmark = pytest.mark.usefixtures("quick_coach")
+pytestmark = [pytest.mark.usefixtures("quick_coach"), pytest.mark.filterwarnings("ignore:.*trained under other rules")]
 
 
 def make(browser, move, by_touch=False):

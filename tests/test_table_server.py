@@ -5,6 +5,8 @@ import contextlib
 import errno
 import json
 import re
+import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -17,7 +19,7 @@ import chinchon_agents as ca
 import chinchon_env as ce
 from browsing import until
 from chinchon_agents._app import keeper
-from helpers import AT, GREEDY
+from helpers import AT, GREEDY, SAMPLES
 from serving import Client, serving
 
 SHORT = "score_limit=15"
@@ -157,6 +159,14 @@ def test_a_match_goes_on_under_its_own_rules_and_new_options_wait_for_the_next(r
     assert results(record) == ["unfinished"]
 
 
+def test_a_match_that_an_earlier_release_left_goes_on(record):
+    shutil.copy(SAMPLES / "table-1.json", record.with_name(".m.jsonl.table"))
+    with serving(record) as client:
+        assert (
+            client.table.sitting.actions[:40] == json.loads((SAMPLES / "table-1.json").read_text())["match"]["actions"]
+        )
+
+
 class Moody(ca.Player):
     fails, may_move = False, threading.Event()
 
@@ -255,7 +265,7 @@ def test_the_command_goes_on_with_its_match_after_being_killed_and_stops_cleanly
         before = client.send("/move", move="draw")[1]["match"]
     with served_by_command(tmp_path) as (process, client):
         assert client.state()["match"] == before
-        process.terminate()
+        process.send_signal(getattr(signal, "SIGHUP", signal.SIGTERM))
         until(lambda: process.poll() is not None)
         assert ("goes on where you left it" in process.stdout.read(), process.stderr.read()) == (True, "")
         assert process.returncode == 130 or sys.platform == "win32"

@@ -76,7 +76,7 @@ class Keeper:
             if kept["format"] > FORMAT:
                 raise Refusal("it is from a newer release")
             self._size_before = kept["record_size"]
-            arrived = self._lines_added()
+            arrived = self._lines_added() if kept["owed"] else []
             self.owed = [line for line in kept["owed"] if line.encode() not in arrived]
             if (match := kept["match"]) is None:
                 return None

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import threading
+import time
 import webbrowser
 from typing import Annotated
 
@@ -34,7 +35,7 @@ def serve(
 ) -> None:
     """Play in your browser, with hints and a review. A match that you left goes on."""
     from .keeper import Keeper, Options  # the other commands need not wait for these to load
-    from .server import HOST, listen, server_for
+    from .server import HOST, listen, running
     from .table import Table
 
     check_outputs(record=record, inputs=[against])
@@ -49,12 +50,12 @@ def serve(
                 out(f"Your match against {table.sitting.against} goes on where you left it.")
             if keeper.unasked:
                 out("It was begun with other options. These apply once you choose New match.")
-            out(
-                f"Matches are added to {record}. Ctrl-C stops the table, and keeps the match in progress for next time."
-            )
+            out(f"Matches are added to {record}. Ctrl-C stops the table, and keeps the match in progress.")
             if browser:
                 _open_browser(address)
-            server_for(table).run([listener])
+            with running(table, listener) as server:
+                while server.is_alive():
+                    time.sleep(0.2)
         finally:
             with stop_deferred():
                 if unsaved := table.close():

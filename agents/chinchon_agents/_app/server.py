@@ -1,9 +1,11 @@
 """A `Table` over HTTP, for a browser on this machine and for nobody else."""
 
+import contextlib
 import errno
 import json
 import socket
-from collections.abc import Awaitable, Callable
+import threading
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
 import uvicorn
@@ -39,7 +41,9 @@ def listen(port: int) -> socket.socket:
         raise Refusal(f"cannot listen on port {port}: {cause}. Give another --port, or --port 0 for any") from None
 
 
-def server_for(table: Table) -> uvicorn.Server:
+@contextlib.contextmanager
+def running(table: Table, listener: socket.socket) -> Iterator[threading.Thread]:
+    """Serve from a thread. Signals then stay with the caller: in a request, uvicorn would swallow their exception."""
     config = uvicorn.Config(
         _app(table),
         headers=list(_HEADERS.items()),
@@ -49,7 +53,14 @@ def server_for(table: Table) -> uvicorn.Server:
         log_level="error",
         timeout_graceful_shutdown=5,
     )
-    return uvicorn.Server(config)
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    try:
+        yield thread
+    finally:
+        server.should_exit = True
+        thread.join()
 
 
 def _json(content: object, status: int = 200) -> Response:

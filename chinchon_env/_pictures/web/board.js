@@ -57,7 +57,9 @@ function plate({ match, step, over, choosing }, index, open) {
     added,
     el("bdi", { class: "name" }, who(match, index).name),
     tags.map((tag) => tag && el("span", { class: "tag" }, tag)),
-    open && !over && el("span", { class: "deadwood" }, `${t.deadwood} `, deadwood(step, index, choosing?.card)),
+    open &&
+      !(over && showdown) &&
+      el("span", { class: "deadwood" }, `${t.deadwood} `, deadwood(step, index, choosing?.card)),
   );
 }
 

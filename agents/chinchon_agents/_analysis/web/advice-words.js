@@ -77,6 +77,10 @@ export const coach = words({
     (who) => (who.you ? "Your chance of winning" : `Chance that ${who.name} wins`),
     (who) => (who.you ? "Tu probabilidad de ganar" : `Probabilidad de que gane ${who.name}`),
   ],
+  hindsight: [
+    "The graph knows both hands. Moves are judged without that.",
+    "El gráfico conoce las dos manos. Las jugadas se juzgan sin verlas.",
+  ],
   luckAndSkill: ["Luck and skill", "Suerte y habilidad"],
   inBrief: [
     (who, luck, skill) =>
@@ -112,6 +116,10 @@ export const coach = words({
   asGood: ["That's as good as the best!", "¡Tan buena como la mejor!"],
   same: ["That is the move that was played. Try another", "Esa es la que se jugó. Prueba otra"],
   wrong: [(cost) => `That costs ${cost}. Try another`, (cost) => `Esa cuesta un ${cost}. Prueba otra`],
+  warmer: [
+    (cost) => `Better, but it still costs ${cost}. Try another`,
+    (cost) => `Mejor, pero aún cuesta un ${cost}. Prueba otra`,
+  ],
   unsure: ["That one is not clearly better. Try another", "Esa no es claramente mejor. Prueba otra"],
   giveUp: ["Answer", "Solución"],
   nextMistake: ["Next mistake", "Siguiente error"],

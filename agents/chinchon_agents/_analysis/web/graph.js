@@ -52,5 +52,10 @@ export function graph({ match, at, view, go }, chances, faults) {
     [1, 0.5, 0].map((level) => el("span", {}, percent(level, 0))),
   );
   const axis = el("span", { class: "axis", "aria-hidden": "true" }, t.roundHeading);
-  return panel("graph", `${title}: ${percent(chance(at), 0)}`, el("div", { class: "chart" }, scale, plot, axis));
+  return panel(
+    "graph",
+    `${title}: ${percent(chance(at), 0)}`,
+    el("div", { class: "chart" }, scale, plot, axis),
+    el("p", { class: "note" }, coach.hindsight),
+  );
 }

@@ -22,13 +22,17 @@ export class Lesson {
   }
 
   attempt = (move) => {
-    const { advice, cost } = this.fault;
-    const tried = advice.moves.find((own) => sameMove(own, move));
-    [this.tried, this.chooser.place] = [tried, null];
+    this.tried = this.fault.advice.moves.find((own) => sameMove(own, move));
+    this.chooser.place = null;
     // A move that was only roughly priced may hide within its error, so it must also beat the one that was played.
-    if (asGoodAsBest(tried) && tried.cost + 2 * tried.error < cost) this.solved = this.fault.answered = true;
+    if (asGoodAsBest(this.tried) && this.improves) this.solved = this.fault.answered = true;
     this.redraw();
   };
+
+  get improves() {
+    const { tried, fault } = this;
+    return tried === fault.advice.moves[0] || tried.cost + 2 * tried.error < fault.cost;
+  }
 
   giveUp = () => {
     this.tried = this.chooser.place = null;
@@ -46,29 +50,23 @@ export class Lesson {
     return { ...(this.solved ? { Enter: this.next, ArrowRight: this.next } : this.chooser.keys), Escape: this.leave };
   }
 
+  get headline() {
+    const { tried, solved, fault } = this;
+    if (!tried) return `${coach.findBetter} · ${coach.progress(this.index + 1, this.faults.length)}`;
+    if (solved) return tried === fault.advice.moves[0] ? coach.right : coach.asGood;
+    if (sameMove(tried, fault.played)) return coach.same;
+    if (asGoodAsBest(tried)) return coach.unsure;
+    return (this.improves ? coach.warmer : coach.wrong)(percent(tried.cost));
+  }
+
   get words() {
-    const { tried, solved, step, fault } = this;
+    const { tried, solved, step, fault, chooser, headline } = this;
     const [best] = fault.advice.moves;
-    const [answer, before] = [
-      coach.bestIs(inWords(best, step)),
-      coach.inTheMatch(inWords(fault.played, step), percent(fault.cost)),
-    ];
-    if (solved && !tried) return { headline: answer, details: [before] };
-    if (solved)
-      return {
-        headline: tried === best ? coach.right : coach.asGood,
-        details: [tried !== best && answer, before],
-        tone: "good",
-      };
-    const details = [before, this.chooser.card && this.chooser.prompt];
-    if (!tried)
-      return { headline: `${coach.findBetter} · ${coach.progress(this.index + 1, this.faults.length)}`, details };
-    const why = sameMove(tried, fault.played)
-      ? coach.same
-      : asGoodAsBest(tried)
-        ? coach.unsure
-        : coach.wrong(percent(tried.cost));
-    return { headline: why, details, tone: "bad" };
+    const answer = coach.bestIs(inWords(best, step));
+    const before = coach.inTheMatch(inWords(fault.played, step), percent(fault.cost));
+    if (!solved) return { headline, details: [before, chooser.card && chooser.prompt], tone: tried && "bad" };
+    if (!tried) return { headline: answer, details: [before] };
+    return { headline, details: [tried !== best && answer, before], tone: "good" };
   }
 
   draw() {
