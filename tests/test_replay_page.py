@@ -113,6 +113,17 @@ def test_a_showdown_shows_the_closer_and_the_discard_with_each_player_in_their_p
     assert browser.text(".near .loose .caption") == "1 + 3 + 6 + 7 + 7 = 24"
 
 
+def test_the_card_that_moves_glides_from_where_it_lay(browser, show):
+    browser.be(motion=True)
+    show(RECORD, "#view=0")
+    step_and_look = """
+        document.querySelector("[data-key=next]").click();
+        return document.querySelector(arguments[0]).getAnimations().length;
+    """
+    moved = [".far .new .card", "[data-place=up-card] .card", ".near .new .card", "[data-place=up-card] .card"]
+    assert [browser.execute_script(step_and_look, card) for card in moved] == [1] * 4
+
+
 def test_every_ending_and_an_empty_stock_are_said(browser, show):
     forfeit = next(record for record in ce.read_records(SAMPLES / "matches-2.jsonl") if record.result == "forfeit")
     endings = [

@@ -31,7 +31,7 @@ def moves_made(client):
 @pytest.mark.parametrize(("size", "language"), [(DESKTOP, "en"), (PHONE, "es")])
 def test_a_whole_match_by_clicks_with_a_reload_and_then_its_review(browser, tmp_path, size, language):
     browser.be(size, language)
-    with serving(tmp_path / "m.jsonl", seed=3, rules="score_limit=15") as client:
+    with serving(tmp_path / "m.jsonl", seed=3, rules="score_limit=40,close_threshold=20") as client:
         browser.get(client.address)
         showdowns = 0
         while "review" not in (offered := until(lambda: browser.each("#controls > :enabled", "dataset.key"))):
@@ -51,6 +51,7 @@ def test_a_whole_match_by_clicks_with_a_reload_and_then_its_review(browser, tmp_
         [record] = ce.read_records(tmp_path / "m.jsonl")
         assert (showdowns + 1, record.result) == (len(record.showdowns()), "won")
         assert browser.each("#scores strong")[-2:] == [str(score).replace("-", "−") for score in record.scores]
+        assert showdowns
         verdict = browser.text("#said strong")
 
         browser.click("review")

@@ -22,7 +22,7 @@ from chinchon_agents._app import keeper
 from helpers import AT, GREEDY, SAMPLES
 from serving import Client, serving
 
-SHORT = "score_limit=15"
+SHORT = "score_limit=15,close_threshold=15"
 CARD = re.compile(r'"([1-7JQK][oceb]|\*)"')
 
 pytestmark = pytest.mark.usefixtures("quick_coach")
