@@ -117,6 +117,7 @@ def test_the_card_that_moves_glides_from_where_it_lay(browser, show):
     browser.be(motion=True)
     show(RECORD, "#view=0")
     step_and_look = """
+        document.getAnimations().forEach((animation) => animation.finish());
         document.querySelector("[data-key=next]").click();
         return document.querySelector(arguments[0]).getAnimations().length;
     """

@@ -27,7 +27,7 @@ export function withMotion(felt, move, draw) {
   const last = (place, kind = "") => [...felt.querySelectorAll(`[data-place="${place}"] .card${kind}`)].at(-1);
   const before = new Map([...faces(felt)].map(([name, card]) => [name, card.getBoundingClientRect()]));
   const source = move && ({ draw: "stock", take: "up-card" }[move.verb] ?? `seat-${move.seat}`);
-  const start = source && last(source)?.getBoundingClientRect();
+  const start = source && (last(source, ".back") ?? last(source))?.getBoundingClientRect();
   draw();
   for (const [name, card] of faces(felt)) glide(card, before.get(name));
   if (!move) return;
