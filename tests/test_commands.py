@@ -100,6 +100,18 @@ def test_replay_prints_the_match_or_writes_a_page(command, tmp_path):
     assert (tmp_path / "m.html").read_text("utf-8") == list(ce.read_records(RECORD))[3].html()
 
 
+def test_review_writes_a_page_and_never_over_its_record(command, tmp_path):
+    games = ce.Games(seed=0, history=True)
+    games.step([0])
+    (tmp_path / "m.html").write_text(line := ce.MatchRecord.from_games(games).to_json())
+    assert "also reads" in command("chinchon", "review", "m.html", "--html", "m.html").err
+    assert command("chinchon", "review", "m.html", "--html", "r.html", "--agent", "master:guesses=4").status == 0
+    assert ('import "review"' in (tmp_path / "r.html").read_text("utf-8"), (tmp_path / "m.html").read_text()) == (
+        True,
+        line,
+    )
+
+
 def test_a_name_stays_text_in_the_terminal(command, tmp_path):
     match = json.loads(RECORD.read_bytes().splitlines()[0]) | {"players": ["[red]:smile:", "\x1b[2J\n\ud800"]}
     (tmp_path / "m.jsonl").write_text(json.dumps(match))

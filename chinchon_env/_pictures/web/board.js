@@ -84,7 +84,10 @@ function groups(table, index, open) {
   let place = 0;
   const slot = (card) => handSlot(table, card, place, place++ === fresh, open && index === mover);
   const sum =
-    showdown && loose.length > 1 && `${loose.map((card) => table.match.rules.points[card]).join(" + ")} = ${deadwood}`;
+    showdown &&
+    showdown.kind !== "chinchon" &&
+    loose.length > 1 &&
+    `${loose.map((card) => table.match.rules.points[card]).join(" + ")} = ${deadwood}`;
   return parts
     .filter(([, cards]) => cards.length)
     .map(([kind, cards]) => group(kind, cards.map(slot), kind === "loose" && sum));
@@ -179,7 +182,7 @@ function showdown({ match, step, over }) {
       "div",
       { class: "outcome" },
       el("h2", {}, over ? verdict(match).title : title),
-      over && el("p", {}, kind === "standard" ? verdict(match).why : title),
+      over && kind !== "stalemate" && !layoffs.length && el("p", {}, kind === "standard" ? verdict(match).why : title),
       kind === "stalemate" && el("p", {}, t.whyStalemate(match.rules.max_turns)),
       ["clean", "joker_chinchon"].includes(kind) && match.rules.layoffs && !over && el("p", {}, t.noLayoffs),
       layoffs,

@@ -84,7 +84,7 @@ export const coach = words({
   luckAndSkill: ["Luck and skill", "Suerte y habilidad"],
   inBrief: [
     (who, luck, skill) =>
-      `Luck moved ${who.you ? "your chance" : `the chance of ${who.name}`} by ${luck}, ` +
+      `Luck moved ${who.you ? "your chance" : `${who.name}'s chance`} by ${luck}, ` +
       `and the difference in play by ${skill}.`,
     (who, luck, skill) =>
       `La suerte movió ${who.you ? "tus opciones" : `las opciones de ${who.name}`} un ${luck}, ` +
@@ -95,7 +95,7 @@ export const coach = words({
   grade: [(grade, n = 1) => GRADES.en[grade][+(n !== 1)], (grade, n = 1) => GRADES.es[grade][+(n !== 1)]],
   graded: [(grade, cost) => `${grade}: it cost ${cost}.`, (grade, cost) => `${grade}: costó un ${cost}.`],
   learn: [
-    (who) => (who.you ? "Learn from your mistakes" : `Try the mistakes of ${who.name}`),
+    (who) => (who.you ? "Learn from your mistakes" : `Try ${who.name}'s mistakes`),
     (who) => (who.you ? "Aprende de tus errores" : `Repasar los errores de ${who.name}`),
   ],
   flawless: [

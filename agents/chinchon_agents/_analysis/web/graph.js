@@ -28,7 +28,8 @@ export function graph({ match, at, view, go }, chances, faults) {
   const deals = match.steps.flatMap(({ move }, step) => (move ? [] : step));
   const every = Math.ceil(deals.length / MOST_LABELS);
   const rounds = deals.map(
-    (step, index) => index % every === 0 && el("span", { class: "deal", style: `left: ${x(step)}%` }, index + 1),
+    (step, index) =>
+      index % every === 0 && el("span", { class: "deal", style: `left: ${x(step)}%` }, x(step) < 97 && index + 1),
   );
 
   const title = coach.chanceOf(who(match, seat));
