@@ -65,6 +65,13 @@ def test_other_seeds_bear_out_the_errors(agent):
     assert 0.5 < best[:, 0].std() / best[:, 1].mean() < 1.4
 
 
+def test_the_opponent_is_never_guessed_to_hold_a_chinchon():
+    advice = ca.advise(
+        "champion", hand="1o 3o 5o 2e 4e 6e Kb Qb", their_known="2c 3c 4c 5c 6c 7c", up_card="7b", seed=1
+    )
+    assert advice.their_cards[[10, 17]].tolist() == [0, 0]  # 1c and Jc
+
+
 def test_advice_never_reads_the_hidden_cards():
     one, other = (ce.Games.from_position(hand="4c 5c Qo Qe 2o 3b Ke", up_card="7c", seed=seed) for seed in range(2))
     assert ca.advise(QUICK, one) == ca.advise(QUICK, other)

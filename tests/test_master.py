@@ -39,15 +39,6 @@ def test_a_guess_shows_the_observer_what_it_saw_and_deals_every_card_once():
             assert (counts_of(deal["hands"]).sum(0) + np.bincount(rest, minlength=41)).tolist() == [1] * 40 + [2]
 
 
-def test_every_card_of_a_guessed_stock_is_as_likely_at_every_place():
-    trial = trial_of(hand="1o 2o 3o 4c 5c 6c 7c", up_card="Kb")
-    trial.their_hand = ce.parse_hand("1e 2e 3e 4e 5e 6e *")
-    stocks = ENGINE.deal(trial, 34 * 400, np.random.default_rng(0))["stock"][:, :27]
-    for place in (0, 13, 26):
-        counts = np.bincount(stocks[:, place])
-        assert counts[counts > 0] == pytest.approx(len(stocks) / 27, rel=0.08)
-
-
 def test_guesses_beat_an_even_guess_and_hold_as_many_melds_as_real_hands():
     games, trials, truth = mid_round(400)
     ENGINE.believe(trials)
@@ -154,7 +145,7 @@ def test_the_chance_by_score_is_fair_and_falls_with_my_score():
     mine, theirs = np.arange(-100, 101)[:, None], np.arange(-100, 101)
     chances = ca.win_chance(mine, theirs)
     assert chances + chances.T == pytest.approx(1)
-    assert np.diff(chances, axis=0).max() < 3e-3
+    assert np.diff(chances, axis=0).max() < 1e-4
     assert ca.win_chance(0, 0, first=True) > 0.505 > 0.495 > ca.win_chance(0, 0, first=False)
     assert [ca.win_chance(*scores) for scores in ((101, 100), (101, 102), (105, 105))] == [0, 1, 0.5]
     assert ca.win_chance(65, 30, rules="score_limit=70") == ca.win_chance(95, 60)

@@ -1,7 +1,7 @@
 """The playouts behind a review: finding a better move at each decision, pricing it, and following the match's chances.
 
 A better move is chosen on one set of guesses and priced on another. The winner of a race has been lucky, so its own
-figure would overstate every cost.
+figure would overstate every cost. Choosing may use short playouts, since a poor choice cannot bias its price.
 """
 
 from collections.abc import Callable
@@ -17,8 +17,8 @@ from .._players.master import Master
 from .._players.playouts import Gap, Trial
 
 # Playouts for each guess of master's budget. A usual match has 150 decisions and 850 legal moves.
-_TO_SURVEY, _TO_RACE, _TO_PRICE, _TO_FOLLOW = 28, 12, 32, 8
-_RACES = 2
+_TO_SURVEY, _TO_RACE, _TO_PRICE, _TO_FOLLOW = 40, 16, 28, 8
+_RACES = 3
 _TOTAL = _TO_SURVEY + _RACES * _TO_RACE + _TO_PRICE + _TO_FOLLOW
 _LEAST_HOPE = 5e-5
 NO_GAP = Gap(0.0, 0.0, 1)
@@ -42,16 +42,18 @@ class Pricing:
             trial.actions.tolist().index(action) for trial, action in zip(self._trials, actions, strict=True)
         ]
 
-    def _play(self, trials: list[Trial], share: int) -> None:
+    def _play(self, trials: list[Trial], share: int, *, short: bool = False) -> None:
         master, before, self._spent = self._master, self._spent, self._spent + share
         moves = sum(int(trial.live.sum()) for trial in trials)
         guesses = min(master._guesses * share // max(moves, 1), master._guesses)
-        master._play(trials, guesses, lambda done: self._progress((before + done * share) / _TOTAL))
+        master._play(
+            trials, guesses, short=short, progress=lambda done: self._progress((before + done * share) / _TOTAL)
+        )
 
     def price(self) -> list[Priced]:
-        self._play(self._trials, _TO_SURVEY)
+        self._play(self._trials, _TO_SURVEY, short=True)
         for _ in range(_RACES):
-            self._play([trial for trial in self._trials if verdicts.prune(trial, _LEAST_HOPE)], _TO_RACE)
+            self._play([trial for trial in self._trials if verdicts.prune(trial, _LEAST_HOPE)], _TO_RACE, short=True)
         pairs = [(verdicts.leader(trial), played) for trial, played in zip(self._trials, self._played, strict=True)]
         fresh = [trial.afresh(*pair) for trial, pair in zip(self._trials, pairs, strict=True)]
         self._play([trial for trial in fresh if trial.live.sum() > 1], _TO_PRICE)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels import layout, terms_of
-from chinchon_env.kernels.deck import CARDS, DECK_SIZE, JOKER
+from chinchon_env.kernels.deck import CARDS, DECK_SIZE, HAND_SIZE, JOKER, RANKS
 
 from .agent import Observations
 from .kernels import guesses
@@ -23,6 +23,9 @@ from .policy_file import open_session
 WEIGHER_FILE = Path(__file__).with_name("hands.onnx")  # by scripts/train_hands.py
 _DRAWN_FOR_EACH, _LEAST_DRAWN = 16, 1024
 _NEVER = 1e-4  # the least chance of any unseen card
+# Whoever held one of these has won.
+_CHINCHONS = [(1 << HAND_SIZE) - 1 << low for low in range(JOKER) if low % RANKS + HAND_SIZE <= RANKS]
+_RULED_OUT = 500
 
 Hands = NDArray[np.int64]
 
@@ -68,6 +71,7 @@ class Belief:
     def guess(self, n: int, generator: np.random.Generator) -> Hands:
         hands = self.draw(max(_DRAWN_FOR_EACH * n, _LEAST_DRAWN), generator)
         [log_weights] = _weigher().run(None, {"looks": self.describe(hands)})
+        log_weights[np.isin(hands, _CHINCHONS)] -= _RULED_OUT
         ends = np.exp(log_weights - log_weights.max(), dtype=float).cumsum()
         teeth = (np.arange(n) + generator.random()) * (ends[-1] / n)
         return hands.take(np.searchsorted(ends[:-1], teeth))

@@ -14,9 +14,10 @@ from .policy import Policy
 
 GUESSES = 2048
 MAX_GUESSES = 100_000
-_FIRST_GUESSES = 128
-_MOST_DOUBT = 5.0  # a move whose logit is further below the favourite's is not played out
-_LEAST_HOPE = 2e-4  # in chance of winning
+_FIRST_GUESSES = 64
+_MOST_DOUBT, _MOST_MOVES = 12.0, 4  # a move whose logit is further below the favourite's is not played out
+_HOPE_A_GUESS = 1e-6  # the chance of winning that a move must promise for each guess that it has had
+_TURNS = 4  # after which the policy's value ranks moves nearly as the round's end does, with less noise and work
 _PLAYOUTS_TO_ADVISE, _STAGES_TO_ADVISE = 6, 3  # playouts for each guess of the budget
 _LEAST_HOPE_TO_ADVISE = 1e-6
 
@@ -46,8 +47,12 @@ class Master:
     def _copy(self, rules: Rules, seed: int | None) -> "Master":
         return Master(self._engine.policy, self._engine.stand_in, rules, seed, self._guesses)
 
-    def _play(self, trials: Sequence[Trial], n: int, progress: Callable[[float], None] | None = None) -> None:
-        self._engine.play(trials, max(n, 2), self._generator, progress)
+    def _play(
+        self, trials: Sequence[Trial], n: int, *, short: bool = False, progress: Callable[[float], None] | None = None
+    ) -> None:
+        """`short` playouts end with the policy's value, which holds only under the rules that it learned."""
+        turns = _TURNS if short and not self._engine.other_rules else None
+        self._engine.play(trials, max(n, 2), self._generator, turns=turns, progress=progress)
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
@@ -55,11 +60,13 @@ class Master:
         trials = self._engine.trials(rows, masks)
         for trial in trials:
             trial.live &= trial.doubts < _MOST_DOUBT
+            trial.live[_MOST_MOVES:] = False
         racing, done = [trial for trial in trials if trial.live.sum() > 1], 0
         while racing and done < self._guesses:
-            self._play(racing, more := min(max(done, _FIRST_GUESSES), self._guesses - done))
+            more = min(max(done, _FIRST_GUESSES), self._guesses - done)
+            self._play(racing, more, short=True)
             done += more
-            racing = [trial for trial in racing if verdicts.prune(trial, _LEAST_HOPE * done / _FIRST_GUESSES)]
+            racing = [trial for trial in racing if verdicts.prune(trial, _HOPE_A_GUESS * done)]
         return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
 
     def _judge(self, row: Observations, mask: Masks) -> Scores:

@@ -32,6 +32,12 @@ def _endings(games: Games) -> NDArray[np.int64]:
     return np.where((last["kind"] == CHINCHON)[:, None], by_chinchon, last["points"])
 
 
+def _rising(table: Table) -> Table:
+    """Even out the steps between levels, where more points left came out a little worse."""
+    from_below, from_above = np.maximum.accumulate(table), np.minimum.accumulate(table[::-1])[::-1]
+    return np.asarray((from_below + from_above) / 2)
+
+
 def measure(rules: Rules, levels: Sequence[int], rounds: int, play_round: Callable[[Games], None]) -> Table:
     """Play the same deals with each pair of `levels` as the points left, and work the table out from how they end.
 
@@ -49,7 +55,7 @@ def measure(rules: Rules, levels: Sequence[int], rounds: int, play_round: Callab
     level = np.searchsorted(levels, np.arange(1, SIZE + 1), side="right") - 1
     bounds, table = np.cumsum([0, *map(len, ways)]), np.full((SIZE, SIZE), 0.5, np.float32)
     odds.solve(level[:, None] * len(levels) + level, bounds, np.concatenate(ways), np.concatenate(shares), table)
-    return table
+    return np.ascontiguousarray(-_rising(-_rising(table).T).T)  # it rises with my points left, and falls with theirs
 
 
 @functools.lru_cache(maxsize=16)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels import layout, terms_of
-from chinchon_env.kernels.state import GAME
+from chinchon_env.kernels.state import DISCARDING, GAME
 
 from .agent import Actions, Masks, Observations
 from .belief import Belief, Hands, stream_from
@@ -122,15 +122,20 @@ class Engine:
         trials: Sequence[Trial],
         n: int,
         generator: np.random.Generator,
+        *,
+        turns: int | None = None,
         progress: Callable[[float], None] | None = None,
     ) -> None:
-        """Play the live moves of each trial out on `n` more guesses. `progress` is told the share that is done."""
+        """Play the live moves of each trial out on `n` more guesses. `progress` is told the share that is done.
+
+        With `turns`, a policy that has a value stops at its draw that many turns on, counting both seats'.
+        """
         self.believe(trials)
         total, done = n * sum(int(trial.live.sum()) for trial in trials), 0
         for batch in _batches(trials, n):
             games = [self.deal(trial, size, generator).repeat(trial.live.sum()) for trial, size in batch]
             actions = [np.tile(trial.actions[trial.live], size) for trial, size in batch]
-            chances = self._finish(np.concatenate(games, dtype=GAME), np.concatenate(actions))
+            chances = self._finish(np.concatenate(games, dtype=GAME), np.concatenate(actions), turns)
             parts = np.split(chances, np.cumsum([len(part) for part in actions]))
             for (trial, size), part in zip(batch, parts, strict=False):
                 found = np.full((len(trial.actions), size), np.nan)
@@ -140,25 +145,31 @@ class Engine:
             if progress:
                 progress(done / total)
 
-    def choose(self, games: NDArray[Any], chosen: Actions) -> Actions:
-        """The policy's action in each of the chosen games."""
-        size, actions = min(len(chosen), _ROWS_AT_ONCE), np.empty(len(chosen), np.int64)
+    def _consult(self, games: NDArray[Any], chosen: Actions) -> tuple[Actions, Floats]:
+        """The policy's action in each of the chosen games, and the mover's chance of winning or else NaN."""
+        size, actions, values = _ROWS_AT_ONCE, np.empty(len(chosen), np.int64), np.empty(len(chosen))
         rows, masks = np.empty((size, layout.OBSERVATION_SIZE), np.float32), np.empty((size, layout.ACTIONS), np.int8)
-        for start in range(0, len(chosen), _ROWS_AT_ONCE):
-            part = chosen[start : start + _ROWS_AT_ONCE]
-            lines.observe(games, part, self._terms, rows, masks)
-            actions[start : start + len(part)] = self.logits(rows[: len(part)], masks[: len(part)]).argmax(axis=1)
-        return actions
+        for start in range(0, len(chosen), size):
+            part, n = slice(start, start + size), min(size, len(chosen) - start)
+            lines.observe(games, chosen[part], self._terms, rows, masks)
+            answers = self._ask(self.policy, rows[:n], masks[:n])
+            actions[part], values[part] = answers["logits"].argmax(axis=1), answers.get("value", np.nan)
+        return actions, (1 + values.clip(-1, 1)) / 2
 
-    def _finish(self, games: NDArray[Any], actions: Actions) -> Floats:
-        """Seat 0's chance of winning, after each game's action and the rest of its round."""
+    def _finish(self, games: NDArray[Any], actions: Actions, turns: int | None) -> Floats:
+        """Seat 0's chance of winning, after each game's action and the rest of its round or `turns` of it."""
         live, questions, chances = np.arange(len(games)), np.empty(len(games), np.int64), np.empty(len(games))
-        tops, table = games["stock_size"].astype(np.int64) - 1 + games["turn"], table_for(self.rules)
+        started, table = games["turn"].astype(np.int64), table_for(self.rules)
+        tops = games["stock_size"] - 1 + started
         while left := lines.advance(games, tops, live, actions, table, self._terms, chances, questions):
-            live, actions = live[:left], actions[:left]
-            open_ = np.flatnonzero(actions == NO_ACTION)
-            _, first, same = np.unique(questions[open_], return_index=True, return_inverse=True)
-            actions[open_] = self.choose(games, live[open_[first]])[same]
+            asking = np.flatnonzero(actions[:left] == NO_ACTION)
+            asked = live[asking]
+            _, first, same = np.unique(questions[asking], return_index=True, return_inverse=True)
+            actions[asking], values = (answer[same] for answer in self._consult(games, asked[first]))
+            stop = (games["turn"][asked] - started[asked] == turns) & (games["phase"][asked] == DISCARDING)
+            stop &= ~np.isnan(values)
+            chances[asked[stop]] = values[stop]
+            live, actions = (np.delete(own[:left], asking[stop]) for own in (live, actions))
         return chances
 
 

@@ -15,8 +15,8 @@ from .playouts import Trial
 from .policy import Floats
 
 # Fitted to the champion's decisions. Gaps between moves are in units of their spread on one guess.
-_OPINION_GUESSES = 150  # that the policy's opinion is worth
-_GAP_FOR_A_DOUBT, _WIDEST_GAP = 0.02, 0.25
+_OPINION_GUESSES = 80  # that the policy's opinion is worth
+_GAP_FOR_A_DOUBT, _WIDEST_GAP = 0.02, 0.4
 
 
 def _expected_gap(doubt: float) -> float:

@@ -15,14 +15,15 @@ from chinchon_env.kernels.deck import (
     join,
     jokers_in,
     less,
+    list_cards,
     lowest_card,
 )
-from chinchon_env.kernels.guess import rebuild
+from chinchon_env.kernels.guess import give_them, rebuild
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import ACTIONS
-from chinchon_env.kernels.machine import count, lowest, scratch
+from chinchon_env.kernels.machine import count, scratch
 from chinchon_env.kernels.melds import best_melds, points_of, weigh_discards
-from chinchon_env.kernels.play import is_legal, value_hands
+from chinchon_env.kernels.play import is_legal
 from chinchon_env.kernels.possible import ME, SOUND, THEM, unseen_cards
 from chinchon_env.kernels.state import OVER, Array, Game, Terms
 
@@ -60,31 +61,20 @@ def read(observations: Array, masks: Array, rules: Array, games: Array, sound: A
         sound[i], winning[i] = fits, chinchon_action(game) if fits else NO_ACTION
 
 
-@kernel
-def _list_unseen(game: Game, bits: Array, terms: Terms) -> int:
-    """Write the unseen cards as bits of a hand, which tells the two jokers apart. Returns how many there are."""
-    unseen = unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], terms)
-    size: int = count(unseen)
-    for place in range(size):
-        bits[place] = lowest(unseen)
-        unseen &= unseen - 1
-    return size
-
-
 @entry
 def draw_hands(games: Array, chances: Array, stream: np.uint64, rules: Array, hands: Array) -> None:
     """Fill `hands` with guesses at `games[0]`, which hold each unseen card as often as `chances[card]` says.
 
     The cards' chances are laid end to end in a random order, and those under the teeth of a comb are taken.
     """
-    game, bits = games[0], scratch(DECK_SIZE)
-    size = _list_unseen(game, bits, rules[0])
+    game, cards = games[0], scratch(DECK_SIZE)
+    size = list_cards(unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], rules[0]), cards)
     for i in range(len(hands)):
         own = branch(stream, i)
-        shuffle(bits, size, own)
+        shuffle(cards, size, own)
         hand, wanted, tooth = game.known[THEM], size - game.stock_size, below(own, 0, _FINE) / _FINE
         for place in range(size):
-            card = min(bits[place], JOKER)
+            card = cards[place]
             tooth -= chances[card]
             taken = (tooth < 0 and wanted > 0) or wanted == size - place
             hand, wanted, tooth = join(hand, taken << card), wanted - taken, tooth + taken
@@ -168,28 +158,8 @@ def describe(games: Array, hands: Array, rules: Array, looks: Array) -> None:
 
 @entry
 def deal(games: Array, hands: Array, stream: np.uint64, rules: Array, deals: Array) -> None:
-    """Make each of `deals` a copy of `games[0]` in which the opponent has one of `hands`, and the stock the rest.
-
-    Each stock is a fair shuffle, but they are not independent. A run of deals turns one order of the unseen cards
-    round, so that each card comes about once at each place, which takes much of the draws' luck out of their mean.
-    """
-    order, spare = scratch(DECK_SIZE), scratch(DECK_SIZE)
-    size = _list_unseen(games[0], order, rules[0])
+    """Make each of `deals` a copy of `games[0]` in which the opponent has one of `hands`, and the stock the rest."""
     for i in range(len(deals)):
         deals[i] = games[0]
-        game, held = deals[i], less(hands[i], games[0].known[THEM])
-        game.seed, game.hands[THEM] = branch(stream, i), hands[i]
-        if i % max(size, 1) == 0:
-            shuffle(order, size, game.seed)
-        spares = 0
-        for place in range(size - 1, -1, -1):  # the places beyond the stock lend it their cards that are not held
-            bit = order[(place + i) % size]
-            if place >= game.stock_size:
-                spare[spares] = bit
-                spares += held >> bit & 1 == 0
-                continue
-            if held >> bit & 1:
-                spares -= 1
-                bit = spare[spares]
-            game.stock[place] = min(bit, JOKER)
-        value_hands(game, rules[0])
+        deals[i].seed = branch(stream, i)
+        give_them(deals[i], hands[i], deals[i].seed, rules[0])
