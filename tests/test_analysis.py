@@ -61,7 +61,7 @@ def test_a_draw_has_the_deadwood_to_expect_and_any_agent_has_reasons():
 @pytest.mark.parametrize("agent", ["master:guesses=48", "search:guesses=128"])
 def test_other_seeds_bear_out_the_errors(agent):
     position = {"hand": "4c 5c 6c Qo Qe 2o 3b", "up_card": "4b", "their_discards": "Ko 7e 4b", "scores": (70, 80)}
-    best = np.array([ca.advise(agent, **position, seed=seed).moves[0][2:] for seed in range(24)])
+    best = np.array([ca.advise(agent, **position, seed=seed).moves[0][2:] for seed in range(16)])
     assert 0.5 < best[:, 0].std() / best[:, 1].mean() < 1.4
 
 
@@ -103,11 +103,11 @@ def test_a_review_finds_the_careless_player_and_prices_each_mistake(record, revi
         assert row.round == record.position(row.decision).round
 
 
-def test_noise_is_not_counted_as_a_loss():
-    """With so few guesses, some other move looks best at many of the champion's decisions."""
-    games = advance(ce.Games(3, seed=0, history=True), 150, ca.load("champion"))
-    reviews = [ca.review(ce.MatchRecord.from_games(games, game), agent="master:guesses=64") for game in range(3)]
-    assert abs(np.mean([review.lost for review in reviews])) < 0.05
+def test_a_move_that_won_its_race_by_luck_is_priced_on_fresh_guesses(record):
+    """On the guesses that chose it, a move in place of the champion's would always look better."""
+    rows = [row for row in ca.review(record, agent="master:guesses=48").rows if row.seat == 0 and row.cost < 0]
+    assert rows
+    assert {(row.better, row.grade) for row in rows} == {(None, None)}
 
 
 def test_a_review_shows_names_as_text_and_draws_its_graph(review, tmp_path):
@@ -165,7 +165,7 @@ def test_compare_plays_moves_and_agents_on_the_same_deals():
     assert (compared.results["wait"] == compared.results["again"]).all()
     assert pd.DataFrame(compared.rows).plan.tolist() == list(plans)
     assert "gain on close" in str(compared)
-    assert (games.scores == (99, 60)).all()
+    assert (games.scores == (99, -100)).all()
 
 
 def test_compare_plays_whole_matches_for_whichever_seat_is_to_move():

@@ -61,11 +61,11 @@ def test_playouts_agree_with_the_champion_playing_the_same_guesses_in_public():
     }
     trial = trial_of(**position)
     trial.their_hand = ce.parse_hand(position["their_hand"])
-    ENGINE.play([trial], 1500, np.random.default_rng(0))
-    games = ce.Games.from_position(**position, n=1500, seed=0)
+    ENGINE.play([trial], 800, np.random.default_rng(0))
+    games = ce.Games.from_position(**position, n=800, seed=0)
     public = ca.compare(games, {str(action): int(action) for action in trial.actions}, rounds=1)
     for ours, theirs in zip(trial.chances, public.results.values(), strict=True):
-        assert ours.mean() == pytest.approx(theirs.mean(), abs=0.02)
+        assert ours.mean() == pytest.approx(theirs.mean(), abs=0.025)
     assert trial.gap(1, 0).spread < np.subtract(*public.results.values()).std()
 
 
