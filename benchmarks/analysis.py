@@ -111,7 +111,7 @@ def _after(games, actions):
 def gain(record, deals=128):
     """In a duel's record, what its first agent gained by leaving the champion's moves, played out on the true hands.
 
-    Summed over a match, that has the mean of its win rate less 50%, and far less noise than the result.
+    Summed over a match, that has the mean of its win rate less 50%.
     """
     sums, changes = [], []
     for number, match in enumerate(ce.read_records(record, on_cut="warn")):
@@ -127,7 +127,7 @@ def gain(record, deals=128):
     print(f"{len(sums):,} matches, {np.mean(changes):.1f} moves changed in each, for a gain of {mean(sums)}")
 
 
-def sums(agent, n=300, guesses=32):
+def sums(agent, n=1000, guesses=4):
     """The value of the champion's moves less that of an agent's, from what the agent saw, summed over a match."""
     generator, found = np.random.default_rng(SEED), []
     for record in records_of(agent, "champion", n):
@@ -138,7 +138,7 @@ def sums(agent, n=300, guesses=32):
         fresh = [trial.afresh(0, move) for trial, move in pairs]
         ENGINE.play(fresh, guesses, generator)
         found.append(sum(trial.gap(0, move).mean for trial, (_, move) in zip(fresh, pairs, strict=True)))
-    duel = ca.duel(agent, "champion", matches=20 * n, seed=SEED + 1, luck=True, progress=False).adjusted
+    duel = ca.duel(agent, "champion", matches=4 * n, seed=SEED + 1, luck=True, progress=False).adjusted
     shortfall = f"{0.5 - duel.value:.2%} ± {duel.high - duel.value:.2%}"
     print(f"{agent}: the sum is {mean(found)}, and 50% less its win rate is {shortfall}")
 
@@ -149,7 +149,8 @@ def speed(n=3):
         started, review = time.process_time(), ca.review(record, progress=False)
         print(f"{review!r} in {time.process_time() - started:.1f} s")
     with tempfile.TemporaryDirectory() as folder:
-        ca.duel("greedy", "greedy", matches=7000, seed=SEED, record=(path := Path(folder) / "many.jsonl"))
+        path = Path(folder) / "many.jsonl"
+        ca.duel("greedy", "greedy", matches=7400, seed=SEED, record=path, paired=False, progress=False)
         started, moves = time.process_time(), ce.read_table(path, "moves")
         print(f"{len(moves['move']):,} moves read in {time.process_time() - started:.1f} s")
 

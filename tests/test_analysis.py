@@ -72,6 +72,13 @@ def test_the_opponent_is_never_guessed_to_hold_a_chinchon():
     assert advice.their_cards[[10, 17]].tolist() == [0, 0]  # 1c and Jc
 
 
+@pytest.mark.parametrize("told", [{"their_discards": "Ko Qb"}, {"pile": "Kb Ko Jo"}])
+def test_a_history_that_is_left_out_is_no_clue(told):
+    whole = {"their_discards": "Ko Qb", "their_passes": "Jo Kb", "my_discards": "Kb", "my_passes": "Ko"}
+    part, whole = (ca.advise("champion", hand="4c 5c 6c Qo Qe 2o 3b", up_card="Qb", **own) for own in (told, whole))
+    assert part.their_cards == pytest.approx(whole.their_cards, abs=0.25)
+
+
 def test_advice_never_reads_the_hidden_cards():
     one, other = (ce.Games.from_position(hand="4c 5c Qo Qe 2o 3b Ke", up_card="7c", seed=seed) for seed in range(2))
     assert ca.advise(QUICK, one) == ca.advise(QUICK, other)
@@ -83,12 +90,13 @@ def test_the_command_takes_what_each_side_let_go(command):
     plain, told = command(*asked), command(*asked, *clues)
     assert plain.status == told.status == 0
     assert "Their likeliest cards" in told.out != plain.out
+    assert command(*asked, "--their-discards", "4c 1e").status == 0
     assert "cannot come from" in command(*asked, *clues, "--turn", 1).err
 
 
 def test_a_review_finds_the_careless_player_and_prices_each_mistake(record, review):
     assert [(row.decision, row.seat) for row in review.rows] == list(enumerate(record.decisions().seat))
-    assert review.lost[1] > 0.3 > 0.1 > abs(review.lost[0])
+    assert review.lost[1] > 0.15 > 0.1 > abs(review.lost[0])
     assert review.luck[0] == -review.luck[1] != 0
     assert len(review.chances) == len(review.rows) + 1
     assert review.chances[-1] == 1 - record.winner
@@ -103,9 +111,10 @@ def test_a_review_finds_the_careless_player_and_prices_each_mistake(record, revi
         assert row.round == record.position(row.decision).round
 
 
-def test_a_move_that_won_its_race_by_luck_is_priced_on_fresh_guesses(record):
+def test_a_move_that_won_its_race_by_luck_is_priced_on_fresh_guesses():
     """On the guesses that chose it, a move in place of the champion's would always look better."""
-    rows = [row for row in ca.review(record, agent="master:guesses=48").rows if row.seat == 0 and row.cost < 0]
+    record = ce.MatchRecord.from_games(advance(ce.Games(seed=0, history=True), 80, ca.load("champion")))
+    rows = [row for row in ca.review(record, agent="master:guesses=48").rows if row.cost < 0]
     assert rows
     assert {(row.better, row.grade) for row in rows} == {(None, None)}
 

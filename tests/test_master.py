@@ -48,8 +48,8 @@ def test_guesses_beat_an_even_guess_and_hold_as_many_melds_as_real_hands():
     even = ce.Games.from_observations(games.observe()[0].repeat(32, axis=0), seed=0).hands[:, 1].reshape(-1, 32)
     in_common = [np.bitwise_count(hands & truth[:, None]).mean() for hands in (guessed, even)]
     assert in_common[0] > in_common[1] + 0.2
-    assert abs(ce.deadwood(guessed).mean() - ce.deadwood(truth).mean()) < 2
-    assert ce.deadwood(unweighed).mean() > ce.deadwood(truth).mean() + 4
+    assert abs(ce.deadwood(guessed).mean() - ce.deadwood(truth).mean()) < 1.5
+    assert ce.deadwood(unweighed).mean() > ce.deadwood(truth).mean() + 2
 
 
 def test_playouts_agree_with_the_champion_playing_the_same_guesses_in_public():

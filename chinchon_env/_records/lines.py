@@ -19,6 +19,7 @@ MAX_LINE = 4 << 20  # bytes. A usual match takes 4 kB, and the longest under the
 MAX_NAME = 1_000
 _MAX_SCORE = 1 << 31
 _RESULTS = ("won", "forfeit", "truncated", "unfinished")
+_CARD_OF = {name: card for card, name in enumerate(CARD_NAMES)}
 
 
 class NotJson(Refusal):
@@ -69,6 +70,14 @@ def _field(fields: object, name: str, kind: type, size: int | None = None) -> An
         expected = ("text" if kind is str else "a list") + (f" of {size}" if size else "")
         raise Refusal(f'"{name}" must be {expected}, not {brief(fields[name])}')
     return fields[name]
+
+
+def _cards(text: Any) -> tuple[int, ...]:
+    """Quickly if they are as we write them, and otherwise as a person may have."""
+    try:
+        return tuple(map(_CARD_OF.__getitem__, text.split(" ")))
+    except (KeyError, AttributeError):
+        return tuple(parse_cards(text))
 
 
 def _action(move: object) -> int:
@@ -122,10 +131,10 @@ def _round(fields: Any) -> Round:
         ending = fields["kind"], points, scores
     return Round(
         first=first,
-        hands=tuple(tuple(parse_cards(hand)) for hand in _field(fields, "hands", list, PLAYERS)),
+        hands=tuple(_cards(hand) for hand in _field(fields, "hands", list, PLAYERS)),
         up_card=parse_card(_field(fields, "up_card", str)),
-        stock=tuple(parse_cards(_field(fields, "stock", str))),
-        reshuffles=tuple(tuple(parse_cards(stock)) for stock in _field(fields, "reshuffles", list)),
+        stock=_cards(_field(fields, "stock", str)),
+        reshuffles=tuple(_cards(stock) for stock in _field(fields, "reshuffles", list)),
         actions=tuple(map(_action, _field(fields, "moves", list))),
         ending=ending,
     )

@@ -13,8 +13,7 @@ from .._core.hands import Cards
 from .._core.layout import ACTION_NAMES
 from .._core.rules import Rules
 from ..kernels import replay, terms_of
-from ..kernels.deck import HAND_SIZE, JOKER, whole_deck
-from ..kernels.jit import uncompiled
+from ..kernels.deck import HAND_SIZE, JOKER
 from ..kernels.state import DRAWING, GAME, KINDS, NOBODY, OVER
 from ..plumbing import Refusal
 
@@ -93,7 +92,8 @@ def _replay_round(game: Any, played: Round, rules: Rules) -> States:
     if any(len(hand) != HAND_SIZE for hand in played.hands):
         raise Refusal("each seat must be dealt seven cards")
     deck = [*played.hands[0], *played.hands[1], played.up_card, *played.stock]
-    if hand_of(deck) != uncompiled(whole_deck)(rules.jokers):
+    if sorted(deck) != [*range(JOKER), *[JOKER] * rules.jokers]:
+        hand_of(deck)  # which names a card that is repeated
         raise Refusal(f"the {len(deck)} cards dealt are not the deck of {JOKER + rules.jokers}")
     positions = np.empty(len(played.actions) + 1, GAME)
     positions[0] = game

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import chinchon_env as ce
-from chinchon_env.kernels.deck import CHOICES
+from chinchon_env.kernels.deck import CHOICES, NATURALS
 from chinchon_env.plumbing import Refusal, out
 
 from .._analysis import advice
@@ -62,5 +62,6 @@ def advise(
     """Rank the moves of a position: what to draw with seven cards, or what to discard with eight."""
     table: dict[str, Any] = {"hand": " ".join(cards), "up_card": up_card, "pile": pile, "scores": scores, "turn": turn}
     theirs = {"their_known": their_known, "their_discards": their_discards, "their_passes": their_passes}
-    mine = {"my_known": my_known, "my_discards": my_discards, "my_passes": my_passes}
+    took = ce.parse_hand(table["hand"]) & ce.parse_hand(their_discards) & NATURALS  # no other way leads to the hand
+    mine = {"my_known": ce.parse_hand(my_known) | took, "my_discards": my_discards, "my_passes": my_passes}
     out(advice.advise(agent, rules=rules, seed=seed, **table | theirs | mine))

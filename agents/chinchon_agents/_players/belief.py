@@ -74,4 +74,4 @@ class Belief:
         log_weights[np.isin(hands, _CHINCHONS)] -= _RULED_OUT
         ends = np.exp(log_weights - log_weights.max(), dtype=float).cumsum()
         teeth = (np.arange(n) + generator.random()) * (ends[-1] / n)
-        return hands.take(np.searchsorted(ends[:-1], teeth))
+        return np.asarray(hands[np.searchsorted(ends[:-1], teeth)])

@@ -14,6 +14,7 @@ from chinchon_env.kernels.state import DISCARDING, GAME
 
 from .agent import Actions, Masks, Observations
 from .belief import Belief, Hands, stream_from
+from .histories import whole_histories
 from .kernels import guesses, lines
 from .kernels.playout import NO_ACTION
 from .odds import table_for
@@ -103,11 +104,13 @@ class Engine:
         """Give a belief to each trial that needs one."""
         if not (trials := [trial for trial in trials if trial.belief is None and trial.their_hand is None]):
             return
-        seen = np.array([trial.row for trial in trials]), np.ones((len(trials), layout.ACTIONS), np.int8)
+        histories = [whole_histories(trial.row, self.rules) for trial in trials]
+        ends = np.cumsum([len(rows) for rows in histories])
+        seen = np.concatenate(histories), np.ones((ends[-1], layout.ACTIONS), np.int8)
         own = self._ask(self.policy, *seen, belief=True)
         cards = (own if "belief" in own else self._ask(self.stand_in, *seen, belief=True))["belief"]
-        for trial, their_cards in zip(trials, np.nan_to_num(cards), strict=True):
-            trial.belief = Belief(trial.game, trial.row, their_cards, self.rules)
+        for trial, their_cards in zip(trials, np.split(np.nan_to_num(cards), ends[:-1]), strict=True):
+            trial.belief = Belief(trial.game, trial.row, their_cards.mean(axis=0), self.rules)
 
     def deal(self, trial: Trial, n: int, generator: np.random.Generator) -> NDArray[Any]:
         """`n` games that the trial's observer cannot tell apart."""

@@ -1,11 +1,5 @@
-"""Lines of play that a network steers, many at once: a line is one move tried on one guess, to the end of the round.
+"""Lines of play that a network steers, many at once: a line is one move tried on one guess, to the round's end."""
 
-The lines of a guess are kept as alike as can be, so that they differ by the move and not by luck.
-"""
-
-import numpy as np
-
-from chinchon_env.kernels.chance import branch
 from chinchon_env.kernels.deck import JOKER
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import CHECK_WORD, DRAW_STOCK
@@ -24,17 +18,10 @@ _SMALL_GAIN, _NEAR = 5, 7  # points of deadwood
 
 @kernel
 def _question(game: Game) -> int:
-    """A hash that is the same for lines in which the network need be asked only once.
-
-    The observer's is of all that it sees. The opponent's leaves out which cards lie buried in the pile, so that it
-    plays alike in the lines of one guess until it is offered another card, or sees one taken.
-    """
-    if game.mover == ME:
-        words = scratch(CHECK_WORD)
-        gather(game, ME, words)
-        return checksum(words)
-    offered = up_card(game) if game.phase == DRAWING else -1
-    return int(np.int64(branch(branch(branch(game.seed, game.hands[game.mover]), game.known[ME]), offered)))
+    """A hash of all that the mover sees. The network is asked only once for the lines that share one."""
+    words = scratch(CHECK_WORD)
+    gather(game, game.mover, words)
+    return checksum(words)
 
 
 @kernel

@@ -1,0 +1,57 @@
+"""Filling in the history that a typed position leaves out.
+
+A belief network has seen only whole rounds. Told of three turns and no card passed over, it concludes that the opponent
+found something precious. So it is shown several histories that could be the missing one, and its answers are averaged.
+"""
+
+import numpy as np
+
+from chinchon_env import Rules
+from chinchon_env.kernels import layout
+from chinchon_env.kernels.deck import CARDS, HAND_SIZE, JOKER, PLAYERS, RANKS
+
+from .agent import Observations
+
+_HISTORIES = 32
+_LET_GO = np.arange(JOKER) % RANKS + 1.0  # how readily each card is: the higher, the sooner
+
+
+def _naturals(row: Observations, plane: int) -> Observations:
+    return row[plane : plane + JOKER]
+
+
+def _count(row: Observations, plane: int) -> int:
+    return int(row[plane : plane + CARDS].sum())
+
+
+def _let_go(row: Observations, plane: int, likely: Observations, generator: np.random.Generator) -> None:
+    """Add a card to their discards or passes: a `likely` one, or any other in the pile, or else an unseen one."""
+    pile = _naturals(row, layout.PILE)
+    free = pile * (_naturals(row, layout.THEIR_DISCARDS) + _naturals(row, layout.THEIR_PASSES) == 0)
+    unseen = (1 - pile - _naturals(row, layout.HAND) - _naturals(row, layout.THEIR_KNOWN)) * (row[layout.STOCK] > 0)
+    for weights in (free * likely, free, unseen * _LET_GO):
+        if weights.any():
+            card = generator.choice(JOKER, p=weights.astype(float) / weights.sum(dtype=float))
+            row[layout.STOCK] -= (1 - pile[card]) / layout.SCALE
+            row[plane + card] = pile[card] = 1
+            return
+
+
+def whole_histories(row: Observations, rules: Rules) -> Observations:
+    """The observation alone, if a card was passed over for each that has left the stock; or else completions."""
+    first_stock = JOKER + rules.jokers - PLAYERS * HAND_SIZE - 1
+    turn, drawn = int(row[layout.TURN] * layout.SCALE), first_stock - int(row[layout.STOCK] * layout.SCALE)
+    their_turns, passes = (turn + 1) // PLAYERS, _count(row, layout.THEIR_PASSES)
+    whole = passes + _count(row, layout.MY_PASSES) >= drawn and _count(row, layout.THEIR_DISCARDS) >= min(
+        their_turns, 1
+    )
+    if whole or not 0 < turn < first_stock:
+        return row[None]
+    rows, generator = np.tile(row, (_HISTORIES, 1)), np.random.default_rng(0)
+    mine, top = _naturals(row, layout.MY_DISCARDS), _naturals(row, layout.UP_CARD)
+    for own in rows:
+        for earlier in range(their_turns - _count(row, layout.THEIR_DISCARDS)):
+            _let_go(own, layout.THEIR_DISCARDS, 1 - mine if earlier else top, generator)
+        for _ in range(their_turns - passes - _count(row, layout.THEIR_KNOWN)):
+            _let_go(own, layout.THEIR_PASSES, mine, generator)
+    return rows
