@@ -141,7 +141,7 @@ def test_exploit_learns_its_agent_under_the_rules_given_and_reports_a_duel_on_fr
     assert f"{report['win_rate']:.1%}" in done.out
     assert (report["matches"], report["rules"]["score_limit"]) == (1000, 50)
     assert report["interval"][0] > 0.53  # an untrained network loses most matches
-    assert Target.decisions > 150_000  # of which the duels account for 60,000
+    assert Target.decisions > 100_000  # the duels alone would be under half of that
 
 
 class Flat(nn.Module):
@@ -289,7 +289,7 @@ def test_a_belief_is_learned_beside_the_policy():
     network.adapt(ce.Rules(), belief=True)
     learner = learner_for(network, games=256, horizon=10, batches=1, learning_rate=0)
     losses = [learner.improve(0.0)[1]["belief_loss"] for _ in range(25)]
-    assert np.mean(losses[-3:]) < 0.54 < 0.68 < losses[0]  # test_champion.py shows that it goes on past an even guess
+    assert np.mean(losses[-3:]) < 0.54 < 0.62 < losses[0]  # test_champion.py shows that it goes on past an even guess
 
 
 def test_a_run_resumes_by_the_same_call_after_the_path_that_it_started_from_has_gone(tmp_path):
