@@ -135,3 +135,7 @@ def test_rules_are_read_from_text_and_written_back():
 def test_wrong_rules_as_text_get_their_cause(text, cause):
     with pytest.raises(ValueError, match=cause):
         ce.Rules.parse(text)
+
+
+def test_a_before_a_joker_is_no_ace():
+    assert ce.format_hand("a oros and a joker") == "1o *"

@@ -5,6 +5,7 @@ import dataclasses
 import itertools
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -16,6 +17,7 @@ from torch import nn
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
+from chinchon_env.plumbing import check_outputs
 from chinchon_train._runs.keeper import restore
 from chinchon_train._selfplay.opponents import allot
 from helpers import AT, GREEDY, SAMPLES, advance, first_legal
@@ -74,6 +76,9 @@ def test_snapshots_are_kept_and_rated_along_the_run(trained):
     assert all(50 < float(row["low"]) < float(row["rating"]) < float(row["high"]) < 250 for row in rows)
     assert len({row["rating"] for row in rows}) == 3
     assert (folder / "ratings.png").read_bytes().startswith(b"\x89PNG")
+    for file in filter(Path.is_file, folder.glob("[a-z]*")):
+        with pytest.raises(ValueError, match="part of a training run"):
+            check_outputs(file)
 
 
 def test_a_loaded_network_is_the_policy(trained):
@@ -208,6 +213,16 @@ class Cheat:
         return np.full(len(observation), 83)
 
 
+class Quitter:
+    def act(self, observation, action_mask):
+        raise SystemExit
+
+
+def test_an_opponent_that_fails_is_named():
+    with pytest.raises(ca.AgentError, match="opponent test_selfplay:Quitter raised SystemExit"):
+        learner_for(mix={"test_selfplay:Quitter": 1}).improve(0.0)
+
+
 def test_each_opponent_plays_the_other_seat_of_its_share_of_the_games():
     mix = {"self": 2, "past": 1, "test_selfplay:Diarist": 1, "test_selfplay:Counter": 1}
     learner = learner_for(ct.load_network("champion-1"), mix=mix, games=20, horizon=200, learning_rate=0)
@@ -262,6 +277,8 @@ def test_a_mix_is_text_or_a_mapping(given):
         ({"opponents": "self=nan"}, {}, "share of 'self'"),
         ({"opponents": "self=0"}, {}, "opponents with a share"),
         ({"opponents": "greedy,greedy"}, {}, "twice"),
+        ({"opponents": "champion,champion-2=3"}, {}, "twice"),
+        ({"opponents": "self,search:guesses=8"}, {}, "needs a share"),
         ({"opponents": "self,greddy"}, {}, "did you mean greedy"),
         ({"opponents": ["self"]}, {}, "text such as"),
         ({"opponents": {GREEDY: 1}}, {}, "my_module:MyAgent"),
@@ -294,9 +311,14 @@ def test_a_belief_is_learned_beside_the_policy():
 
 def test_a_run_resumes_by_the_same_call_after_the_path_that_it_started_from_has_gone(tmp_path):
     start = shutil.copytree(SAMPLES / "run-1", tmp_path / "start")
-    settings = ct.SelfPlaySettings(out=tmp_path / "run", start=start, opponents="self,champion", steps=100, **SMALL)
+    rival = shutil.copy(start / "policy.onnx", tmp_path / "rival.onnx")
+    mix = f"self,champion,{rival}"
+    settings = ct.SelfPlaySettings(out=tmp_path / "run", start=start, opponents=mix, steps=100, **SMALL)
     first = ct.selfplay(settings)
-    assert stored(tmp_path / "run")["opponents"] == f"self=1,{ca.load('champion').path.stem}=1"
+    assert stored(tmp_path / "run")["opponents"] == f"self=1,{ca.load('champion').path.stem}=1,{rival}=1"
     assert (stored(tmp_path / "run")["width"], stored(tmp_path / "run")["depth"]) == (8, 1)  # the start's own
     shutil.rmtree(start)
     assert ct.selfplay(dataclasses.replace(settings, resume=True)).metrics == first.metrics
+    shutil.copy(ca.load("champion-1").path, rival)
+    with pytest.raises(ValueError, match=r"rival\.onnx is no longer the policy"):
+        ct.selfplay(dataclasses.replace(settings, resume=True))

@@ -59,6 +59,7 @@ _LONGEST_MOVE = 12  # words
 
 # Besides spaces and punctuation: every kind of dash and quotation mark, and a byte-order mark.
 _SEPARATORS = re.compile(r"""[\s,;.:!¡/|+_()\[\]"'`\-\u2010-\u201f\u2212\ufeff]+""")
+_ARTICLE = re.compile(r"\ba (?=joker)")  # anywhere else, an "a" is an ace
 _PARTS = re.compile(r"\d+|[^\W\d]+|.")
 
 
@@ -70,7 +71,7 @@ def _words(text: object) -> list[str]:
         raise Refusal(f"the text has {len(text):,} characters, and the limit is {MAX_TEXT:,}")
     if not text.isascii():
         text = "".join(sign for sign in unicodedata.normalize("NFKD", text) if unicodedata.category(sign) != "Mn")
-    return [word for word in _SEPARATORS.split(text.lower()) if word]
+    return [word for word in _SEPARATORS.split(_ARTICLE.sub("", text.lower())) if word]
 
 
 def _not_a_card(word: str, cause: str) -> Refusal:

@@ -11,7 +11,10 @@ from typing import BinaryIO
 from .checks import Refusal
 
 _RUN_MARK = "settings.json"
-_RUN_FILES = {_RUN_MARK, "policy.onnx", "checkpoint.safetensors", "metrics.csv", "curve.png", "exploit.json"}
+_RUN_FILES = {
+    *(_RUN_MARK, "policy.onnx", "checkpoint.safetensors", "metrics.csv", "curve.png"),
+    *("exploit.json", "ratings.csv", "ratings.png"),
+}
 _RECORD_HEAD = 1 << 14  # bytes, within which a record's first line has reached its rounds
 
 AnyPath = str | os.PathLike[str]

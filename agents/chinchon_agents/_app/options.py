@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import chinchon_env as ce
-from chinchon_env.plumbing import RULES_HELP, Refusal
+from chinchon_env.plumbing import RULES_HELP, Refusal, complain
 
 AGENT = "random, greedy, lookahead, search, champion, master, a policy.onnx, or my_module:MyAgent."
 RECORD = Path("chinchon-matches.jsonl")
@@ -23,7 +23,10 @@ def matches_in(record: Path) -> int:
     """Count them. This also refuses to add to a file that `replay` could not read."""
     if not record.is_file() or (record.stat().st_size < _BLANK and not record.read_bytes().strip()):
         return 0
-    return sum(1 for _ in ce.read_records(record, on_cut="warn"))
+    from_duel = [match.duel is not None for match in ce.read_records(record, on_cut="warn")]
+    if any(from_duel):
+        complain(f"chinchon: {record} is a duel's record, and that duel cannot be resumed once a match is added to it")
+    return len(from_duel)
 
 
 def check_suffix(path: Path | None, *suffixes: str) -> None:

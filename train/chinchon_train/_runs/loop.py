@@ -52,6 +52,12 @@ def _status(reached: Checkpoint, opponent: str) -> str:
     return f"{reached.steps / 1e6:.2f}M decisions, {reached.steps / max(reached.seconds, 1e-3):,.0f} a second{wins}"
 
 
+def _hashes_of(opponents: list[str], rules: Rules) -> dict[str, str]:
+    """Of those that are policy files."""
+    found = {name: getattr(load(name, rules=rules), "sha256", None) for name in dict.fromkeys(opponents)}
+    return {name: sha256 for name, sha256 in found.items() if sha256}
+
+
 def _content(watch: Watcher, keeper: Keeper | None, reached: Checkpoint) -> bool:
     """An error in the watcher, which may run a user's code, loses no training."""
     if keeper is None:
@@ -133,9 +139,12 @@ def train(
         if given.resume:
             saved = _files.read_checkpoint(folder)
         trainee, opponent = build(settings, device)
-        opponent_hash = getattr(load(opponent, rules=Rules.parse(settings.rules)), "sha256", None)
+        hashes = _hashes_of([opponent, *getattr(trainee, "opponent_names", ())], Rules.parse(settings.rules))
+        opponent_hash = ",".join(hashes.values()) or None
         if known_hash not in (None, opponent_hash):
-            raise Refusal(f"{opponent} is no longer the policy that the run in {folder} began against")
+            known = str(known_hash).split(",")
+            changed = next((name for name, now in hashes.items() if now not in known), "an opponent")
+            raise Refusal(f"{changed} is no longer the policy that the run in {folder} began against")
         if saved:
             restore(trainee, saved.tensors)
         reached = saved or Checkpoint({}, 0, 0, 0.0, [])

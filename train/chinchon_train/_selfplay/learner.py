@@ -51,6 +51,7 @@ class Learner:
         self.rollout = Rollout(settings.games, settings.horizon, self.rules, Crew(threads))
         self.engine = engine_for(network, self.rollout)
         self.opponents = Opponents(mix, self.rollout, network, lambda past: engine_for(past, self.rollout))
+        self.opponent_names = [opponent.name for opponent in self.opponents.fixed]  # which resuming checks
         believing = [] if network.belief is None else network.belief.hidden_layers()
         self.descent = Optimisers(network, network.hidden_layers() + believing)
         self.optimisers: list[torch.optim.Optimizer] = [self.descent.adam, self.descent.muon]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from chinchon_agents import load
+from chinchon_agents import AgentError, load
 from chinchon_env import Driver, Games, IllegalAction
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.plumbing import derive_seed
@@ -51,7 +51,10 @@ class _Fixed:
         """Replace the network's action wherever this agent is to move."""
         decisions = self.rollout.decisions[step * self.rollout.size :][self.games[0] : self.games[-1] + 1]
         actions, theirs = decisions["action"].astype(np.int64), decisions["seat"] != learner_seat(self.games)
-        actions[theirs] = self.driver.act(self.copy, rows=self.games[theirs])
+        try:
+            actions[theirs] = self.driver.act(self.copy, rows=self.games[theirs])
+        except (Exception, SystemExit) as error:
+            raise AgentError(f"the opponent {self.name} raised {type(error).__name__}: {error}") from error
         try:
             self.copy.step(actions, rows=self.games)
         except IllegalAction as error:

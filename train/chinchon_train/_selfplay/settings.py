@@ -13,6 +13,7 @@ from .._runs.settings import Named, RolloutSettings, like, setting
 SELF, PAST = "self", "past"
 MAX_OPPONENTS = 100
 GAMES_EACH = 2  # the least for an opponent: one from each seat
+_OPTIONS = (":guesses", ":temperature", ":policy")  # of our agents
 
 
 def _entries(opponents: object) -> list[tuple[object, object]]:
@@ -23,6 +24,8 @@ def _entries(opponents: object) -> list[tuple[object, object]]:
     entries: list[tuple[object, object]] = []
     for entry in filter(str.strip, opponents.split(",")):
         name, _, share = entry.rpartition("=") if "=" in entry else (entry, "", "1")
+        if name.strip().endswith(_OPTIONS):
+            raise Refusal(f"{brief(entry.strip())} needs a share after its option, as in search:guesses=8=1")
         try:
             entries.append((name, float(share)))
         except ValueError:

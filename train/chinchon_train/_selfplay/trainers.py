@@ -23,7 +23,7 @@ from .._runs.settings import POLICY_FILE
 from .guest import Guest
 from .learner import Learner
 from .network import Network
-from .settings import ExploitSettings, SelfPlaySettings, read_mix, spell_mix
+from .settings import ExploitSettings, SelfPlaySettings, read_mix
 from .snapshots import Snapshots
 from .weights import network_of
 
@@ -96,9 +96,8 @@ def _as_stored(settings: Settings, network: nn.Module | None) -> Settings:
     """What was asked for, as a run's folder would have it, so that the same call can resume."""
     asked: dict[str, Any] = {name: getattr(settings, name) for name in settings._given}
     if "opponents" in asked:
-        asked["opponents"] = spell_mix(
-            {lasting_name(name): share for name, share in read_mix(asked["opponents"]).items()}
-        )
+        shares = read_mix(asked["opponents"]).items()  # as text again, so that two names of one agent are refused
+        asked["opponents"] = ",".join(f"{lasting_name(name)}={share!r}" for name, share in shares)
     if settings.start is not None or network is not None:  # which decide these
         asked = {name: value for name, value in asked.items() if name not in ("width", "depth") and value is not False}
     return type(settings)(**asked)
