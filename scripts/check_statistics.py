@@ -38,5 +38,5 @@ if __name__ == "__main__":
     for case, shares in CASES.items():
         print(f"| {case} | {coverage(shares, 40, 100_000):.1%} | {coverage(shares, 4000, 100_000):.1%} |")
     print("\n| Duel | Unpaired matches |\n|---|---|")
-    for first, second in (("lookahead", "greedy"), ("champion", "greedy"), ("champion", "lookahead")):
+    for first, second in (("lookahead", "greedy"), ("champion-1", "greedy"), ("champion-1", "lookahead")):
         print(f"| `{first}` against `{second}` | {unpaired_matches(first, second):.0f} |")
