@@ -18,6 +18,7 @@ from .._players.policy import Policy
 
 PAIR = 2  # matches
 _MOST_PAIRS = 512  # in a chunk
+_MOST_FOR_BASELINES = 2048  # which are so fast that, in smaller batches, the calls cost as much as the play
 _MOST_WITH_LUCK = 64
 _MOST_IF_SLOW = 8
 _LEAST_CHUNKS = 24
@@ -73,7 +74,8 @@ class Contest:
         quick and free of chance. Any other may be slow: its chunks start small, so that some matches finish soon.
         """
         pairs, agents = self.matches // PAIR, [entrant.agent for entrant in self.entrants]
-        most = _MOST_WITH_LUCK if self.luck else _MOST_PAIRS
+        light = not self.recorded and not any(entrant.sha256 for entrant in self.entrants)
+        most = _MOST_WITH_LUCK if self.luck else _MOST_FOR_BASELINES if light else _MOST_PAIRS
         quick = all(_ours(agent, "_quick_and_sure") for agent in agents)
         if quick:
             size = min(-(-pairs // (1 if workers == 1 else 2 * workers)), most)
