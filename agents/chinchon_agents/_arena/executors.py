@@ -1,5 +1,6 @@
 """Where chunks are played: here, in processes or on a Dask cluster."""
 
+import asyncio
 import contextlib
 import functools
 import logging
@@ -77,9 +78,10 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     except (OSError, ValueError, TypeError) as error:
         raise Refusal(f"cannot reach a Dask scheduler at {brief(address)}: {error}") from None
     with contextlib.ExitStack() as stack:
-        log = logging.getLogger("distributed")  # which would tell a lost scheduler in tracebacks
-        stack.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL + 1)
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):  # each has a level of its own
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)  # they would tell a lost scheduler in tracebacks
+            log.addFilter(_is_no_cancellation)
         stack.enter_context(client)
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
@@ -95,6 +97,11 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
             if client.status == "running" and not isinstance(error, CancelledError):
                 raise
             raise AgentError(f"the connection to the scheduler at {address} was lost") from error
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """A client's attempt to reconnect logs its own cancellation, even after the client has closed."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _pack(ledger: Ledger) -> bytes:
