@@ -33,6 +33,7 @@ def command(capsys, monkeypatch, tmp_path):
     from chinchon_train._cli import main as train
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("chinchon_env.kernels.jit._CompileNotice.said", True)  # which would depend on the tests before
 
     def run(*arguments, typed=""):
         monkeypatch.setattr(sys, "argv", [str(argument) for argument in arguments])

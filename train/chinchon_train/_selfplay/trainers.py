@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from chinchon_agents import duel
+from chinchon_agents import duel, load
 from chinchon_env import Rules
 from chinchon_env.plumbing import Refusal, brief, derive_seed, write_atomically
 
@@ -23,7 +23,7 @@ from .._runs.settings import POLICY_FILE
 from .guest import Guest
 from .learner import Learner
 from .network import Network
-from .settings import ExploitSettings, SelfPlaySettings, read_mix
+from .settings import PAST, SELF, ExploitSettings, SelfPlaySettings, read_mix
 from .snapshots import Snapshots
 from .weights import network_of
 
@@ -117,6 +117,8 @@ def _train(
 
     def build(settings: Settings, device: torch.device) -> tuple[Learner, str]:
         mix, yardstick = opponents(settings)
+        for name in mix.keys() - {SELF, PAST}:
+            load(name, rules=settings.rules)  # to refuse a wrong name before a minute of compiling
         return _learner(settings, network, mix, device), yardstick
 
     def watch(keeper: Keeper, reached: Checkpoint) -> bool:
