@@ -77,4 +77,4 @@ if __name__ == "__main__":
         "gradients": "passes.py:learn",
         "Muon": "descent.py:muon",
     }
-    report("`selfplay`", training(Learner(Network(32, 2, ce.Rules()), settings, {"self": 1})), parts)
+    report("`selfplay`", training(Learner(Network(32, 2, ce.Rules()), settings, {"self": 1}, {})), parts)

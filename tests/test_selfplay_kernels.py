@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
 from chinchon_train._selfplay.autograd import Autograd
@@ -33,9 +34,11 @@ def _keep_torch_threads():
 
 def learner_for(network=None, threads=1, mix=None, **settings):
     settings = ct.SelfPlaySettings(out="unused", **{"games": 50, "horizon": 40, "batches": 2} | settings)
+    mix = mix or {"self": 1}
+    agents = {name: ca.load(name) for name in mix.keys() - {"self", "past"}}
     torch.manual_seed(settings.seed)
     torch.set_num_threads(threads)
-    learner = Learner(network or Network(16, 1, settings.rules), settings, mix or {"self": 1})
+    learner = Learner(network or Network(16, 1, settings.rules), settings, mix, agents)
     learner.deal()
     return learner
 

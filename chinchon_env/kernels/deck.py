@@ -29,6 +29,7 @@ NATURALS = ONE_JOKER - 1  # every card but the jokers
 FULL_DECK = (1 << DECK_SIZE) - 1
 WHOLE_SUIT = (1 << RANKS) - 1
 ACES = sum(1 << (suit * RANKS) for suit in range(SUITS))
+_BELOW_KING = ACES * (WHOLE_SUIT >> 1)
 SUIT_OF = np.array([WHOLE_SUIT << (card - card % RANKS) for card in range(JOKER)])  # all cards of a card's suit
 RANK_OF = np.array([ACES << (card % RANKS) for card in range(JOKER)])  # all cards of a card's rank
 
@@ -65,6 +66,28 @@ def lowest_card(hand: int) -> int:
 @kernel
 def holds(hand: int, card: int) -> bool:
     return hand >> card & 1 == 1
+
+
+@kernel
+def one_up(cards: int) -> int:
+    """The next card in the suit of each of these. Kings and jokers have none."""
+    return (cards & _BELOW_KING) << 1
+
+
+@kernel
+def one_down(cards: int) -> int:
+    """The card before each of these in its suit. Aces and jokers have none."""
+    return (cards & NATURALS) >> 1 & _BELOW_KING
+
+
+@kernel
+def ranks_held(hand: int) -> tuple[int, int, int, int]:
+    """The ranks of which a hand has at least one card, two, three and all four. Times ACES, they are in every suit."""
+    once = twice = thrice = four = 0
+    for suit in range(SUITS):
+        ranks = hand >> (suit * RANKS) & WHOLE_SUIT
+        once, twice, thrice, four = once | ranks, twice | once & ranks, thrice | twice & ranks, thrice & ranks
+    return once, twice, thrice, four
 
 
 @kernel

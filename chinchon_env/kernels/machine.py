@@ -12,23 +12,24 @@ _WORD = ir.IntType(64)
 _PROCESSOR = binding.get_process_triple().split("-")[0]
 
 
-def _instruction(define: Callable[..., Any]) -> Callable[..., Any]:
+def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba's `intrinsic`, with a type."""
     return cast(Callable[..., Any], intrinsic(define))
 
 
-@_instruction
+@instruction
 def count(typing: Any, bits: Any) -> Any:
     """How many bits are set: the number of cards in a hand."""
     return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-@_instruction
+@instruction
 def lowest(typing: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
     return types.int64(types.int64), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.false_bit)
 
 
-@_instruction
+@instruction
 def scratch(typing: Any, size: Any) -> Any:
     """An unfilled int64 array on the caller's stack. `size` is a constant, and the array must not be returned."""
     if not isinstance(size, types.IntegerLiteral):
@@ -45,7 +46,7 @@ def scratch(typing: Any, size: Any) -> Any:
     return types.int64[::1](size), generate
 
 
-@_instruction
+@instruction
 def prefetch(typing: Any, array: Any, index: Any, size: Any) -> Any:
     """Start to fetch `array[index:index + size]`, for writing. `size` is a constant. A hint: any index is safe."""
     if not isinstance(size, types.IntegerLiteral):
@@ -76,7 +77,7 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, span
     return builder.bitcast(builder.gep(array.data, [start]), element.as_pointer())
 
 
-@_instruction
+@instruction
 def spread(typing: Any, row: Any, start: Any, bits: Any, size: Any) -> Any:
     """Write the low `size` bits as ones and zeros to `row[start:start + size]`, in one store. `size` is a constant."""
     if not isinstance(size, types.IntegerLiteral):
@@ -92,7 +93,7 @@ def spread(typing: Any, row: Any, start: Any, bits: Any, size: Any) -> Any:
     return types.void(row, types.int64, types.int64, size), generate
 
 
-@_instruction
+@instruction
 def get_word(typing: Any, row: Any, word: Any) -> Any:
     """One of the 64-bit words in an array of bytes, which need not be aligned."""
 
@@ -103,7 +104,7 @@ def get_word(typing: Any, row: Any, word: Any) -> Any:
     return types.int64(row, types.int64), generate
 
 
-@_instruction
+@instruction
 def put_word(typing: Any, row: Any, word: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         start = builder.mul(args[1], _WORD(8))
@@ -112,7 +113,7 @@ def put_word(typing: Any, row: Any, word: Any, value: Any) -> Any:
     return types.void(row, types.int64, types.int64), generate
 
 
-@_instruction
+@instruction
 def fetch_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
     """Add to a counter that threads share, and return what it was."""
 
@@ -123,7 +124,7 @@ def fetch_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
     return types.int64(counters, types.int64, types.int64), generate
 
 
-@_instruction
+@instruction
 def watch(typing: Any, counters: Any, index: Any) -> Any:
     """Read a counter that threads share, in a loop that waits for it."""
 
@@ -133,7 +134,7 @@ def watch(typing: Any, counters: Any, index: Any) -> Any:
     return types.int64(counters, types.int64), generate
 
 
-@_instruction
+@instruction
 def relax(typing: Any) -> Any:
     """On x86, idle for some tens of nanoseconds and leave the core to its other hardware thread."""
 

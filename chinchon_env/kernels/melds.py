@@ -21,6 +21,8 @@ from .deck import (
     join,
     jokers_in,
     lowest_card,
+    one_down,
+    ranks_held,
 )
 from .jit import kernel
 from .machine import count, lowest, scratch
@@ -30,7 +32,6 @@ MIN_MELD = 3
 MAX_SET = 4
 MAX_MELDS = 80  # the most in eight cards is 71, in a run of seven and a joker
 
-_BELOW_KING = ACES * (WHOLE_SUIT >> 1)
 _BELOW_QUEEN = ACES * (WHOLE_SUIT >> 2)
 # By card. Discarding the only joker leaves no meld, so it counts as a fifth suit, and keeps no rank.
 _SUITS_AND_JOKERS = SUITS + 1
@@ -63,7 +64,7 @@ def is_meld(cards: int) -> bool:
 def _list_runs(hand: int, melds: Array) -> int:
     naturals, joker = hand & NATURALS, hand & ONE_JOKER
     # Shifting by one or two lines each card up with the next ranks; the masks stop a king from meeting the next 1.
-    has_next, has_second = naturals & naturals >> 1 & _BELOW_KING, naturals & naturals >> 2 & _BELOW_QUEEN
+    has_next, has_second = naturals & one_down(naturals), naturals & naturals >> 2 & _BELOW_QUEEN
     starts = has_next | has_second if joker else has_next & has_second
     found = 0
     while starts:
@@ -88,19 +89,9 @@ def _list_runs(hand: int, melds: Array) -> int:
 
 
 @kernel
-def _repeated_ranks(hand: int) -> tuple[int, int, int]:
-    """The ranks of which a hand has at least two cards, at least three, and all four."""
-    once = twice = thrice = four = 0
-    for suit in range(SUITS):
-        ranks = hand >> (suit * RANKS) & WHOLE_SUIT
-        once, twice, thrice, four = once | ranks, twice | once & ranks, thrice | twice & ranks, thrice & ranks
-    return twice, thrice, four
-
-
-@kernel
 def _list_sets(hand: int, melds: Array, found: int) -> int:
     joker = hand & ONE_JOKER
-    twice, thrice, _ = _repeated_ranks(hand)
+    _, twice, thrice, _ = ranks_held(hand)
     ranks = twice if joker else thrice
     while ranks:
         cards = part = hand & ACES << lowest(ranks)
@@ -163,7 +154,7 @@ def _credit(saved: Array, cards: Array, melded: int, terms: Terms) -> None:
 def weigh_discards(hand: int, without: Array, terms: Terms) -> int:
     """Write the deadwood after discarding each of eight cards, lowest card first, and return the least."""
     naturals, jokers = hand & NATURALS, jokers_in(hand)
-    twice, thrice, four = _repeated_ranks(hand)
+    _, twice, thrice, four = ranks_held(hand)
     threes = count(naturals & naturals >> 1 & naturals >> 2 & _BELOW_QUEEN) + count(thrice) + count(four)
     if threes + jokers > 1:  # each meld needs a joker, or three natural cards, of its own
         return _weigh_by_list(hand, without, terms)

@@ -7,14 +7,17 @@ from .checks import Refusal, as_array, brief, float_rows, integers, one_of, plai
 from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, output_to_stderr, run
 from .files import append_lines, check_outputs, check_writable, replacing, write_atomically
 from .progress import show_progress
+from .runs import MAX_POLICY_BYTES, RunFile
 from .seeds import check_seed, derive_seed, reseed
 from .stopping import STOPS, stop_as_ctrl_c, stop_deferred
 
 __all__ = [
     "INTERRUPTED",
+    "MAX_POLICY_BYTES",
     "RULES_HELP",
     "STOPS",
     "Refusal",
+    "RunFile",
     "append_lines",
     "as_array",
     "brief",

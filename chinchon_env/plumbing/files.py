@@ -9,12 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .checks import Refusal
+from .runs import RunFile
 
-_RUN_MARK = "settings.json"
-_RUN_FILES = {
-    *(_RUN_MARK, "policy.onnx", "checkpoint.safetensors", "metrics.csv", "curve.png"),
-    *("exploit.json", "ratings.csv", "ratings.png"),
-}
 _RECORD_HEAD = 1 << 14  # bytes, within which a record's first line has reached its rounds
 
 AnyPath = str | os.PathLike[str]
@@ -55,7 +51,7 @@ def _is_record(path: Path) -> bool:
 
 def _is_run(folder: Path) -> bool:
     """A user's own trainer may keep a settings.json beside its policy too."""
-    mark = folder / _RUN_MARK
+    mark = folder / RunFile.SETTINGS
     return mark.is_file() and all(key in mark.read_bytes() for key in (b'"format"', b'"trainer"'))
 
 
@@ -76,7 +72,7 @@ def check_outputs(
         for other, use in taken:
             if _same(path, other):
                 raise Refusal(f"cannot write {path}: this command also {use}; choose another name")
-        if real.name.lower() in _RUN_FILES and _is_run(real.parent):
+        if real.name.lower() in list(RunFile) and _is_run(real.parent):
             raise Refusal(f"cannot write {path}: it is part of a training run; choose another name")
         if not appending and _is_record(real):
             raise Refusal(f"cannot write {path}: it is a match record; choose another name")

@@ -8,9 +8,9 @@ from typing import Annotated, Any, get_args
 import typer
 
 import chinchon_train
-from chinchon_env.plumbing import INTERRUPTED, complain, new_app, out, run
+from chinchon_env.plumbing import INTERRUPTED, RunFile, complain, new_app, out, run
 
-from ._runs.settings import POLICY_FILE, PPOSettings, RunSettings
+from ._runs.settings import PPOSettings, RunSettings
 from ._selfplay.settings import ExploitSettings, SelfPlaySettings
 
 app = new_app("Train Chinchón bots. Each run leaves a folder with policy.onnx, a checkpoint, metrics and a curve.")
@@ -47,7 +47,7 @@ def _add_command(name: str, settings_type: type[RunSettings], help_text: str) ->
         try:
             result = trainer(settings)
         except KeyboardInterrupt:
-            if (policy := Path(settings.out) / POLICY_FILE).exists():
+            if (policy := Path(settings.out) / RunFile.POLICY).exists():
                 complain(f"stopped; {policy} is ready to play, and --resume goes on from here")
             raise typer.Exit(INTERRUPTED) from None
         except Diverged as error:

@@ -137,6 +137,7 @@ def play_all(
             play_chunk(ledger.contest, numbers, functools.partial(deliver, ledger))
         return
     waiting: dict[Future[Answer], Ledger] = {}
+    pack = functools.lru_cache(maxsize=1)(_pack)  # once for a duel; a league's contests would not all fit in memory
 
     def collect(leaving: int) -> None:
         while len(waiting) > leaving:
@@ -154,6 +155,6 @@ def play_all(
 
     with _processes(workers) if scheduler is None else _cluster(scheduler) as (executor, slots):
         for ledger, numbers in jobs_for(slots):
-            waiting[executor.submit(_play_packed, _pack(ledger), numbers)] = ledger
+            waiting[executor.submit(_play_packed, pack(ledger), numbers)] = ledger
             collect(leaving=_IN_FLIGHT * slots)
         collect(leaving=0)

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 from chinchon_env import Driver, Rules
-from chinchon_env.plumbing import Refusal, brief, check_seed, reseed
+from chinchon_env.plumbing import Refusal, RunFile, brief, check_seed, reseed
 
 from .agent import AnyAgent
 from .baselines import Greedy, Lookahead, Random
 from .master import Master
 from .policy import Policy
-from .policy_file import POLICY_FILE, PolicyFile, read_policy
+from .policy_file import PolicyFile, read_policy
 from .search import GUESSES, Search
 
 # Paths are tested with os.path, whose functions never raise, whatever the text.
@@ -166,7 +166,7 @@ def _policy_path(name: str) -> Path:
         raise Refusal(f"name an agent in a script as {script[1]}{script[2] or ':MyAgent'}, from the script's folder")
     path = os.path.expanduser(name)
     if os.path.isdir(path):
-        return Path(path) / POLICY_FILE
+        return Path(path) / RunFile.POLICY
     if os.path.exists(path):
         return Path(path)
     if name.lower().endswith(".onnx"):

@@ -11,13 +11,11 @@ import numpy as np
 
 from chinchon_env import Rules
 from chinchon_env.kernels.layout import ENV_ID, OBSERVATION_SIZE
-from chinchon_env.plumbing import Refusal, brief
+from chinchon_env.plumbing import MAX_POLICY_BYTES, Refusal, RunFile, brief
 
 from .agent import Observations
 
 FORMAT = 1
-MAX_POLICY_BYTES = 256 << 20
-POLICY_FILE = "policy.onnx"  # in a run folder
 OUTPUTS = ("logits", "value", "belief")
 
 _SAVED_MODEL = "it looks like a saved torch or SB3 model: load it, and write a policy with chinchon_train.export"
@@ -129,7 +127,7 @@ def _check_size(size: int, name: object) -> None:
 
 def read_policy(path: Path, name: str) -> PolicyFile:
     if not path.is_file():
-        saved = next(path.parent.glob("*.zip"), None) if path.name == POLICY_FILE else None
+        saved = next(path.parent.glob("*.zip"), None) if path.name == RunFile.POLICY else None
         hint = f"; for a saved model such as {brief(saved.name)}, write one with chinchon_train.export" if saved else ""
         raise Refusal(f"there is no policy file {brief(str(path))}{hint}")
     _check_size(path.stat().st_size, path)

@@ -15,12 +15,11 @@ from torch import Tensor, nn
 from chinchon_agents import Policy
 from chinchon_env import Rules
 from chinchon_env.kernels.layout import ACTIONS, ENV_ID
-from chinchon_env.plumbing import Refusal, check_outputs, write_atomically
+from chinchon_env.plumbing import MAX_POLICY_BYTES, Refusal, check_outputs, write_atomically
 
 from .agents import Forward, examples, module_of
 from .settings import RulesLike
 
-MAX_POLICY_BYTES = 256 << 20  # what `load` takes
 _OUTPUTS = ("logits", "value", "belief")
 _METADATA = {"chinchon.format": "1", "chinchon.env": ENV_ID}
 

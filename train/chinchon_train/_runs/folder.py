@@ -18,13 +18,13 @@ from torch import Tensor
 
 from chinchon_agents import load
 from chinchon_env import Rules
-from chinchon_env.plumbing import Refusal, brief, real_number, whole_number, write_atomically
+from chinchon_env.plumbing import Refusal, RunFile, brief, real_number, whole_number, write_atomically
 
-from .metrics import METRICS, Metrics
-from .settings import POLICY_FILE, Named, RunSettings
+from .metrics import Metrics
+from .settings import Named, RunSettings
 
 SETTINGS_FORMAT, CHECKPOINT_FORMAT = 2, 1
-SETTINGS, CHECKPOINT, LOCK = "settings.json", "checkpoint.safetensors", ".lock"
+LOCK = ".lock"
 _PER_LAUNCH = ("out", "resume", "device", "threads")  # these may differ when resuming
 _ALIAS = re.compile(r"\s*champion\s*(?=:\w+=|$)", re.IGNORECASE)
 _DAMAGE = (ValueError, RecursionError, KeyError, TypeError, AttributeError)  # what JSON of the wrong shape raises
@@ -46,7 +46,7 @@ class _Newer(Refusal):
 
 def check_new(folder: Path) -> None:
     """A folder that a run was killed in before it wrote anything counts as empty."""
-    if folder.exists() and (not folder.is_dir() or {*os.listdir(folder)} - {LOCK, f".{SETTINGS}.partial"}):  # noqa: PTH208
+    if folder.exists() and (not folder.is_dir() or {*os.listdir(folder)} - {LOCK, f".{RunFile.SETTINGS}.partial"}):  # noqa: PTH208
         raise Refusal(f"{folder} already exists, and a run is never overwritten: choose another folder, or resume")
 
 
@@ -85,7 +85,9 @@ def write_settings(trainer: str, settings: RunSettings, opponent_sha256: str | N
         "settings": kept | {"rules": vars(settings.rules)},
         "opponent_sha256": opponent_sha256,
     }
-    write_atomically(Path(settings.out) / SETTINGS, (json.dumps(fields, indent=2, default=os.fspath) + "\n").encode())
+    write_atomically(
+        Path(settings.out) / RunFile.SETTINGS, (json.dumps(fields, indent=2, default=os.fspath) + "\n").encode()
+    )
 
 
 def _check_format(version: object, newest: int, path: Path) -> None:
@@ -120,9 +122,9 @@ def _shown(value: object) -> str:
 
 def resumed_settings(trainer: str, given: Settings) -> tuple[Settings, str | None]:
     """The settings that the run began with, and the hash of its opponent's file. Asking for others is refused."""
-    path = Path(given.out) / SETTINGS
+    path = Path(given.out) / RunFile.SETTINGS
     if not path.is_file():
-        raise Refusal(f"there is no run to resume in {given.out}: it has no {SETTINGS}")
+        raise Refusal(f"there is no run to resume in {given.out}: it has no {RunFile.SETTINGS}")
     try:
         fields = json.loads(path.read_bytes())
         _check_format(fields["format"], SETTINGS_FORMAT, path)
@@ -155,7 +157,7 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     rest = json.dumps({"format": CHECKPOINT_FORMAT} | figures)
     on_cpu = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in checkpoint.tensors.items()}
     metadata = {"chinchon": rest, "sha256": _checksum(on_cpu, rest)}
-    write_atomically(folder / CHECKPOINT, safetensors.torch.save(on_cpu, metadata))
+    write_atomically(folder / RunFile.CHECKPOINT, safetensors.torch.save(on_cpu, metadata))
 
 
 def _parse_checkpoint(path: Path) -> Checkpoint:
@@ -180,10 +182,10 @@ def _parse_checkpoint(path: Path) -> Checkpoint:
 def read_checkpoint(folder: Path) -> Checkpoint | None:
     """None if the run died before it had saved anything."""
     way_out = ". Restore it, or train in another folder: selfplay can --start from its own policies"
-    if not (path := folder / CHECKPOINT).exists():
-        saved = [name for name in (POLICY_FILE, METRICS) if (folder / name).exists()]
+    if not (path := folder / RunFile.CHECKPOINT).exists():
+        saved = [name for name in (RunFile.POLICY, RunFile.METRICS) if (folder / name).exists()]
         if saved and not path.exists():  # another process may have written both meanwhile
-            raise Refusal(f"{folder} has no {CHECKPOINT}, so resuming would write over its {saved[0]}{way_out}")
+            raise Refusal(f"{folder} has no {RunFile.CHECKPOINT}, so resuming would write over its {saved[0]}{way_out}")
         return None
     try:
         return _parse_checkpoint(path)

@@ -12,12 +12,12 @@ from torch import Tensor, nn
 
 from chinchon_agents import DuelResult, Policy, duel
 from chinchon_env import Rules
-from chinchon_env.plumbing import Refusal, derive_seed, write_atomically
+from chinchon_env.plumbing import Refusal, RunFile, derive_seed, write_atomically
 
 from .export import Exporter
-from .folder import CHECKPOINT, Checkpoint, write_checkpoint
-from .metrics import CURVE, METRICS, Log, Metrics, curve_of, table_of
-from .settings import POLICY_FILE, RunSettings
+from .folder import Checkpoint, write_checkpoint
+from .metrics import Log, Metrics, curve_of, table_of
+from .settings import RunSettings
 
 CHECKPOINT_SECONDS = 10.0
 _MOST_MISSED = 6  # checkpoints in a row that another program may hold up, before training stops rather than risk more
@@ -102,13 +102,13 @@ class Keeper:
                 )
 
     def _write_checkpoint(self, reached: Checkpoint, *, last: bool = False) -> None:
-        may_wait = not last and self.missed.get(CHECKPOINT, 0) < _MOST_MISSED
-        with self._may_wait(CHECKPOINT, PermissionError) if may_wait else contextlib.nullcontext():
+        may_wait = not last and self.missed.get(RunFile.CHECKPOINT, 0) < _MOST_MISSED
+        with self._may_wait(RunFile.CHECKPOINT, PermissionError) if may_wait else contextlib.nullcontext():
             write_checkpoint(self.folder, reached._replace(tensors=_tensors(self.trainee)))
 
     def _write_policy(self) -> None:
-        with self._may_wait(POLICY_FILE, PermissionError):
-            write_atomically(self.folder / POLICY_FILE, self.policy)
+        with self._may_wait(RunFile.POLICY, PermissionError):
+            write_atomically(self.folder / RunFile.POLICY, self.policy)
 
     def save(self, reached: Checkpoint) -> None:
         """The checkpoint goes first, so that a folder with a policy can always be resumed."""
@@ -135,7 +135,7 @@ class Keeper:
     def evaluate(self, reached: Checkpoint) -> None:
         """Duel the saved policy, on deals that training never sees, and save the figure too."""
         seed, matches = derive_seed(self.settings.seed, "evaluation") >> 32, self.settings.evaluation_matches
-        policy = Policy(self.policy, str(self.folder / POLICY_FILE))
+        policy = Policy(self.policy, str(self.folder / RunFile.POLICY))
         result = duel(policy, self.opponent, matches=matches, seed=seed, rules=self.rules, progress=False)
         self.evaluation, (low, high), metrics = result, result.interval, reached.metrics
         if not metrics or metrics[-1]["steps"] != reached.steps:
@@ -146,21 +146,21 @@ class Keeper:
         self._write_metrics(reached)
 
     def _write_metrics(self, reached: Checkpoint) -> None:
-        with self._may_wait(METRICS):
-            write_atomically(self.folder / METRICS, table_of(reached.metrics))
-        with self._may_wait(CURVE):
-            write_atomically(self.folder / CURVE, curve_of(reached.metrics, self.opponent))
+        with self._may_wait(RunFile.METRICS):
+            write_atomically(self.folder / RunFile.METRICS, table_of(reached.metrics))
+        with self._may_wait(RunFile.CURVE):
+            write_atomically(self.folder / RunFile.CURVE, curve_of(reached.metrics, self.opponent))
 
     def finish(self, reached: Checkpoint) -> Path:
         """Try once more whatever was held up. Returns the file that has the last policy."""
-        path = self.folder / POLICY_FILE
-        if self.missed.keys() & {METRICS, CURVE}:
+        path = self.folder / RunFile.POLICY
+        if self.missed.keys() & {RunFile.METRICS, RunFile.CURVE}:
             self._write_metrics(reached)
-        if POLICY_FILE in self.missed:
+        if RunFile.POLICY in self.missed:
             self._write_policy()
-        if POLICY_FILE in self.missed:
+        if RunFile.POLICY in self.missed:
             write_atomically(path := path.with_stem(f"policy-{reached.steps}"), self.policy)
-            warnings.warn(f"{POLICY_FILE} is still in use, so the last policy is {path}", stacklevel=2)
-        if CHECKPOINT in self.missed:
+            warnings.warn(f"{RunFile.POLICY} is still in use, so the last policy is {path}", stacklevel=2)
+        if RunFile.CHECKPOINT in self.missed:
             self._write_checkpoint(reached, last=True)
         return path

@@ -5,22 +5,21 @@ import dataclasses
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import cast
 
 import torch
 
-from chinchon_agents import DuelResult, load
-from chinchon_env import Rules
-from chinchon_env.plumbing import Refusal, show_progress, stop_deferred
+from chinchon_agents import DuelResult
+from chinchon_env.plumbing import Refusal, RunFile, show_progress, stop_deferred
 
 from . import folder as _files
 from . import processes as _processes
 from .folder import Checkpoint, Settings
 from .keeper import Diverged, Keeper, Trainee, restore
 from .metrics import Metrics
-from .settings import DEFAULT_MINUTES, POLICY_FILE, RunSettings
+from .settings import DEFAULT_MINUTES, RunSettings
 
 __all__ = ["Diverged", "RunResult", "Watcher", "train"]
 
@@ -52,10 +51,9 @@ def _status(reached: Checkpoint, opponent: str) -> str:
     return f"{reached.steps / 1e6:.2f}M decisions, {reached.steps / max(reached.seconds, 1e-3):,.0f} a second{wins}"
 
 
-def _hashes_of(opponents: list[str], rules: Rules) -> dict[str, str]:
+def _hashes_of(opponents: Mapping[str, object]) -> dict[str, str]:
     """Of those that are policy files."""
-    found = {name: getattr(load(name, rules=rules), "sha256", None) for name in dict.fromkeys(opponents)}
-    return {name: sha256 for name, sha256 in found.items() if sha256}
+    return {name: sha256 for name, agent in opponents.items() if (sha256 := getattr(agent, "sha256", None))}
 
 
 def _content(watch: Watcher, keeper: Keeper | None, reached: Checkpoint) -> bool:
@@ -114,17 +112,18 @@ def _torch_set_up(threads: int | None, most_threads: int) -> Iterator[None]:
 def train(
     trainer: str,
     given: Settings,
-    build: Callable[[Settings, torch.device], tuple[Trainee, str]],
+    build: Callable[[Settings, torch.device], tuple[Trainee, Mapping[str, object]]],
     *,
     watch: Watcher | None = None,
     most_threads: int = 4,
 ) -> tuple[Settings, RunResult]:
-    """Run a trainer to the end of its budget. `build` makes the trainee, and names the agent to measure it against.
+    """Run a trainer to the end of its budget.
 
+    `build` makes the trainee, and loads the agents that it meets, by name. It is measured against the first.
     The first process calls `watch` after every update, and a true result ends the run as if its budget were spent.
     Whatever can be refused is refused before anything is written, so a mistake leaves a folder as it was.
     """
-    folder, policy = Path(given.out), Path(given.out) / POLICY_FILE
+    folder, policy = Path(given.out), Path(given.out) / RunFile.POLICY
     with contextlib.ExitStack() as stack:
         device = stack.enter_context(_processes.joined(given.device))
         stack.enter_context(_torch_set_up(given.threads, most_threads))
@@ -138,8 +137,8 @@ def train(
             _files.check_new(folder)
         if given.resume:
             saved = _files.read_checkpoint(folder)
-        trainee, opponent = build(settings, device)
-        hashes = _hashes_of([opponent, *getattr(trainee, "opponent_names", ())], Rules.parse(settings.rules))
+        trainee, opponents = build(settings, device)
+        hashes = _hashes_of(opponents)
         opponent_hash = ",".join(hashes.values()) or None
         if known_hash not in (None, opponent_hash):
             known = str(known_hash).split(",")
@@ -148,7 +147,7 @@ def train(
         if saved:
             restore(trainee, saved.tensors)
         reached = saved or Checkpoint({}, 0, 0, 0.0, [])
-        keeper = Keeper(trainee, opponent, reached) if leads else None
+        keeper = Keeper(trainee, next(iter(opponents)), reached) if leads else None
         stop = stack.enter_context(stop_deferred())  # which raises KeyboardInterrupt as the block ends, if it was asked
         if leads and not given.resume:
             stack.callback(_files.claim(folder).release)

@@ -13,8 +13,6 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from chinchon_env.plumbing import printable
 
-METRICS, CURVE = "metrics.csv", "curve.png"
-
 Metrics = Mapping[str, float]
 
 

@@ -9,7 +9,6 @@ from typing import Any, Self
 from chinchon_env import Rules
 from chinchon_env.plumbing import RULES_HELP, Refusal, brief, one_of, real_number, whole_number
 
-POLICY_FILE = "policy.onnx"  # in a run folder
 DEFAULT_MINUTES = 5.0
 MAX_ROLLOUT = 1 << 22  # decisions, at about 2 kB each
 

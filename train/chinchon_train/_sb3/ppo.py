@@ -14,6 +14,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 from torch import Tensor
 
+from chinchon_agents import load
 from chinchon_env import Rules
 from chinchon_env.kernels import layout
 from chinchon_env.kernels.deck import CARDS, JOKER, RANKS
@@ -69,9 +70,9 @@ def _batch_size(rollout: int, batches: int) -> int:
 
 
 class _Trainee:
-    def __init__(self, settings: PPOSettings, device: torch.device) -> None:
+    def __init__(self, settings: PPOSettings, opponent: Any, device: torch.device) -> None:
         self.settings, rules = settings, Rules.parse(settings.rules)
-        env = make_vec_env(settings.games, opponent=settings.opponent, rules=rules, episode="round", reward="points")
+        env = make_vec_env(settings.games, opponent=opponent, rules=rules, episode="round", reward="points")
         self.algorithm = MaskablePPO(
             "MlpPolicy",
             _ScaledRewards(env, rules),
@@ -119,8 +120,13 @@ class _Trainee:
         return steps, {name: float(value) for name, value in figures.items()}
 
 
+def _build(settings: PPOSettings, device: torch.device) -> tuple[_Trainee, dict[str, object]]:
+    opponent = load(settings.opponent, rules=settings.rules)
+    return _Trainee(settings, opponent, device), {str(settings.opponent): opponent}
+
+
 def ppo(settings: PPOSettings) -> RunResult:
     """Train a flat MLP with MaskablePPO against `settings.opponent`."""
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise Refusal("ppo runs in one process; selfplay and exploit run under torchrun")
-    return train("ppo", settings, lambda s, device: (_Trainee(s, device), str(s.opponent)))[1]
+    return train("ppo", settings, _build)[1]

@@ -5,6 +5,7 @@ scores, which keeps the luck of later deals out of it, and the critic takes out 
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
@@ -38,9 +39,11 @@ LEAST_SHARE = 64  # decisions of a batch for each thread, below which waking it 
 
 
 class Learner:
-    """A `Trainee`. `mix` has the opponents' shares."""
+    """A `Trainee`. `mix` has the opponents' shares, and `agents` those that are not the learner, by name."""
 
-    def __init__(self, network: Network | Guest, settings: SelfPlaySettings, mix: Mapping[str, float]) -> None:
+    def __init__(
+        self, network: Network | Guest, settings: SelfPlaySettings, mix: Mapping[str, float], agents: Mapping[str, Any]
+    ) -> None:
         self.network, self.settings, self.rules = network, settings, Rules.parse(settings.rules)
         self.model = network.module if isinstance(network, Guest) else network
         threads = 1
@@ -50,8 +53,7 @@ class Learner:
             torch.set_num_threads(1)
         self.rollout = Rollout(settings.games, settings.horizon, self.rules, Crew(threads))
         self.engine = engine_for(network, self.rollout)
-        self.opponents = Opponents(mix, self.rollout, network, lambda past: engine_for(past, self.rollout))
-        self.opponent_names = [opponent.name for opponent in self.opponents.fixed]  # which resuming checks
+        self.opponents = Opponents(mix, agents, self.rollout, network, lambda past: engine_for(past, self.rollout))
         believing = [] if network.belief is None else network.belief.hidden_layers()
         self.descent = Optimisers(network, network.hidden_layers() + believing)
         self.optimisers: list[torch.optim.Optimizer] = [self.descent.adam, self.descent.muon]

@@ -3,12 +3,13 @@
 import copy
 import itertools
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from chinchon_agents import AgentError, load
+from chinchon_agents import AgentError
 from chinchon_env import Driver, Games, IllegalAction
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.plumbing import derive_seed
@@ -38,9 +39,9 @@ def allot(mix: Mapping[str, float], games: int) -> dict[str, range]:
 class _Fixed:
     """An agent of any form. It plays on a copy of the games, which checks its moves and keeps their history."""
 
-    def __init__(self, name: str, games: range, rollout: Rollout) -> None:
+    def __init__(self, name: str, agent: Any, games: range, rollout: Rollout) -> None:
         self.name, self.games, self.rollout = name, np.array(games), rollout
-        self.driver = Driver(load(name, rules=rollout.rules), rollout.size)
+        self.driver = Driver(agent, rollout.size)
 
     def deal(self, seed: int) -> None:
         self.copy = Games(self.rollout.size, seed=seed, rules=self.rollout.rules, history=self.driver.form == "player")
@@ -87,12 +88,17 @@ class _PastSelves:
 
 class Opponents:
     def __init__(
-        self, mix: Mapping[str, float], rollout: Rollout, network: nn.Module, engine_for: Callable[[nn.Module], Engine]
+        self,
+        mix: Mapping[str, float],
+        agents: Mapping[str, Any],
+        rollout: Rollout,
+        network: nn.Module,
+        engine_for: Callable[[nn.Module], Engine],
     ) -> None:
         self.rollout, allotted = rollout, allot(mix, rollout.size)
         self.alone = np.isin(np.arange(rollout.size), allotted.pop(SELF, ()))
         self.past = _PastSelves(allotted.pop(PAST), network, engine_for) if PAST in allotted else None
-        self.fixed = [_Fixed(name, games, rollout) for name, games in allotted.items()]
+        self.fixed = [_Fixed(name, agents[name], games, rollout) for name, games in allotted.items()]
 
     def is_learner(self, games: Rows, seats: NDArray[np.integer]) -> NDArray[np.bool_]:
         plays: NDArray[np.bool_] = self.alone[games] | (seats == learner_seat(games))

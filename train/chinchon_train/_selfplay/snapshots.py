@@ -7,7 +7,7 @@ import numpy as np
 
 from chinchon_agents import league
 from chinchon_env import Rules
-from chinchon_env.plumbing import derive_seed, write_atomically
+from chinchon_env.plumbing import RunFile, derive_seed, write_atomically
 
 from .._runs.folder import Checkpoint
 from .._runs.keeper import Keeper
@@ -15,7 +15,7 @@ from .._runs.loop import RunResult
 from .._runs.metrics import band_of, table_of
 from .settings import SelfPlaySettings
 
-SNAPSHOTS, RATINGS, RATING_CURVE = "snapshots", "ratings.csv", "ratings.png"
+SNAPSHOTS = "snapshots"
 MOST_RATED = 10  # as every two of them duel
 ANCHOR = "greedy"
 
@@ -53,6 +53,6 @@ class Snapshots:
         rows = [
             dict(zip(("steps", "rating", "low", "high"), (steps, *ratings[str(steps)]), strict=True)) for steps in rated
         ]
-        write_atomically(self.folder.with_name(RATINGS), table_of(rows))
+        write_atomically(self.folder.with_name(RunFile.RATINGS), table_of(rows))
         picture = band_of(rows, "rating", title="Snapshots against each other", unit=f"Elo above {ANCHOR}")
-        write_atomically(self.folder.with_name(RATING_CURVE), picture)
+        write_atomically(self.folder.with_name(RunFile.RATING_CURVE), picture)

@@ -12,14 +12,12 @@ from torch import nn
 
 from chinchon_agents import duel, load
 from chinchon_env import Rules
-from chinchon_env.plumbing import Refusal, brief, derive_seed, write_atomically
+from chinchon_env.plumbing import MAX_POLICY_BYTES, Refusal, RunFile, brief, derive_seed, write_atomically
 
-from .._runs.export import MAX_POLICY_BYTES
 from .._runs.folder import Checkpoint, lasting_name
 from .._runs.keeper import Keeper
 from .._runs.loop import RunResult, train
 from .._runs.metrics import Metrics
-from .._runs.settings import POLICY_FILE
 from .guest import Guest
 from .learner import Learner
 from .network import Network
@@ -27,7 +25,6 @@ from .settings import PAST, SELF, ExploitSettings, SelfPlaySettings, read_mix
 from .snapshots import Snapshots
 from .weights import network_of
 
-REPORT = "exploit.json"
 _MOST_THREADS = 256
 
 Settings = TypeVar("Settings", bound=SelfPlaySettings)
@@ -66,7 +63,7 @@ def _new_network(settings: SelfPlaySettings, rules: Rules) -> Network:
 
 
 def _network(settings: SelfPlaySettings, given: nn.Module | None) -> Network | Guest:
-    rules, own = Rules.parse(settings.rules), Path(settings.out) / POLICY_FILE
+    rules, own = Rules.parse(settings.rules), Path(settings.out) / RunFile.POLICY
     if given is not None and settings.start is not None:
         raise Refusal("give start or network, not both")
     if given is not None and type(given) is not Network:
@@ -83,13 +80,19 @@ def _network(settings: SelfPlaySettings, given: nn.Module | None) -> Network | G
     return network
 
 
-def _learner(settings: Settings, given: nn.Module | None, mix: Mapping[str, float], device: torch.device) -> Learner:
+def _learner(
+    settings: Settings,
+    given: nn.Module | None,
+    mix: Mapping[str, float],
+    agents: Mapping[str, Any],
+    device: torch.device,
+) -> Learner:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(derive_seed(settings.seed, "weights"))
         network = _network(settings, given)
     width, depth = (network.width, network.depth) if isinstance(network, Network) else (None, None)
     true = dataclasses.replace(settings, width=width, depth=depth, belief=network.belief is not None)
-    return Learner(network.to(device), true, mix)
+    return Learner(network.to(device), true, mix, agents)
 
 
 def _as_stored(settings: Settings, network: nn.Module | None) -> Settings:
@@ -115,11 +118,11 @@ def _train(
         raise Refusal(f"callback must be a function, not {brief(callback)}")
     snapshots = Snapshots(Path(given.out))
 
-    def build(settings: Settings, device: torch.device) -> tuple[Learner, str]:
+    def build(settings: Settings, device: torch.device) -> tuple[Learner, Mapping[str, object]]:
         mix, yardstick = opponents(settings)
-        for name in mix.keys() - {SELF, PAST}:
-            load(name, rules=settings.rules)  # to refuse a wrong name before a minute of compiling
-        return _learner(settings, network, mix, device), yardstick
+        names = dict.fromkeys([yardstick, *(name for name in mix if name not in (SELF, PAST))])
+        agents = {name: load(name, rules=settings.rules) for name in names}  # before a minute of compiling
+        return _learner(settings, network, mix, agents, device), agents
 
     def watch(keeper: Keeper, reached: Checkpoint) -> bool:
         snapshots.note(keeper, reached)
@@ -156,5 +159,5 @@ def exploit(
         return result
     seed, rules = derive_seed(settings.seed, "fresh deals") >> 32, Rules.parse(settings.rules)
     final = duel(result.policy, settings.agent, matches=settings.matches, seed=seed, rules=rules)
-    write_atomically(Path(settings.out) / REPORT, (json.dumps(final.to_dict(), indent=2) + "\n").encode())
+    write_atomically(Path(settings.out) / RunFile.EXPLOIT, (json.dumps(final.to_dict(), indent=2) + "\n").encode())
     return dataclasses.replace(result, evaluation=final)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chinchon_env.kernels.batch import NEXT_MATCH
 from chinchon_env.kernels.chance import below, branch
 from chinchon_env.kernels.deck import CHOICES
 from chinchon_env.kernels.jit import entry, kernel
@@ -17,7 +18,6 @@ from .hidden import describe_hidden, describe_luck
 from .records import CARD_FEATURES, HIDDEN_FEATURES, LUCK_FEATURES, NOT_OFFERED, OPTIONS, Record
 from .vectors import FLOATS, matrix_at, store, zeros
 
-_NEXT_MATCH = 1 << 32  # as `Games.reset` counts them
 _GRID = 1 << 23  # a uniform number is one of this many
 
 
@@ -116,7 +116,7 @@ def advance(start: int, stop: int, step: int, tables: Tables, rows: Rows) -> Non
             write_scores(game, seat, terms, decision.next_scores)
             decision.result = 0 if game.winner == NOBODY else 1 if game.winner == seat else -1
             if decision.ended_match:
-                game.match += _NEXT_MATCH
+                game.match += NEXT_MATCH
                 start_match(game, terms)
             else:
                 deal(game, terms)

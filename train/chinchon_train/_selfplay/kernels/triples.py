@@ -1,32 +1,27 @@
 """Counting the triples that cards are in, on their bits."""
 
-from chinchon_env.kernels.deck import ACES, NATURALS, RANK_OF, RANKS, SUIT_OF, SUITS, WHOLE_SUIT
+from chinchon_env.kernels.deck import (
+    ACES,
+    NATURALS,
+    RANK_OF,
+    RANKS,
+    SUIT_OF,
+    SUITS,
+    WHOLE_SUIT,
+    one_down,
+    one_up,
+    ranks_held,
+)
 from chinchon_env.kernels.jit import kernel
 from chinchon_env.kernels.machine import count
-
-_BELOW_KING = ACES * (WHOLE_SUIT >> 1)
-
-
-@kernel
-def _up(cards: int) -> int:
-    """Each card's successor in its suit."""
-    return (cards & _BELOW_KING) << 1
-
-
-@kernel
-def _down(cards: int) -> int:
-    return cards >> 1 & _BELOW_KING
 
 
 @kernel
 def completers(cards: int) -> int:
     """Every card that makes a triple with two of these naturals. Those among `cards` themselves are melded."""
-    above, below = _up(cards), _down(cards)
-    once = twice = thrice = 0  # the ranks seen that often so far
-    for suit in range(SUITS):
-        ranks = cards >> (suit * RANKS) & WHOLE_SUIT
-        once, twice, thrice = once | ranks, twice | once & ranks, thrice | twice & ranks
-    return above & _up(above) | above & below | below & _down(below) | twice * ACES & ~cards | thrice * ACES
+    above, below = one_up(cards), one_down(cards)
+    _, twice, thrice, _ = ranks_held(cards)
+    return above & one_up(above) | above & below | below & one_down(below) | twice * ACES & ~cards | thrice * ACES
 
 
 @kernel
@@ -35,7 +30,7 @@ def relatives(cards: int) -> int:
     ranks = 0
     for suit in range(SUITS):
         ranks |= cards >> (suit * RANKS) & WHOLE_SUIT
-    return _up(cards | _up(cards)) | _down(cards | _down(cards)) | ranks * ACES
+    return one_up(cards | one_up(cards)) | one_down(cards | one_down(cards)) | ranks * ACES
 
 
 @kernel

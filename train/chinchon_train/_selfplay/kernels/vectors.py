@@ -5,13 +5,15 @@ These are LLVM's generic vectors, which it fits to any processor. Only the two s
 
 import operator
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, codegen, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from chinchon_env.kernels.machine import instruction
 
 _WIDE = "+avx512f" in (
     codegen.get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
@@ -38,10 +40,6 @@ def numbers(*values: int) -> list[int]:
     return list(np.array(values, np.int64))
 
 
-def _instruction(define: Callable[..., Any]) -> Callable[..., Any]:
-    return cast(Callable[..., Any], intrinsic(define))
-
-
 def _repeated(builder: Any, number: Any) -> Any:
     first = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), FLOATS)(None))
@@ -66,7 +64,7 @@ def _vector_address(context: Any, builder: Any, kind: Any, matrix: Any, row: Any
     return builder.gep(first, [column.type(after)])
 
 
-@_instruction
+@instruction
 def matrix_at(typing: Any, floats: Any, start: Any, rows: Any, columns: Any) -> Any:
     """Part of a flat array, as a matrix. Its type fits its slices and its transpose too, so kernels compile once."""
 
@@ -83,12 +81,12 @@ def matrix_at(typing: Any, floats: Any, start: Any, rows: Any, columns: Any) -> 
     return _MATRIX(floats, types.int64, types.int64, types.int64), generate
 
 
-@_instruction
+@instruction
 def zeros(typing: Any) -> Any:
     return _vector(), lambda context, builder, signature, args: _VECTOR(None)
 
 
-@_instruction
+@instruction
 def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     """The vector `matrix[row, column:column + FLOATS]`. Vectors add, subtract and multiply, also with numbers."""
 
@@ -98,7 +96,7 @@ def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     return _vector(matrix, types.int64, types.int64), generate
 
 
-@_instruction
+@instruction
 def store(typing: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store(args[3], _vector_address(context, builder, matrix, *args[:3]), align=4)
@@ -106,7 +104,7 @@ def store(typing: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     return types.void(matrix, types.int64, types.int64, _vector), generate
 
 
-@_instruction
+@instruction
 def where_positive(typing: Any, gate: Any, vector: Any) -> Any:
     """`vector` where `gate` is above zero, and zero elsewhere: a ReLU, or its slope."""
 
@@ -116,7 +114,7 @@ def where_positive(typing: Any, gate: Any, vector: Any) -> Any:
     return _vector(_vector, _vector), generate
 
 
-@_instruction
+@instruction
 def total(typing: Any, vector: Any) -> Any:
     """The sum of a vector's floats."""
 
@@ -129,7 +127,7 @@ def total(typing: Any, vector: Any) -> Any:
 
 
 def _define(operation: Callable[..., Any], name: str) -> None:
-    @_instruction
+    @instruction
     def calculate(typing: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             vectors = (_as_vector(context, builder, *given) for given in zip(args, signature.args, strict=True))
@@ -148,7 +146,7 @@ _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 
 
-@_instruction
+@instruction
 def multiply_block(
     typing: Any, left: Any, right: Any, start: Any, shift: Any, out: Any, row: Any, column: Any, rows: Any, vectors: Any
 ) -> Any:

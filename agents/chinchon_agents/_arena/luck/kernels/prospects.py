@@ -8,13 +8,13 @@ from chinchon_env.kernels.deck import (
     ONE_JOKER,
     PLAYERS,
     RANK_OF,
-    RANKS,
     SUIT_OF,
-    SUITS,
-    WHOLE_SUIT,
     join,
     less,
     lowest_card,
+    one_down,
+    one_up,
+    ranks_held,
     whole_deck,
 )
 from chinchon_env.kernels.jit import entry, kernel
@@ -26,27 +26,16 @@ from chinchon_env.kernels.state import DRAWING, Array, Game, Terms
 from .lanes import EACH, FULL, in_lane, lane, least
 
 _MAX_OPENINGS = 80  # at most two for each of 28 pairs of cards, a few larger sets, and each card with a joker
-_BELOW_KING = ACES * (WHOLE_SUIT >> 1)
 _MOST_POINTS = 27
 _MOST_DEADWOOD = FULL - _MOST_POINTS  # so that a lane has room for one more card
 
 
 @kernel
-def _ranks_held(hand: int) -> tuple[int, int]:
-    """All cards of the ranks that a hand has at least once, and at least twice."""
-    once = twice = 0
-    for suit in range(SUITS):
-        ranks = hand >> (suit * RANKS) & WHOLE_SUIT
-        once, twice = once | ranks, twice | once & ranks
-    return once * ACES, twice * ACES
-
-
-@kernel
 def partners(hand: int) -> int:
     """The cards that make two thirds of a meld with a card of the hand."""
-    above, below = (hand & _BELOW_KING) << 1, (hand & NATURALS) >> 1 & _BELOW_KING
-    once, twice = _ranks_held(hand)
-    return above | below | (above & _BELOW_KING) << 1 | below >> 1 & _BELOW_KING | once & ~hand | twice
+    above, below = one_up(hand), one_down(hand)
+    once, twice, _, _ = ranks_held(hand)
+    return above | below | one_up(above) | one_down(below) | once * ACES & ~hand | twice * ACES
 
 
 @kernel
@@ -54,9 +43,8 @@ def outs(hand: int) -> int:
     """The cards, other than jokers, that make a meld with two cards of the hand."""
     if hand & ONE_JOKER:
         return partners(hand)
-    above, below = (hand & _BELOW_KING) << 1, hand >> 1 & _BELOW_KING
-    two_above, two_below = (above & _BELOW_KING) << 1, below >> 1 & _BELOW_KING
-    return above & two_above | above & below | below & two_below | _ranks_held(hand)[1]
+    above, below = one_up(hand), one_down(hand)
+    return above & one_up(above) | above & below | below & one_down(below) | ranks_held(hand)[1] * ACES
 
 
 @kernel
