@@ -50,7 +50,11 @@ def run(folder, events=(), opponent="random", watch=None, **settings):
     """Four updates and two evaluations. `events` has what happens during an update, by its number."""
     budget = {} if settings.get("resume") else {"steps": 4, "evaluations": 2, "evaluation_matches": 2}
     settings = ct.PPOSettings(out=folder, opponent=opponent, **budget | settings)
-    return train("ppo", settings, lambda s, _: (Counter(s, dict(events)), s.opponent), watch=watch)[1]
+
+    def build(settings, device):
+        return Counter(settings, dict(events)), {str(settings.opponent): ca.load(settings.opponent)}
+
+    return train("ppo", settings, build, watch=watch)[1]
 
 
 def updates_in(policy):
