@@ -20,7 +20,7 @@ def play_round(champion, games):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=4000, help="at each pair of levels")
+    parser.add_argument("--rounds", type=int, default=20_000, help="at each pair of levels")
     rounds, champion = parser.parse_args().rounds, ca.load("champion")
     np.save(file := io.BytesIO(), odds.measure(ce.Rules(), LEVELS, rounds, lambda games: play_round(champion, games)))
     write_atomically(odds.TABLE_FILE, file.getvalue())

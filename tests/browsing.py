@@ -10,6 +10,7 @@ from selenium import webdriver
 
 CHROMIUM, DRIVER = shutil.which("chromium") or shutil.which("google-chrome"), shutil.which("chromedriver")
 DESKTOP, PHONE, SIDEWAYS = (1280, 800), (390, 664), (844, 340)  # what a phone's own bars leave of its screen
+SMALL_SIDEWAYS = 667, 320
 _FLAGS = "headless disable-gpu disable-background-networking disable-component-update disable-sync disable-quic"
 
 
@@ -49,9 +50,11 @@ class Browser(webdriver.Chrome):
             const all = (selector) => [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility());
             const box = (one) => one.getBoundingClientRect();
             const hasText = (one) => [...one.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+            const side = (one) => Math.round(Math.min(box(one).width, box(one).height));
+            const least = (one) => (one.matches(".slot") && screen.height <= 320 ? 36 : 44); // a tap only lifts a card
             const faults = {
               tiny: all("body *").filter((one) => hasText(one) && parseFloat(getComputedStyle(one).fontSize) < 12),
-              cramped: all("button:enabled, a, summary").filter((one) => box(one).width < 43 || box(one).height < 43),
+              cramped: all("button:enabled, a, summary").filter((one) => side(one) < least(one)),
               outside: all(".hand .card, .plate > *, .outcome, #bar, #controls > *, #header > *").filter((one) =>
                 box(one).left < 0 || box(one).right > screen.width || box(one).bottom + scrollY > screen.height + 1),
             };
@@ -64,7 +67,7 @@ class Browser(webdriver.Chrome):
     def offers(self, key):
         return bool(self.each(f"[data-key='{key}']:not(:disabled)"))
 
-    def _middle(self, target):
+    def middle(self, target):
         """Of a control, by its key or a selector, once it is there and nothing covers it."""
         selector = target if " " in target else f"[data-key='{target}']:not(:disabled)"
         script = """
@@ -77,14 +80,14 @@ class Browser(webdriver.Chrome):
         return until(lambda: self.execute_script(script, selector))
 
     def click(self, target, times=1):
-        point = self._middle(target)
+        point = target if isinstance(target, dict) else self.middle(target)
         for count in range(1, times + 1):
             for kind in ("mousePressed", "mouseReleased"):
                 event = {"type": kind, "button": "left", "clickCount": count, **point}
                 self.execute_cdp_cmd("Input.dispatchMouseEvent", event)
 
     def tap(self, target):
-        for kind, points in (("touchStart", [self._middle(target)]), ("touchEnd", [])):
+        for kind, points in (("touchStart", [self.middle(target)]), ("touchEnd", [])):
             self.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
 
     def press(self, *keys):

@@ -110,6 +110,7 @@ def test_a_showdown_shows_the_closer_and_the_discard_with_each_player_in_their_p
     assert (browser.text(".far .tag"), browser.each(".name")) == ("closed", ["lookahead", "greedy"])
     assert browser.cards(".showdown") == [STEPS[at]["move"]["card"]] == ["4c"]
     assert browser.cards(".near .laidOff") == ["5c", "6c"]
+    assert "greedy laid off the 5 of cups and the 6 of cups" in browser.text("#said")
     assert browser.text(".near .loose .caption") == "1 + 3 + 6 + 7 + 7 = 24"
 
 

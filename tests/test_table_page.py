@@ -7,8 +7,8 @@ from selenium.webdriver import Keys
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from browsing import DESKTOP, PHONE, SIDEWAYS, until
-from helpers import AT, GREEDY
+from browsing import DESKTOP, PHONE, SIDEWAYS, SMALL_SIDEWAYS, until
+from helpers import AT, GREEDY, advance
 from serving import serving
 
 pytestmark = [pytest.mark.usefixtures("quick_coach"), pytest.mark.filterwarnings("ignore:.*trained under other rules")]
@@ -52,6 +52,9 @@ def test_a_whole_match_by_clicks_with_a_reload_and_then_its_review(browser, tmp_
         assert (showdowns + 1, record.result) == (len(record.showdowns()), "won")
         assert browser.each("#scores strong")[-2:] == [str(score).replace("-", "−") for score in record.scores]
         assert showdowns
+        browser.be(SMALL_SIDEWAYS, language)
+        assert browser.faults_of_layout() == []
+        browser.be(size, language)
         verdict = browser.text("#said strong")
 
         browser.click("review")
@@ -131,3 +134,42 @@ def test_a_mistake_is_tried_again_before_its_answer_is_shown(browser, tmp_path):
     browser.click("onwards")
     assert browser.each("#graph .dot", "className") == [f"dot {rows[-1].grade}"]
     assert browser.execute_script("return [window.x, performance.getEntriesByType('resource').length]") == [None, 0]
+
+
+def test_the_second_half_of_a_double_click_does_not_reach_what_a_dialog_covered(browser, tmp_path):
+    with serving(tmp_path / "m.jsonl") as client:
+        browser.get(client.address)
+        browser.click("stock")
+        until(lambda: browser.cards(".new"))
+        before = moves_made(client)
+        place = browser.middle("card-0")
+        browser.click("help")
+        browser.click(place, times=2)  # on the backdrop, which closes the dialog
+        browser.press("2")
+        browser.click("language")
+        browser.click("language")
+        assert browser.each("[aria-pressed=true]", "dataset.key") == ["card-1"]
+        assert moves_made(client) == before
+        browser.press(Keys.ENTER)  # which is the table's key still, and not the switch's
+        until(lambda: moves_made(client) > before)
+
+
+def test_the_address_keeps_the_mistake_in_hand_and_leaving_it_spoils_nothing(browser, tmp_path):
+    games = advance(ce.Games(seed=3, history=True), 24)
+    record = ce.MatchRecord.from_games(games, 0, ("You", "random"))
+    review = ca.review(record, agent="master:guesses=32", progress=False)
+    faults = [row for row in review.rows if row.grade and row.seat == 0]
+    (tmp_path / "r.html").write_text(review.html(), "utf-8")
+    browser.be(SMALL_SIDEWAYS, "es")
+    browser.get((tmp_path / "r.html").as_uri())
+    browser.click("begin-0")
+    browser.click("answer")
+    browser.click("onwards")
+    hidden = list(map(str, record.position(faults[1].decision).their_known))
+    for step in (browser.back, browser.forward), (browser.refresh,):
+        for go in step:
+            go()
+        browser.wait_for_text("#said strong", f"2 de {len(faults)}")
+        assert browser.faults_of_layout() == []
+    browser.click("leave")
+    assert (browser.cards(".far"), bool(browser.each("#graph"))) == (hidden, True)

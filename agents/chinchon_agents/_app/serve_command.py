@@ -41,7 +41,7 @@ def serve(
     check_outputs(record=record, inputs=[against])
     options = Options(against, None if seed is None else check_seed(seed), ce.Rules.parse(rules))
     with listen(port) as listener, contextlib.closing(Keeper(record, options)) as keeper:
-        matches_in(record)
+        earlier = matches_in(record)
         table = Table(keeper)
         address = f"http://{HOST}:{listener.getsockname()[1]}"
         try:
@@ -51,6 +51,8 @@ def serve(
             if keeper.unasked:
                 out("It was begun with other options. These apply once you choose New match.")
             out(f"Matches are added to {record}. Ctrl-C stops the table, and keeps the match in progress.")
+            if earlier:
+                out(f"To review an earlier one: chinchon review {record} --match {earlier} --html review.html")
             if browser:
                 _open_browser(address)
             with running(table, listener) as server:

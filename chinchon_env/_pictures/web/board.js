@@ -44,12 +44,12 @@ function seat(table, index) {
 function plate({ match, step, over, choosing }, index, open) {
   const { showdown, scores, mover } = step;
   const tags = [
-    mover === index && !over && t.toMove,
+    mover === index && !over && t.toMove(who(match, index)),
     showdown?.closer === index && t.closed,
     over && match.winner === index && t.winner,
   ];
   const added =
-    showdown && showdown.kind !== "chinchon" && el("span", { class: "added" }, signed(showdown.points[index]));
+    showdown && showdown.kind !== "chinchon" && el("span", { class: "added" }, `(${signed(showdown.points[index])})`);
   return el(
     "div",
     { class: "plate" },
@@ -95,7 +95,7 @@ function groups(table, index, open) {
 
 function group(kind, slots, sum) {
   const hidden = kind === "faceDown";
-  const label = hidden ? `${t.cards(slots.length)} ${t.faceDown}` : t[kind];
+  const label = hidden ? `${t.cards(slots.length)} ${t.faceDown}` : t[kind](slots.length);
   return el(
     "div",
     { class: ["group", kind], style: `--cards: ${slots.length}`, role: hidden ? "img" : "group", "aria-label": label },
@@ -109,8 +109,11 @@ function handSlot({ step, choosing, badge }, card, place, fresh, moving) {
   const pinned = (discarding && badge(card)) || (fresh && el("span", { class: "pin" }, t.justDrawn));
   const kinds = ["slot", fresh && "new"];
   if (!discarding || !choosing) return el("span", { class: kinds }, picture(card), pinned);
-  return button(`card-${place}`, [picture(card), pinned], (event) => choosing.touch(place, event), {
-    class: [...kinds, choosing.place === place && "chosen", step.closes.includes(card) && "closes"],
+  const [chosen, closes] = [choosing.place === place, step.closes.includes(card)];
+  const label = [picture(card), pinned, closes && spoken(` ${t.closes}`)];
+  return button(`card-${place}`, label, (event) => choosing.touch(place, event), {
+    class: [...kinds, chosen && "chosen", closes && "closes"],
+    "aria-pressed": String(chosen),
     title: `${capital(nameOf(card))}. ${t.deadwood}: ${step.left[card]}`,
   });
 }

@@ -45,6 +45,17 @@ export function fill(parent, ...children) {
 /** Text for screen readers alone. */
 export const spoken = (...text) => el("span", { class: "spoken" }, text);
 
+export const address = () => new URLSearchParams(location.hash.slice(1));
+
+/** Put `fields` in the address. With "pushState", Back returns to the one before. */
+export function setAddress(fields, how = "replaceState") {
+  try {
+    history[how](null, "", `#${new URLSearchParams(fields)}`);
+  } catch {
+    // A frame may have no address, and a browser may ration changes to it.
+  }
+}
+
 /** Where storage is barred, as in some frames, nothing is remembered. */
 export function remembered(storage, key, value) {
   try {

@@ -50,7 +50,13 @@ export function moveList(match, steps, at, { sees, go, mark = () => null }) {
   const { round } = steps[at];
   const entry = (index) => {
     const { move } = steps[index];
-    const label = [`${t.shortVerb(who(match, move.seat), move.verb)} `, chip(cardSeen(move, sees)), mark(index)];
+    const mover = who(match, move.seat);
+    const label = [
+      spoken(`${mover.name} `),
+      `${t.shortVerb(mover, move.verb)} `,
+      chip(cardSeen(move, sees)),
+      mark(index),
+    ];
     const attributes = { class: index > at && "later", "aria-current": index === at && "true" };
     return button(`move-${index}`, label, go && (() => go(index)), attributes);
   };

@@ -8,6 +8,22 @@ import { t } from "words";
 const dialog = byId("dialog");
 dialog.onclick = (event) => event.target === dialog && dialog.close();
 
+// The second half of a double click was meant for whatever the first half hit, and not for what lay under that.
+let lastHit = null;
+addEventListener(
+  "click",
+  (event) => {
+    const hit = event.target.closest("[data-key]")?.dataset.key;
+    if (event.detail < 2) lastHit = hit;
+    else if (hit !== lastHit) event.stopPropagation();
+  },
+  { capture: true },
+);
+// A click in the header leaves the keys with the table.
+byId("header").addEventListener("click", ({ detail }) => detail && byId("felt").focus({ preventScroll: true }), {
+  capture: true,
+});
+
 /** `keys` are pairs of keys and what they do, for the help. `redraw` is called when the language changes. */
 export function drawHeader({ title, rules, keys, redraw, actions = [] }) {
   document.documentElement.lang = language;

@@ -45,11 +45,14 @@ export function verdict(match) {
 
 /** What to say at a step: a headline, what led to it, and more for screen readers. `over`: the match ends here. */
 export function told(match, at, sees, over) {
-  const { showdown, scores, stock, mover, must } = match.steps[at];
+  const { showdown, scores, stock, mover, must, hands } = match.steps[at];
   const level = showdown && !over && Math.min(...scores) > match.rules.score_limit;
   const details = [turnTold(match, at, sees), !showdown && !stock && t.emptyStock, level && t.playOn];
   const sums = showdown?.points.map((points, seat) => t.adds(who(match, seat), signed(points), number(scores[seat])));
-  const unseen = sums ?? []; // the felt shows them
+  const layoffs = hands.flatMap(({ laidOff = [] }, seat) =>
+    laidOff.map(({ cards }) => `${t.laysOff(who(match, seat))} ${listed(cards.map(theCard))}.`),
+  );
+  const unseen = [...layoffs, ...(sums ?? [])]; // the felt shows them
   if (over) return { headline: verdict(match).title, details: [...details, verdict(match).why], unseen, final: true };
   return { headline: showdown ? showdownTitle(match, showdown) : t.must(who(match, mover), must), details, unseen };
 }

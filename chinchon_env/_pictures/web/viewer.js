@@ -1,7 +1,7 @@
 // Stepping through a finished record. The step and the view are kept in the address.
 
 import { drawBoard } from "board";
-import { button, el, svg } from "dom";
+import { address, button, el, setAddress, svg } from "dom";
 import { moveList, player, scoreSheet } from "sheets";
 import { drawControls, say } from "shell";
 import { told, who } from "story";
@@ -29,9 +29,8 @@ export class Viewer {
   }
 
   readAddress() {
-    const address = new URLSearchParams(location.hash.slice(1));
-    this.at = this.within((Number.parseInt(address.get("step")) || 1) - 1);
-    this.view = this.match.seat ?? [0, 1].find((seat) => String(seat) === address.get("view")) ?? BOTH;
+    this.at = this.within((Number.parseInt(address().get("step")) || 1) - 1);
+    this.view = this.match.seat ?? [0, 1].find((seat) => String(seat) === address().get("view")) ?? BOTH;
   }
 
   within = (step) => Math.max(0, Math.min(step, this.last));
@@ -39,11 +38,7 @@ export class Viewer {
 
   go = (step, view = this.view) => {
     [this.at, this.view] = [this.within(step), view];
-    try {
-      history.replaceState(null, "", `#step=${this.at + 1}&view=${view}`);
-    } catch {
-      // A frame may have no address, and a browser may ration changes to it.
-    }
+    setAddress({ step: this.at + 1, view });
     this.redraw();
   };
 
@@ -77,7 +72,11 @@ export class Viewer {
     const { words, control } = (at === 0 && opening) || {};
     say(words ?? { ...story, details: [...story.details, remark], unseen: [...story.unseen, where] });
     const arrow = (name, to) => {
-      const icon = svg("svg", { viewBox: "0 0 24 24", class: "icon" }, svg("path", { d: ARROWS[name] }));
+      const icon = svg(
+        "svg",
+        { viewBox: "0 0 24 24", class: "icon", "aria-hidden": "true" },
+        svg("path", { d: ARROWS[name] }),
+      );
       return button(name, icon, this.within(to) !== at && (() => this.go(to)), {
         "aria-label": t[name],
         title: t[name],

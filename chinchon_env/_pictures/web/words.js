@@ -6,6 +6,11 @@ import { words } from "language";
 const verb = (who, yours, theirs) => (who.you ? yours : theirs);
 /** Spanish leaves "tú" out. */
 const does = (who, yours, theirs) => (who.you ? yours : `${who.name} ${theirs}`);
+const figures = (rules, ...names) => names.map((name, rank) => `${name} ${rules.face_points[rank]}`).join(", ");
+/** A Spanish adjective for so many cards. */
+const feminine = (one) => (n) => (n === 1 ? one : `${one}s`);
+/** The Spanish pronoun for a card's name with its article. */
+export const pronoun = (card) => (card.startsWith("la ") ? "la" : "lo");
 
 export const t = words({
   ranks: [
@@ -33,17 +38,18 @@ export const t = words({
   upCard: ["Up-card", "Carta de arriba"],
   seePile: ["Look through the pile", "Ver todo el pozo"],
   pileOrder: ["From the up-card down.", "De la carta de arriba a la del fondo."],
-  meld: ["meld", "ligadas"],
-  loose: ["loose", "sueltas"],
-  known: ["known", "vistas"],
-  laidOff: ["laid off", "colocadas"],
+  meld: [() => "meld", () => "ligadas"],
+  loose: [() => "loose", feminine("suelta")],
+  known: [() => "known", feminine("conocida")],
+  laidOff: [() => "laid off", feminine("colocada")],
+  closes: ["can close", "permite cerrar"],
   justDrawn: ["new", "nueva"],
   deadwood: ["Deadwood", "Sin ligar"],
-  afterBest: ["at best", "mín."],
+  afterBest: ["at best", "o más"],
   points: ["points", "puntos"],
-  toMove: ["to move", "juega"],
+  toMove: [() => "to move", (who) => verb(who, "te toca", "le toca")],
   closed: ["closed", "cerró"],
-  winner: ["winner", "gana"],
+  winner: ["winner", "ganó"],
   round: [(n) => `Round ${n}`, (n) => `Ronda ${n}`],
   limit: [(n) => `Out above ${n}`, (n) => `Pierde quien pase de ${n}`],
 
@@ -58,10 +64,7 @@ export const t = words({
   ],
   take: [(who, card) => `took ${card}`, (who, card) => `${verb(who, "tomaste", "tomó")} ${card}`],
   discard: [(who, card) => `discarded ${card}`, (who, card) => `${verb(who, "tiraste", "tiró")} ${card}`],
-  discardIt: [
-    () => "discarded it",
-    (who, card) => `${card.startsWith("la ") ? "la" : "lo"} ${verb(who, "tiraste", "tiró")}`,
-  ],
+  discardIt: [() => "discarded it", (who, card) => `${pronoun(card)} ${verb(who, "tiraste", "tiró")}`],
   close: [() => "closed", (who) => verb(who, "cerraste", "cerró")],
   dealt: [
     (n, card) => `Round ${n} is dealt, and ${card} is turned up.`,
@@ -70,7 +73,7 @@ export const t = words({
   reshuffled: ["The pile was shuffled into a new stock.", "Se barajó el pozo para formar otro mazo."],
   emptyStock: [
     "The stock is empty, which gives both hands away. To draw from it, the pile is reshuffled.",
-    "El mazo se agotó y las dos manos se deducen. Para robar, se baraja el pozo.",
+    "El mazo se agotó, así que cada cual sabe qué cartas tiene el otro. Para robar, se baraja el pozo.",
   ],
   must: [
     (who, must) => `${who.you ? "Your turn" : who.name} to ${must}`,
@@ -126,8 +129,11 @@ export const t = words({
   moves: [(n) => `Moves of round ${n}`, (n) => `Jugadas de la ronda ${n}`],
   noMoves: ["None yet.", "Todavía ninguna."],
   shortVerb: [
-    (who, name) => ({ draw: "drew", take: "took", discard: "threw", close: "closed" })[name],
-    (who, name) => ({ draw: "roba", take: "toma", discard: "tira", close: "cierra" })[name] + verb(who, "s", ""),
+    (who, name) => ({ draw: "drew", take: "took", discard: "discarded", close: "closed with" })[name],
+    (who, name) =>
+      ({ draw: "roba", take: "toma", discard: "tira", close: "cierra" })[name] +
+      verb(who, "s", "") +
+      (name === "close" ? " con" : ""),
   ],
   houseRules: ["Rules that are not standard", "Reglas distintas de las habituales"],
 
@@ -163,8 +169,8 @@ export const t = words({
       "In your turn, draw from the stock or take the up-card, and then discard.",
       "Make melds: three or four cards of a rank, or three or more in a row in one suit, with one joker at most. " +
         "After the 7 come the jack (J), the knight (Q) and the king (K).",
-      `Loose cards are your deadwood. They cost their number, the figures ${rules.face_points.join(", ")}` +
-        `${rules.jokers ? `, and a joker ${rules.joker_points}` : ""}.`,
+      `Loose cards are your deadwood. They cost their number; ${figures(rules, "a jack", "a knight", "a king")}` +
+        `${rules.jokers ? `, a joker ${rules.joker_points}` : ""}.`,
       `With deadwood of ${rules.close_threshold} or less you may close as you discard` +
         `${rules.first_turn_close ? "" : ", though not on your first turn"}. Each player adds their deadwood` +
         `${rules.layoffs ? ", after the other has laid off what fits the closer's melds" : ""}.`,
@@ -176,8 +182,8 @@ export const t = words({
       "En tu turno, roba del mazo o toma la carta de arriba del pozo, y después tira una.",
       "Liga tus cartas: tres o cuatro del mismo número, o una escalera de tres o más del mismo palo, con un comodín " +
         "como mucho. Después del 7 van la sota (10), el caballo (11) y el rey (12).",
-      `Las cartas sueltas cuentan en contra. Valen su número; las figuras, ${rules.face_points.join(", ")}` +
-        `${rules.jokers ? `; y el comodín, ${rules.joker_points}` : ""}.`,
+      `Las cartas sueltas cuentan en contra. Del 1 al 7 valen su número; ${figures(rules, "la sota", "el caballo", "el rey")}` +
+        `${rules.jokers ? `, el comodín ${rules.joker_points}` : ""}.`,
       `Con ${rules.close_threshold} o menos sin ligar puedes cerrar al tirar` +
         `${rules.first_turn_close ? "" : ", salvo en tu primer turno"}. Cada cual suma sus cartas sueltas` +
         `${rules.layoffs ? ", y antes el rival coloca las que encajen en los juegos de quien cerró" : ""}.`,

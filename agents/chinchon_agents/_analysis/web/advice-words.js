@@ -1,6 +1,7 @@
 // What hints and reviews say, in English and in Spanish.
 
 import { words } from "language";
+import { pronoun } from "words";
 
 const GRADES = {
   en: {
@@ -25,7 +26,10 @@ export const coach = words({
   discard: [(card) => `discard ${card}`, (card) => `tirar ${card}`],
   close: [(card) => `discard ${card} and close`, (card) => `tirar ${card} y cerrar`],
   mayClose: ["You may close.", "Puedes cerrar."],
-  closeOrNot: ["Close, or discard it and play on?", "¿Cierras, o la tiras y sigues jugando?"],
+  closeOrNot: [
+    (card) => `Close with ${card}, or discard it and play on?`,
+    (card) => `¿Cierras con ${card}, o ${pronoun(card)} tiras y sigues jugando?`,
+  ],
   choosingKeys: [
     [
       ["S", "draw from the stock"],
@@ -54,8 +58,8 @@ export const coach = words({
     (chance) => `Así se gana el ${chance} de las veces.`,
   ],
   units: [
-    "A cost is the chance of winning the match that a move gives up.",
-    "El coste es la probabilidad de ganar la partida que se pierde con la jugada.",
+    "A cost is the chance of winning the match that a move gives up. One in grey is too small or too rough to count.",
+    "El coste es la probabilidad de ganar la partida que se pierde con la jugada. En gris, es mínimo o incierto.",
   ],
   tooClose: ["Too close to the best to tell apart.", "No se distingue de la mejor."],
   leaves: [(n) => `Leaves deadwood of ${n}.`, (n) => `Deja ${n} sin ligar.`],
@@ -65,7 +69,7 @@ export const coach = words({
     (chance) => `El rival la toma el ${chance} de las veces.`,
   ],
   outs: ["Would meld:", "Ligarían:"],
-  closers: ["Would let it close:", "Permitirían cerrar:"],
+  closers: ["Would allow a close:", "Permitirían cerrar:"],
   theirs: ["The opponent's likeliest cards", "Cartas más probables del rival"],
   otherRules: [
     "The analysis learned the standard rules, so under these it is less sure.",
@@ -82,13 +86,22 @@ export const coach = words({
     "El gráfico conoce las dos manos. Las jugadas se juzgan sin verlas.",
   ],
   luckAndSkill: ["Luck and skill", "Suerte y habilidad"],
-  inBrief: [
-    (who, luck, skill) =>
-      `Luck moved ${who.you ? "your chance" : `${who.name}'s chance`} by ${luck}, ` +
-      `and the difference in play by ${skill}.`,
-    (who, luck, skill) =>
-      `La suerte movió ${who.you ? "tus opciones" : `las opciones de ${who.name}`} un ${luck}, ` +
-      `y la diferencia de juego, un ${skill}.`,
+  luckier: [
+    (who, luck) => `The cards favoured ${who.you ? "you" : who.name} (${luck}).`,
+    (who, luck) => `Las cartas ${who.you ? "te favorecieron" : `favorecieron a ${who.name}`} (${luck}).`,
+  ],
+  evenLuck: ["The cards fell about evenly.", "La suerte estuvo repartida."],
+  playedBetter: [
+    (who, lost, theirs) => `${who.name} played better, giving up ${lost} against ${theirs}.`,
+    (who, lost, theirs) =>
+      `${who.you ? "Jugaste mejor: cediste" : `${who.name} jugó mejor: cedió`} un ${lost}, frente a un ${theirs}.`,
+  ],
+  evenPlay: ["Neither played clearly better.", "Nadie jugó claramente mejor."],
+  noSum: [
+    "Each figure adds up many swings in the chance of winning. Together they need not give the result, " +
+      "since a sound move can still turn out badly.",
+    "Cada cifra suma muchos cambios en la probabilidad de ganar. Juntas no tienen por qué dar el resultado: " +
+      "una buena jugada también puede salir mal.",
   ],
   luck: ["Luck of the cards", "Suerte"],
   lost: ["Lost by play", "Perdido al jugar"],
@@ -109,9 +122,10 @@ export const coach = words({
   progress: [(n, all) => `${n} of ${all}`, (n, all) => `${n} de ${all}`],
   findBetter: ["Find a better move", "Busca una jugada mejor"],
   inTheMatch: [
-    (move, cost) => `The choice was to ${move}, which cost ${cost}.`,
-    (move, cost) => `En la partida se eligió ${move}, y costó un ${cost}.`,
+    (who, move, cost) => `In the match, ${who.you ? "you" : who.name} chose to ${move}, which cost ${cost}.`,
+    (who, move, cost) => `En la partida ${who.you ? "elegiste" : `${who.name} eligió`} ${move}, y costó un ${cost}.`,
   ],
+  youTried: [(move) => `You tried to ${move}.`, (move) => `Probaste a ${move}.`],
   right: ["That's the best move!", "¡Esa es la mejor!"],
   asGood: ["That's as good as the best!", "¡Tan buena como la mejor!"],
   same: ["That is the move that was played. Try another", "Esa es la que se jugó. Prueba otra"],

@@ -1,7 +1,7 @@
 // Choosing a move on the felt, with a mouse, a finger or the keys. A move is { verb, card }.
 
 import { coach } from "advice-words";
-import { chip } from "cards";
+import { chip, theCard } from "cards";
 import { button, byKey } from "dom";
 
 let pointer = "mouse";
@@ -31,7 +31,7 @@ export class Chooser {
   }
 
   get prompt() {
-    return this.closer && (this.card ? coach.closeOrNot : coach.mayClose);
+    return this.closer && (this.card ? coach.closeOrNot(theCard(this.card)) : coach.mayClose);
   }
 
   draw = () => this.make({ verb: "draw", card: null });
@@ -71,6 +71,7 @@ export class Chooser {
       ArrowLeft: shift(-1),
       ArrowRight: shift(1),
       Escape: drop,
+      Enter: this.card && (() => byKey(`card-${this.place}`).click()),
       d: this.card && this.discard,
       c: this.closer && this.close,
     };

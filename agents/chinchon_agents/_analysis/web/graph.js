@@ -21,7 +21,7 @@ export function graph({ match, at, view, go }, chances, faults) {
   const half = (side, top) =>
     svg(
       "svg",
-      { viewBox: `0 ${top} 100 50`, preserveAspectRatio: "none", "data-seat": side },
+      { viewBox: `0 ${top} 100 50`, preserveAspectRatio: "none", "data-seat": side, "aria-hidden": "true" },
       svg("polygon", { points: `0,50 ${line} 100,50` }),
       svg("polyline", { points: line }),
     );

@@ -4,14 +4,21 @@ import { advicePanel, asGoodAsBest, badges, inWords, percent, sameMove } from "a
 import { coach } from "advice-words";
 import { drawBoard } from "board";
 import { Chooser, order } from "chooser";
+import { setAddress } from "dom";
 import { moveList } from "sheets";
 import { drawControls, drawPanels, say } from "shell";
+import { who } from "story";
 
 export class Lesson {
-  /** `faults` are graded decisions. `leave` is called with the one that was in hand. */
-  constructor(match, faults, redraw, leave) {
+  /** `faults` are graded decisions, to be tried from `first` on. `leave` is called with the one that was in hand. */
+  constructor(match, faults, first, redraw, leave) {
     Object.assign(this, { match, faults, redraw, leave: () => leave(this.fault) });
-    this.set(0);
+    this.set(faults.indexOf(first));
+  }
+
+  /** What the address keeps of it. */
+  get fields() {
+    return { [this.faults.length > 1 ? "learn" : "try"]: this.fault.step + 1 };
   }
 
   set(index) {
@@ -43,6 +50,7 @@ export class Lesson {
   next = () => {
     if (this.index === this.faults.length - 1) return this.leave();
     this.set(this.index + 1);
+    setAddress(this.fields);
     this.redraw();
   };
 
@@ -52,7 +60,7 @@ export class Lesson {
 
   get headline() {
     const { tried, solved, fault } = this;
-    if (!tried) return `${coach.findBetter} · ${coach.progress(this.index + 1, this.faults.length)}`;
+    if (!tried) return solved ? coach.bestIs(inWords(fault.advice.moves[0], this.step)) : coach.findBetter;
     if (solved) return tried === fault.advice.moves[0] ? coach.right : coach.asGood;
     if (sameMove(tried, fault.played)) return coach.same;
     if (asGoodAsBest(tried)) return coach.unsure;
@@ -60,13 +68,14 @@ export class Lesson {
   }
 
   get words() {
-    const { tried, solved, step, fault, chooser, headline } = this;
+    const { match, tried, solved, step, fault, faults, chooser } = this;
     const [best] = fault.advice.moves;
-    const answer = coach.bestIs(inWords(best, step));
-    const before = coach.inTheMatch(inWords(fault.played, step), percent(fault.cost));
-    if (!solved) return { headline, details: [before, chooser.card && chooser.prompt], tone: tried && "bad" };
-    if (!tried) return { headline: answer, details: [before] };
-    return { headline, details: [tried !== best && answer, before], tone: "good" };
+    const headline = `${faults.length > 1 ? `${coach.progress(this.index + 1, faults.length)} · ` : ""}${this.headline}`;
+    const before = coach.inTheMatch(who(match, fault.seat), inWords(fault.played, step), percent(fault.cost));
+    if (!tried) return { headline, details: [before, chooser.card && chooser.prompt] };
+    if (solved)
+      return { headline, details: [tried !== best && coach.bestIs(inWords(best, step)), before], tone: "good" };
+    return { headline, details: [coach.youTried(inWords(tried, step)), chooser.card && chooser.prompt], tone: "bad" };
   }
 
   draw() {

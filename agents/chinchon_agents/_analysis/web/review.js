@@ -2,7 +2,7 @@
 
 import { advicePanel, percent, points } from "advice";
 import { coach } from "advice-words";
-import { button, data, el, spoken } from "dom";
+import { address, button, data, el, setAddress, spoken } from "dom";
 import { graph } from "graph";
 import { capital } from "language";
 import { Lesson } from "lesson";
@@ -14,6 +14,7 @@ import { t } from "words";
 
 const MARKS = { inaccuracy: "?!", mistake: "?", blunder: "??" };
 const SEATS = [0, 1];
+const NOTABLE_LUCK = 0.1;
 
 const { match, review } = data;
 const decisionAt = new Map(); // by the step that it led to
@@ -26,14 +27,26 @@ const faultsOf = (seat) => faults.filter((fault) => fault.seat === seat);
 const person = SEATS.find((seat) => who(match, seat).you);
 const gain = (share) => percent(share, 0, { signDisplay: "exceptZero" });
 
+let lesson = addressedLesson();
+addEventListener("hashchange", () => (lesson = addressedLesson())); // before the viewer hears of it, and draws
 const viewer = new Viewer(match, redraw);
-let lesson = null;
+
+function addressedLesson() {
+  const [series, single] = ["learn", "try"].map((name) => faults.find(({ step }) => step + 1 === +address().get(name)));
+  return series ? lessonOn(faultsOf(series.seat), series) : single && lessonOn([single], single);
+}
+
+/** Leaving a mistake that is still unanswered keeps the other hand hidden. */
+function lessonOn(chosen, first) {
+  return new Lesson(match, chosen, first, redraw, ({ step, seat, answered }) => {
+    lesson = null;
+    viewer.go(step, answered ? viewer.view : seat);
+  });
+}
 
 function learn(chosen) {
-  lesson = new Lesson(match, chosen, redraw, ({ step }) => {
-    lesson = null;
-    viewer.go(step);
-  });
+  lesson = lessonOn(chosen, chosen.find(({ answered }) => !answered) ?? chosen[0]);
+  setAddress(lesson.fields, "pushState");
   redraw();
   scrollTo(0, 0);
 }
@@ -81,7 +94,8 @@ function summary() {
       ),
     ),
   );
-  return panel("summary", coach.luckAndSkill, table, review.otherRules && el("p", { class: "note" }, coach.otherRules));
+  const note = el("p", { class: "note" }, coach.noSum, review.otherRules && ` ${coach.otherRules}`);
+  return panel("summary", coach.luckAndSkill, table, note);
 }
 
 function invitation(seat, key) {
@@ -94,13 +108,15 @@ function invitation(seat, key) {
 
 /** The first step tells the match in brief, since on a phone the panels are out of sight. */
 function opening() {
-  const seat = person ?? match.winner ?? 0;
-  const [luck, skill] = [review.luck[seat], review.lost[1 - seat] - review.lost[seat]].map(gain);
-  const words = {
-    headline: verdict(match).title,
-    details: [coach.inBrief(who(match, seat), luck, skill)],
-    final: true,
-  };
+  const { luck, lost, lostError } = review;
+  const [luckier, better] = [+(luck[1] > luck[0]), +(lost[1] < lost[0])];
+  const details = [
+    luck[luckier] < NOTABLE_LUCK ? coach.evenLuck : coach.luckier(who(match, luckier), gain(luck[luckier])),
+    lost[1 - better] - lost[better] <= 2 * Math.hypot(...lostError)
+      ? coach.evenPlay
+      : coach.playedBetter(who(match, better), percent(lost[better], 0), percent(lost[1 - better], 0)),
+  ];
+  const words = { headline: verdict(match).title, details, final: true };
   return { words, control: person !== undefined && faultsOf(person).length ? invitation(person, "begin") : null };
 }
 

@@ -30,7 +30,7 @@ export const host = words({
     "La partida en curso quedará en el registro como no terminada.",
   ],
 
-  draw: ["Your turn: draw or take", "Te toca: roba o toma"],
+  draw: ["Your turn: draw or take", "Te toca: roba del mazo o del pozo"],
   discard: ["Choose a card to discard", "Elige qué carta tirar"],
   thinking: [(name) => `${name} is thinking…`, (name) => `${name} está pensando…`],
   nextRound: ["Next round", "Siguiente ronda"],
@@ -60,6 +60,10 @@ export const host = words({
   whyOffline: [
     "Start chinchon serve again, and the match goes on from here.",
     "Vuelve a ejecutar chinchon serve y la partida seguirá desde aquí.",
+  ],
+  offlineAtEnd: [
+    "The match is in the record, where chinchon review can review it.",
+    "La partida está en el registro, y se puede analizar con chinchon review.",
   ],
   failed: [(name) => `${name} failed to move`, (name) => `${name} no pudo jugar`],
   whyFailed: [

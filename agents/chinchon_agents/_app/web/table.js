@@ -123,7 +123,8 @@ function moment() {
 
   if (earlier !== null)
     return { words: { ...story, headline: host.earlier }, ...offer("present", host.toPresent, () => lookAt(shown)) };
-  if (offline) return { words: trouble(host.offline, host.whyOffline) };
+  if (offline)
+    return { words: trouble(host.offline, isOver() && !status.diskFault ? host.offlineAtEnd : host.whyOffline) };
   if (status.botFault === "absent")
     return { words: trouble(host.absent(bot), host.whyAbsent(status.against)), controls: another };
   if (isOver()) {
