@@ -1,6 +1,7 @@
 """Advice with its reasons, reviews, comparisons, and records as tables."""
 
 import dataclasses
+import itertools
 import json
 import pickle
 
@@ -10,7 +11,7 @@ import pytest
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from helpers import GREEDY, SAMPLES, STOCK, VARIED_RULES, Drawer, advance
+from helpers import GREEDY, SAMPLES, STOCK, TAKE, VARIED_RULES, Drawer, advance
 
 pytestmark = pytest.mark.kernels
 
@@ -58,6 +59,63 @@ def test_a_draw_has_the_deadwood_to_expect_and_any_agent_has_reasons():
     assert reasons["take up-card"][:3] == (None, None, 23)
 
 
+def test_outs_closers_and_deadwood_are_what_trying_every_card_gives():
+    games = ce.Games(60, seed=0)
+    for position in (games.position(i) for i in range(60) if i < 10 or "*" in names(games.position(i).hand)):
+        hand, seen = position.hand, [*position.hand, *position.pile]
+        unseen = [card for card in range(40) if card not in seen] + [40] * (2 - seen.count(40))
+
+        def after(card, hand=hand):
+            return min(map(ce.deadwood, itertools.combinations([*hand, card], 7)))
+
+        draw, take = map(ca.advise("lookahead", position)._grounds.quick_reasons.get, (STOCK, TAKE))
+        assert draw.deadwood == pytest.approx(np.mean([after(card) for card in unseen]))
+        assert set(draw.closers) == {card for card in unseen if after(card) <= 5}
+        assert take.deadwood == after(position.up_card)
+    reasons = ca.advise("lookahead", hand="4c 5c Qo Qe * 3b 1e", up_card="Kb").reasons
+    assert names(reasons["draw stock"].closers) == "3c 6c Qc Qb *"
+    reasons = ca.advise("lookahead", hand="1c 2c 3c 4c 5c 6c *", up_card="Kb").reasons
+    assert "7c" in names(reasons["draw stock"].outs)
+
+
+def test_an_up_card_that_is_left_out_is_of_no_use_whatever_the_seed_and_is_named():
+    for seed in range(3):
+        advice = ca.advise("search:guesses=2", hand="4e 6e 1o 2o 3o Kc Kb Jb", seed=seed)
+        assert "5e" in names(advice.reasons["discard Jb"].outs)
+        assert "it is taken to be Qo" in str(advice)
+    advice = ca.advise("champion", hand="4e 6e 1o 2o 3o Kc Kb Jb", their_discards="7c")
+    assert ("taken to be" in str(advice), np.count_nonzero(advice.their_cards == 0)) == (False, 9)
+
+
+@pytest.mark.parametrize(
+    "told", [{"their_discards": "7c"}, {"their_discards": "Ke 7c", "my_known": "Ke"}, {"turn": 40}]
+)
+def test_part_of_a_history_does_not_hand_the_opponent_jokers(told):
+    assert ca.advise("champion", hand="4c 5c Qo Qe 2o 3b Ke", up_card="7c", **told).their_cards[40] < 0.6
+
+
+def test_advice_is_the_plain_data_that_it_was_in_1_0_0():
+    advice = ca.advise("lookahead", hand="4c 5c Qo Qe 2o 3b Ke", up_card="7c")
+    assert json.dumps(vars(advice)) == json.dumps(dataclasses.asdict(advice))
+    again = ca.Advice(*vars(advice).values())
+    assert again == advice
+    assert f"{advice.moves[0].value:+.2f}" in str(again)
+
+
+def test_a_policys_chance_follows_the_score_limit():
+    position = {"hand": "4c 5c 6c Qo Qe 2o 3b 7e", "up_card": "Kb"}
+    longer = ca.advise("champion", **position, scores=(150, 110), rules="score_limit=200")
+    assert longer.win_chance == ca.advise("champion", **position, scores=(50, 10)).win_chance
+
+
+def test_in_the_last_round_a_lead_is_worth_nothing():
+    games = advance(ce.Games(seed=0, history=True, rules="max_rounds=2,score_limit=200"), 100, GREEDY)
+    record = ce.MatchRecord.from_games(games)
+    review, last = ca.review(record, agent="master:guesses=4"), record.position(len(record.positions()) - 1)
+    assert (record.result, review.rows[-1].win_chance, review.chances[-2]) == ("truncated", 0.5, 0.5)
+    assert [ca.advise(agent, last).win_chance for agent in ("master:guesses=4", "search:guesses=4")] == [0.5, 0.5]
+
+
 @pytest.mark.parametrize("agent", ["master:guesses=48", "search:guesses=128"])
 def test_other_seeds_bear_out_the_errors(agent):
     position = {"hand": "4c 5c 6c Qo Qe 2o 3b", "up_card": "4b", "their_discards": "Ko 7e 4b", "scores": (70, 80)}
@@ -91,6 +149,7 @@ def test_the_command_takes_what_each_side_let_go(command):
     assert plain.status == told.status == 0
     assert "Their likeliest cards" in told.out != plain.out
     assert command(*asked, "--their-discards", "4c 1e").status == 0
+    assert "4c is in a hand" in command(*asked, "--my-discards", "4c").err
     assert "cannot come from" in command(*asked, *clues, "--turn", 1).err
 
 
@@ -114,7 +173,8 @@ def test_a_review_finds_the_careless_player_and_prices_each_mistake(record, revi
 def test_a_move_that_won_its_race_by_luck_is_priced_on_fresh_guesses():
     """On the guesses that chose it, a move in place of the champion's would always look better."""
     record = ce.MatchRecord.from_games(advance(ce.Games(seed=0, history=True), 80, ca.load("champion")))
-    rows = [row for row in ca.review(record, agent="master:guesses=48").rows if row.cost < 0]
+    reviews = (ca.review(record, agent="master:guesses=16", seed=seed) for seed in range(4))
+    rows = [row for review in reviews for row in review.rows if row.cost < 0]
     assert rows
     assert {(row.better, row.grade) for row in rows} == {(None, None)}
 
@@ -136,7 +196,7 @@ def test_a_review_tells_its_progress_and_can_be_stopped_from_there(record):
         ca.review(record, progress=lambda _: 1 / 0)
 
 
-@pytest.mark.filterwarnings("ignore:.*other rules")
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("rules", VARIED_RULES[1:])
 def test_under_other_rules_the_analysis_works_and_says_so(rules):
     games = advance(ce.Games(seed=0, history=True, rules=rules), 9, GREEDY)
@@ -144,6 +204,8 @@ def test_under_other_rules_the_analysis_works_and_says_so(rules):
     assert all(0 <= chance <= 1 for chance in review.chances)
     assert "learned other rules" in str(review)
     assert "learned other rules" in str(review.advice(1))
+    assert "learned other rules" in str(ca.advise("champion", review.record.position(1)))
+    assert "learned other rules" in str(ca.compare(ce.Games(2, rules=rules), {"a": "greedy"}, rounds=1))
 
 
 def test_an_unfinished_match_is_reviewed_as_far_as_it_goes_and_an_empty_one_refused(command, tmp_path):
@@ -174,7 +236,17 @@ def test_compare_plays_moves_and_agents_on_the_same_deals():
     assert (compared.results["wait"] == compared.results["again"]).all()
     assert pd.DataFrame(compared.rows).plan.tolist() == list(plans)
     assert "gain on close" in str(compared)
+    assert "Play stopped after 1 round." in str(compared)
     assert (games.scores == (99, -100)).all()
+
+
+def test_compare_guesses_the_hands_behind_a_position_and_refuses_games_of_one_round():
+    given = {"hand": "1o 2o 3o 4c 5c 6c 3b Kb", "up_card": "Ko", "their_known": "Qe", "scores": (90, 0)}
+    position, plans = ce.Games.from_position(**given).position(), {"close": "close Kb"}
+    advised = next(move for move in ca.advise("master:guesses=256", position).moves if move.name == "close Kb")
+    assert ca.compare(position, plans, rounds=1).chances["close"].value == pytest.approx(advised.value, abs=0.01)
+    with pytest.raises(ValueError, match="end with their round"):
+        ca.compare(ce.Games.from_position(**given, episode="round", n=9, seed=0), plans)
 
 
 def test_compare_plays_whole_matches_for_whichever_seat_is_to_move():
@@ -230,3 +302,5 @@ def test_a_table_numbers_many_matches_and_takes_one_with_no_move(tmp_path):
     assert ce.read_table(path, "rounds")["kind"][-2:].tolist() == ["stalemate", "unfinished"]
     with pytest.raises(ValueError, match="one of 'moves'"):
         ce.read_table(path, "turns")
+    with pytest.raises(ValueError, match="takes the path"):
+        ce.read_table(next(ce.read_records(path)))

@@ -150,6 +150,9 @@ def test_the_chance_by_score_is_fair_and_falls_with_my_score():
     assert [ca.win_chance(*scores) for scores in ((101, 100), (101, 102), (105, 105))] == [0, 1, 0.5]
     assert ca.win_chance(65, 30, rules="score_limit=70") == ca.win_chance(95, 60)
     assert 0.5 < ca.win_chance(0, 100, rules="score_limit=100000") < 0.6
+    long = ca.win_chance(0, np.arange(0, 5001, 50), rules="score_limit=5000")
+    assert (np.diff(long[:20]) > 0).all()
+    assert long[-1] > 0.9999
     assert ca.win_chance([], []).shape == (0,)
 
 

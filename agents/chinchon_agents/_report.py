@@ -35,6 +35,10 @@ def house_rules(rules: Rules) -> list[str]:
     return [f"Rules that are not standard: {rules.describe()}"] if rules.describe() else []
 
 
+def other_rules_note(other_rules: bool) -> list[str]:
+    return ["The network learned other rules than these, so its judgement is less sure."] * other_rules
+
+
 class Report:
     """Something with `_sections`: sentences and grids. Whatever they hold is shown as text, never as markup."""
 

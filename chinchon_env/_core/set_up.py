@@ -111,6 +111,16 @@ class Placed:
             mine = max(mine - 1, self.history["discards"][ME].bit_count())
         return max(len(self.buried), PLAYERS * mine, PLAYERS * theirs - 1)
 
+    def _held_though_let_go(self) -> list[int]:
+        known, discards, passes = (
+            self.history[field][ME] | self.history[field][THEM] for field in ("known", "discards", "passes")
+        )
+        return [
+            card
+            for card in cards_of(discards & ~known | passes)
+            if card != JOKER and card in self.hands[ME] + self.hands[THEM]
+        ]
+
     def set_up(self, state: NDArray[Any], terms: NDArray[Any]) -> None:
         """Write the position into seeded games, and deal each game the cards that it leaves open."""
         placed = [*self.hands[ME], *self.hands[THEM], *self.up_card, *self.buried, *self.stock]
@@ -124,5 +134,10 @@ class Placed:
             state[field] = cards
         pile, stock = np.array(self.buried[::-1] + self.up_card, np.int64), np.array(self.stock, np.int64)
         fault = complete.complete(state, pile, bool(self.up_card), stock, np.array(self.scores), terms)
+        if fault == possible.HISTORY and (strays := self._held_though_let_go()):
+            raise Refusal(
+                f"no game could reach this position: {format_cards(strays)} is in a hand, but was discarded or passed "
+                "over. Only a discard can be taken, and it is then known"
+            )
         if fault != possible.SOUND:
             raise Refusal(f"no game could reach this position: {possible.FAULTS[fault]}")

@@ -13,7 +13,7 @@ from .._core.layout import ACTION_NAMES
 from ..kernels.deck import CARDS, PLAYERS
 from ..kernels.layout import DISCARD, DRAW_STOCK, TAKE_UP_CARD
 from ..kernels.state import DISCARDING, GAME, KINDS, NOBODY
-from ..plumbing import Refusal, one_of
+from ..plumbing import Refusal, brief, one_of
 from .files import read_records
 from .match import MatchRecord
 
@@ -126,6 +126,8 @@ def read_table(path: str | os.PathLike[str], table: str = "moves", *, on_cut: st
 
     Matches and rounds count from 1. Every match is checked against the rules, as by `read_records`.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise Refusal(f"read_table takes the path of a record file, not {brief(path)}")
     one_of("table", table, tuple(_TABLES))
     records, parts = read_records(path, on_cut=on_cut), list[Columns]()
     while batch := list(itertools.islice(records, _MATCHES_AT_ONCE)):

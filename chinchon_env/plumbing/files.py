@@ -72,7 +72,7 @@ def check_outputs(
         for other, use in taken:
             if _same(path, other):
                 raise Refusal(f"cannot write {path}: this command also {use}; choose another name")
-        if real.name.lower() in list(RunFile) and _is_run(real.parent):
+        if real.name.lower() in RunFile.ALL and _is_run(real.parent):
             raise Refusal(f"cannot write {path}: it is part of a training run; choose another name")
         if not appending and _is_record(real):
             raise Refusal(f"cannot write {path}: it is a match record; choose another name")

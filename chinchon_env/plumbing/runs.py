@@ -1,11 +1,9 @@
 """The files of a run folder, which the trainers write, `load` reads and no command may overwrite."""
 
-import enum
-
 MAX_POLICY_BYTES = 256 << 20
 
 
-class RunFile(enum.StrEnum):
+class RunFile:
     SETTINGS = "settings.json"
     POLICY = "policy.onnx"
     CHECKPOINT = "checkpoint.safetensors"
@@ -14,3 +12,4 @@ class RunFile(enum.StrEnum):
     EXPLOIT = "exploit.json"
     RATINGS = "ratings.csv"
     RATING_CURVE = "ratings.png"
+    ALL = SETTINGS, POLICY, CHECKPOINT, METRICS, CURVE, EXPLOIT, RATINGS, RATING_CURVE

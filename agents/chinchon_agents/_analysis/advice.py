@@ -1,7 +1,6 @@
 """Ranking the legal moves of one position."""
 
 import dataclasses
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,13 +9,13 @@ from numpy.typing import NDArray
 from chinchon_env import Games, Position, Rules, format_hand
 from chinchon_env.plumbing import Refusal, brief
 
-from .._players.agent import ACTION_NAMES, AgentError, Masks, Observations, Scores, raised
-from .._players.loading import AgentLike, RulesLike, load, name_of, shipped_policy
-from .._players.master import Master
+from .._players.agent import ACTION_NAMES, SCORE, AgentError, Scores, as_batch, raised
+from .._players.loading import AgentLike, RulesLike, load_quietly, name_of, policy_of
 from .._players.playouts import Engine
 from .._players.policy import Policy
-from .._report import Grid, Report, house_rules, percent
-from .reasons import Opponent, Reasons, guess_opponent, prospects_after
+from .._report import Grid, Report, house_rules, other_rules_note, percent
+from .reasons import Grounds, Reasons
+from .typed import read_position
 
 _MOST_OUTS, _LIKELY_CARDS = 9, 6  # that a table lists
 
@@ -29,26 +28,58 @@ class Move(NamedTuple):
     """The standard error of `value`, if it is an estimate."""
 
 
-def _shown(move: Move, form: str) -> str:
+def _shown(move: Move, measure: str) -> str:
     if move.error is None:
-        return "ruled out" if move.value == -np.inf else format(move.value, form)
+        return "ruled out" if move.value == -np.inf else format(move.value, "+.2f" if measure == SCORE else ".1%")
     return f"{percent(move.value)} ± {move.error:.1%}" if move.error else percent(move.value)
 
 
 def _costs(reasons: Reasons) -> str:
-    return f"{reasons.cost:.2%} ± {reasons.error:.2%}" if reasons.cost else ""
+    return f"{reasons.cost:.2%} ± {reasons.error:.2%}" if reasons.cost or reasons.error else ""
 
 
 def _outs(reasons: Reasons) -> str:
     return format_hand(reasons.outs) if len(reasons.outs) <= _MOST_OUTS else f"{len(reasons.outs)} cards"
 
 
-def other_rules_note(other_rules: bool) -> list[str]:
-    return ["The network learned other rules than these, so its judgement is less sure."] * other_rules
+def _likely_cards(grounds: Grounds) -> list[str]:
+    known, expected = grounds.position.their_known, grounds.opponent.their_cards
+    *hidden, jokers = expected - np.bincount(np.array(known, np.int64), minlength=len(expected))
+    likely = [card for card in np.argsort(hidden)[::-1][:_LIKELY_CARDS].tolist() if hidden[card] > 0]
+    guesses = [f"{format_hand([card])} {hidden[card]:.0%}" for card in likely]
+    guesses += [f"and {jokers:.1f} jokers on average"] * bool(jokers)
+    facts = [f"They hold {format_hand(known)}."] * bool(known)
+    return facts + [f"Their likeliest cards: {', '.join(guesses)}."] * bool(guesses)
+
+
+def _remarks(grounds: Grounds) -> list[str]:
+    best, remarks = grounds.ranked[0], []
+    if 0 < len(closers := grounds.quick_reasons[best].closers) <= _MOST_OUTS:
+        remarks.append(f"With {ACTION_NAMES[best]}, these would let you close: {format_hand(closers)}.")
+    if grounds.supposed is not None:
+        remarks.append(f"No up-card was given, so it is taken to be {format_hand([grounds.supposed])}.")
+    return [*_likely_cards(grounds), *remarks, *house_rules(grounds.position.rules)]
+
+
+class _Grounded:
+    """Keeps the grounds out of an `Advice`'s fields and `vars`, which are plain data that programs write as JSON."""
+
+    __slots__ = ("_kept",)
+
+    @property
+    def _grounds(self) -> Grounds | None:
+        return getattr(self, "_kept", None)
+
+    def __getstate__(self) -> tuple[dict[str, Any], Grounds | None]:
+        return vars(self), self._grounds
+
+    def __setstate__(self, state: tuple[dict[str, Any], Grounds | None]) -> None:
+        vars(self).update(state[0])
+        object.__setattr__(self, "_kept", state[1])
 
 
 @dataclasses.dataclass(frozen=True)
-class Advice(Report):
+class Advice(Report, _Grounded):
     """The legal moves, best first. Print it for a table. The reasons are worked out when they are first asked for."""
 
     agent: str
@@ -57,67 +88,37 @@ class Advice(Report):
     """What a move's value is: "probability", "chance of winning" or "score"."""
     win_chance: float | None
     """The agent's estimate that the mover wins the match, if it has one."""
-    other_rules: bool = False
-    """Whether the agent's network learned other rules than the position's."""
-    _scores: Scores | None = dataclasses.field(default=None, repr=False, compare=False)
-    _position: Position | None = dataclasses.field(default=None, repr=False, compare=False)
-    _policy: Policy | None = dataclasses.field(default=None, repr=False, compare=False)
 
     @classmethod
-    def _of(cls, agent: str, scores: Scores, position: Position, policy: Policy | None) -> Self:
+    def _of(cls, agent: str, grounds: Grounds) -> Self:
+        scores = grounds.scores
         errors = [None] * len(scores.values) if scores.errors is None else scores.errors.tolist()
-        moves = [
-            Move(action, ACTION_NAMES[action], float(scores.values[action]), errors[action])
-            for action in np.flatnonzero(position.action_mask).tolist()
-        ]
-        ranked = tuple(sorted(moves, key=lambda move: (-move.value, move.action != scores.choice)))
-        other_rules = policy is not None and policy.rules not in (None, position.rules)
-        return cls(agent, ranked, scores.measure, scores.win_chance, other_rules, scores, position, policy)
+        moves = (Move(one, ACTION_NAMES[one], float(scores.values[one]), errors[one]) for one in grounds.ranked)
+        advice = cls(agent, tuple(moves), scores.measure, scores.win_chance)
+        advice.__setstate__(({}, grounds))
+        return advice
 
-    @cached_property
-    def _opponent(self) -> Opponent | None:
-        if self._position is None:
-            return None
-        shipped = shipped_policy()
-        return guess_opponent(Engine(self._policy or shipped, shipped, self._position.rules), self._position)
+    @property
+    def other_rules(self) -> bool:
+        """Whether the agent's network learned other rules than the position's."""
+        grounds = self._grounds
+        return bool(grounds and grounds.policy and grounds.policy._learned_other(grounds.position.rules))
 
     @property
     def their_cards(self) -> NDArray[np.float64] | None:
         """(41,): how many of each card the opponent is expected to hold, those that are known included."""
-        return self._opponent and self._opponent.their_cards.copy()
+        return self._grounds.opponent.their_cards.copy() if self._grounds else None
 
-    @cached_property
+    @property
     def reasons(self) -> dict[str, Reasons]:
         """By a move's name: `cost` and its `error`, `deadwood`, `outs`, `closers`, and the chance of being `taken`."""
-        return self._reasons(self._opponent.taken) if self._opponent else {}
-
-    def _reasons(self, taken: dict[int, float]) -> dict[str, Reasons]:
-        if self._position is None or self._scores is None:
-            return {}
-        errors, reasons = self._scores.cost_errors, {}
-        for move in self.moves:
-            cost = None if errors is None else self.moves[0].value - move.value
-            error = None if errors is None else float(errors[move.action])
-            kept = prospects_after(move.action, self._position)
-            reasons[move.name] = Reasons(cost, error, *kept, taken.get(move.action))
-        return reasons
-
-    def _likely_cards(self) -> list[str]:
-        if self._position is None or (expected := self.their_cards) is None:
-            return []
-        known = self._position.their_known
-        *hidden, jokers = expected - np.bincount(np.array(known, np.int64), minlength=len(expected))
-        likely = [card for card in np.argsort(hidden)[::-1][:_LIKELY_CARDS].tolist() if hidden[card] > 0]
-        guesses = [f"{format_hand([card])} {hidden[card]:.0%}" for card in likely]
-        guesses += [f"and {jokers:.1f} jokers on average"] * bool(jokers)
-        facts = [f"They hold {format_hand(known)}."] * bool(known)
-        return facts + [f"Their likeliest cards: {', '.join(guesses)}."] * bool(guesses)
+        return dict(self._grounds.reasons) if self._grounds else {}
 
     def _sections(self) -> list[str | Grid]:
-        form, reasons = self._scores.form if self._scores else ".1%", self.reasons.values()
+        reasons = self.reasons.values()
         columns = {
             "move": [move.name for move in self.moves],
-            self.measure: [_shown(move, form) for move in self.moves],
+            self.measure: [_shown(move, self.measure) for move in self.moves],
             "cost": [_costs(own) for own in reasons],
             "deadwood": [f"{round(own.deadwood, 1):g}" for own in reasons],
             "taken": ["" if own.taken is None else f"{own.taken:.0%}" for own in reasons],
@@ -128,15 +129,18 @@ class Advice(Report):
         return [
             f"{self.agent} ranks the moves{chance}:",
             Grid(list(shown), list(zip(*shown.values(), strict=True))),
-            *self._likely_cards(),
-            *(house_rules(self._position.rules) if self._position else ()),
+            *(_remarks(self._grounds) if self._grounds else ()),
             *other_rules_note(self.other_rules),
         ]
 
 
-def _judge(agent: Any, name: str, row: Observations, mask: Masks) -> Scores:
+def _judge(agent: Any, name: str, position: Position) -> Scores:
+    row, mask = as_batch(position)
     if hasattr(agent, "_judge"):
-        return Scores(*agent._judge(row, mask))
+        scores: Scores = agent._judge(position)
+        if isinstance(agent, Policy) and scores.win_chance is not None:  # which holds under another score limit too
+            return scores._replace(win_chance=Engine(agent, agent, position.rules).chance(row, mask))
+        return scores
     if not callable(getattr(agent, "score", None)):
         raise Refusal(
             f"{name} cannot score moves: use master, champion, search, lookahead, a policy, "
@@ -150,7 +154,7 @@ def _judge(agent: Any, name: str, row: Observations, mask: Masks) -> Scores:
         raise AgentError(
             f"{name}'s scores must be numbers of shape {mask.shape}, not {brief(values)} of {values.shape}"
         )
-    return Scores("score", values[0], form="+.2f")
+    return Scores(SCORE, values[0])
 
 
 def advise(
@@ -166,20 +170,15 @@ def advise(
 
     >>> advise("master", hand="4c 5c 6c Qo Qe * 3b", up_card="7c", scores=(80, 95))
     """
+    supposed = None
     if games is None:
-        if position.get("hand") is None or "n" in position:
-            raise Refusal("give one position, at least as hand='...' and up_card='...'")
-        games = Games.from_position(**position, seed=seed, rules=rules)
-        if position.get("up_card") is None and games.observe()[1][0, 0]:
-            raise Refusal("with seven cards the choice is what to draw: give the up-card too")
+        games, supposed = read_position(position, rules)
     elif not (isinstance(games, Position) or (isinstance(games, Games) and len(games) == 1)) or position:
         raise Refusal(f"give either the position's keywords, a Position or a Games of one game, not {brief(games)}")
     elif rules is not None and Rules.parse(rules) != games.rules:
         raise Refusal("give either the position's keywords and rules, or a position that has its own rules")
     seen = games if isinstance(games, Position) else games.position()
-    row, mask = seen.observation[None], seen.action_mask[None]
-    if not mask.any():
+    if not seen.legal:
         raise Refusal("the game is over or that seat is not to move, so there is no move to make")
-    name, adviser = name_of(agent), load(agent, seed=seed, rules=games.rules)
-    policy = adviser._engine.policy if isinstance(adviser, Master) else adviser if isinstance(adviser, Policy) else None
-    return Advice._of(name, _judge(adviser, name, row, mask), seen, policy)
+    name, adviser = name_of(agent), load_quietly(agent, seed, games.rules)
+    return Advice._of(name, Grounds(seen, _judge(adviser, name, seen), policy_of(adviser), supposed))

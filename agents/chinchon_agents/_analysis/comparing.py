@@ -13,11 +13,14 @@ from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, reseed, sh
 
 from .._arena.statistics import Estimate, Floats, rate, ratio
 from .._players.agent import ACTION_NAMES, AgentError, raised
-from .._players.loading import AgentLike, load, name_of
+from .._players.loading import AgentLike, load_quietly, name_of, policy_of, shipped_policy
 from .._players.odds import win_chance
-from .._report import Grid, Report, house_rules, percent
+from .._players.playouts import Engine
+from .._report import Grid, Report, house_rules, other_rules_note, percent
+from .reasons import guessed_games
 
 _MAX_ROUNDS = 10_000
+_GUESSES = 1000  # at a position
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -32,6 +35,10 @@ class Comparison(Report):
     gains: dict[str, Estimate]
     """Each plan's chance less the first plan's. The deals are the same, so this is surer than either chance."""
     rules: ce.Rules
+    rounds: int | None
+    """The rounds after which play was stopped, if it was."""
+    other_rules: bool
+    """Whether a network that played learned other rules than the games'."""
 
     @property
     def rows(self) -> dict[str, NDArray[Any]]:
@@ -46,6 +53,7 @@ class Comparison(Report):
 
     def _sections(self) -> list[str | Grid]:
         first, lines = next(iter(self.results)), []
+        rounds = "1 round" if self.rounds == 1 else f"{self.rounds} rounds"
         for plan, (value, low, high) in self.chances.items():
             gain = self.gains[plan]
             gains = ["", ""] if plan == first else [f"{gain.value:+.1%}", f"{gain.low:+.1%} to {gain.high:+.1%}"]
@@ -53,26 +61,28 @@ class Comparison(Report):
         return [
             f"Each plan in the same {len(self.results[first]):,} games against {self.against}:",
             Grid(["plan", "chance of winning", "95% interval", f"gain on {first}", "95% interval"], lines),
+            *[f"Play stopped after {rounds}. From there both count as equally good."] * bool(self.rounds),
             *house_rules(self.rules),
+            *other_rules_note(self.other_rules),
         ]
 
 
 def _read_plan(name: str, plan: Any, games: ce.Games) -> tuple[int | None, Any]:
     """The move that a plan starts with, if it is one, and the agent that plays it."""
     if not isinstance(plan, str | numbers.Integral):
-        return None, load(plan, rules=games.rules)
+        return None, load_quietly(plan, None, games.rules)
     try:
         action = games.position(0).action(cast(str, plan))
     except ce.IllegalAction as as_move:
         if not isinstance(plan, str):
             raise Refusal(f"the plan {brief(name)} is no legal move: {as_move}") from None
         try:
-            return None, load(plan, rules=games.rules)
+            return None, load_quietly(plan, None, games.rules)
         except Refusal as as_agent:
             raise Refusal(f"the plan {brief(name)} is no legal move ({as_move}), and no agent ({as_agent})") from None
     if len(barred := np.flatnonzero(games.observe()[1][:, action] == 0)):
         raise Refusal(f"the plan {brief(name)} is to {ACTION_NAMES[action]}, which game {barred[0]} does not allow")
-    return action, load("champion", rules=games.rules)
+    return action, shipped_policy()
 
 
 def _play(games: ce.Games, action: int | None, drivers: dict[str, ce.Driver], rounds: int) -> Iterator[float]:
@@ -92,6 +102,9 @@ def _play(games: ce.Games, action: int | None, drivers: dict[str, ce.Driver], ro
 
 
 def _results(games: ce.Games, seats: NDArray[np.int64]) -> Floats:
+    in_play = (games.scores.max(axis=1) <= games.rules.score_limit) & (games.last_round.kind != "chinchon")
+    if (in_play & (games.winner >= 0)).any():
+        raise Refusal('these games end with their round: make them with episode="match", and give rounds=1')
     results = np.where(games.winner < 0, 0.5, games.winner == seats)
     if len(rows := np.flatnonzero(games.to_move >= 0)):
         mine, theirs = games.scores[rows, seats[rows]], games.scores[rows, 1 - seats[rows]]
@@ -105,7 +118,7 @@ def _mean(values: Floats) -> Estimate:
 
 
 def compare(
-    games: ce.Games,
+    games: ce.Games | ce.Position,
     plans: Mapping[str, AgentLike | int],
     *,
     against: AgentLike = "champion",
@@ -117,19 +130,27 @@ def compare(
 
     A plan is an agent, or a move after which the champion plays on. With `rounds`, play stops when that many have
     ended, and `win_chance` values the scores: `rounds=1` asks what a plan is worth in this round alone, far faster.
+    A `Position` stands for 1,000 games, with the opponent's hand guessed as `master` does.
 
     >>> games = Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", n=2000, seed=0)
     >>> compare(games, {"close": "close Kb", "wait": "discard Kb"}, rounds=1)
     """
+    seed = check_seed(seed)
+    if isinstance(games, ce.Position):
+        if not games.legal:
+            raise Refusal("the game is over or that seat is not to move, so there is no move to make")
+        games = guessed_games(Engine(shipped_policy(), shipped_policy(), games.rules), games, _GUESSES, seed)
     if not isinstance(games, ce.Games) or not len(games):
-        raise Refusal(f"compare takes a Games, such as Games.from_position(..., n=1000) gives, not {brief(games)}")
+        raise Refusal(
+            f"compare takes a Position, or a Games as from Games.from_position(..., n=1000), not {brief(games)}"
+        )
     if len(over := np.flatnonzero(games.to_move < 0)):
         raise Refusal(f"game {over[0]} is over, so there is no move to make")
     if not isinstance(plans, Mapping) or not plans or not all(isinstance(name, str) for name in plans):
         raise Refusal(f'plans must map names to agents or moves, as in {{"close": "close 7c"}}, not {brief(plans)}')
     one_of("progress", progress, (False, True))
     limit = _MAX_ROUNDS if rounds is None else whole_number("rounds", rounds, 1, _MAX_ROUNDS)
-    seed, opponent = check_seed(seed), load(against, rules=games.rules)
+    opponent = load_quietly(against, None, games.rules)
     read, results = {name: _read_plan(name, plan, games) for name, plan in plans.items()}, dict[str, Floats]()
     with show_progress(progress) as update:
         for name, (action, agent) in read.items():
@@ -144,4 +165,6 @@ def compare(
     first = next(iter(results.values()))
     chances = {name: rate(own) for name, own in results.items()}
     gains = {name: _mean(own - first) for name, own in results.items()}
-    return Comparison(name_of(against), results, chances, gains, games.rules)
+    policies = map(policy_of, (opponent, *(agent for _, agent in read.values())))
+    other_rules = any(policy._learned_other(games.rules) for policy in policies if policy)
+    return Comparison(name_of(against), results, chances, gains, games.rules, rounds, other_rules)

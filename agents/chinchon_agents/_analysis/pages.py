@@ -30,9 +30,9 @@ def _move(action: int) -> Data:
 
 def advice_data(advice: Advice, *, in_full: bool = True) -> Data:
     """Only in full does it guess at the opponent's cards, which takes a tenth of a second."""
-    moves, reasons = [], advice.reasons if in_full else advice._reasons({})
-    for move in advice.moves:
-        why = reasons[move.name]
+    assert advice._grounds
+    moves, reasons = [], advice.reasons if in_full else advice._grounds.quick_reasons
+    for move, why in zip(advice.moves, reasons.values(), strict=True):
         figures = {
             "value": move.value,
             "cost": why.cost,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 import chinchon_env as ce
+from chinchon_env.kernels import layout
 
 from .._players import verdicts
 from .._players.agent import Scores
@@ -37,7 +38,10 @@ class Pricing:
     def __init__(self, master: Master, record: ce.MatchRecord, progress: Callable[[float], None]) -> None:
         self._master, self._record, self._progress, self._spent = master, record, progress, 0
         rows, masks, actions, _ = record.decisions()
-        self._trials = master._engine.trials(rows, masks)
+        seen, allowed = record.positions(last=True).observe()
+        self.rounds = ((seen[:, layout.TURN] == 0) & (allowed[:, layout.DRAW_STOCK] != 0)).cumsum()
+        """Of each decision, and of the end."""
+        self._trials = master._engine.trials(rows, masks, self.rounds[:-1])
         self._played = [
             trial.actions.tolist().index(action) for trial, action in zip(self._trials, actions, strict=True)
         ]
@@ -64,7 +68,9 @@ class Pricing:
         games = self._record.positions(last=True)
         movers, hands = games.to_move, games.hands
         going = np.arange(len(games) - (self._record.result != "unfinished"))
-        trials = [trial.afresh(0) for trial in self._master._engine.trials(*games.observe(rows=going))]
+        trials = [
+            trial.afresh(0) for trial in self._master._engine.trials(*games.observe(rows=going), self.rounds[going])
+        ]
         for trial, hand in zip(trials, hands[going, 1 - movers[going]].tolist(), strict=True):
             trial.their_hand = hand
         self._play(trials, _TO_FOLLOW)

@@ -1,16 +1,22 @@
 """Why a move is worth what it is: what it leaves in the hand, and what it may hand to the opponent."""
 
+import dataclasses
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 import chinchon_env as ce
-from chinchon_env.kernels.deck import CARDS, JOKER
+from chinchon_env.kernels.deck import CARDS, JOKER, join
+from chinchon_env.kernels.jit import uncompiled
 from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
 
+from .._players.agent import ACTION_NAMES, Scores, as_batch
 from .._players.belief import counts_of
+from .._players.loading import shipped_policy
 from .._players.playouts import Engine
+from .._players.policy import Policy
 
 _GUESSES = 512
 
@@ -63,38 +69,82 @@ def _prospects(kept: Cards, position: ce.Position) -> tuple[Prospects, float]:
     rules, unseen, as_card = position.rules, _unseen(position), type(kept[0])
     draws = np.flatnonzero(unseen)
     parts = np.array([ce.parse_hand(_without(kept, card)) for card in kept])[:, None]
-    swapped = ce.deadwood(parts + (1 << draws), rules=rules)  # adding carries a second joker into its own bit
+    swapped = ce.deadwood(np.asarray(uncompiled(join)(parts, 1 << draws)), rules=rules)  # type: ignore[arg-type]
     deadwood = ce.deadwood(kept, rules=rules)
     if_loose = ce.deadwood(parts, rules=rules).min() + ce.deadwood(1 << draws, rules=rules)
     best = swapped.min(axis=0)
     after = np.minimum(best, deadwood)
-    outs, closers = draws[(best < if_loose) & (best < deadwood)], draws[after <= rules.close_threshold]
+    outs, closers = draws[(best < if_loose) & (best <= deadwood)], draws[after <= rules.close_threshold]
     found = Prospects(deadwood, tuple(map(as_card, outs)), tuple(map(as_card, closers)))
     return found, float(np.average(after, weights=unseen[draws])) if len(draws) else deadwood
 
 
-def prospects_after(action: int, position: ce.Position) -> Prospects:
+def _prospects_after(action: int, position: ce.Position) -> Prospects:
     hand, up_card = position.hand, position.up_card
     if action == DRAW_STOCK:
         found, mean = _prospects(hand, position)
         return found._replace(deadwood=mean)
     if action == TAKE_UP_CARD and up_card is not None:
-        choices = [(*_without(hand, card), up_card) for card in hand if card != JOKER]
+        choices = [*((*_without(hand, card), up_card) for card in hand), hand]
         return _prospects(min(choices, key=lambda kept: ce.deadwood(kept, rules=position.rules)), position)[0]
     found = _prospects(_without(hand, (action - DISCARD) % CARDS), position)[0]
     return found._replace(outs=(), closers=()) if action >= CLOSE else found
 
 
-def guess_opponent(engine: Engine, position: ce.Position) -> Opponent:
-    """What the opponent is likely to hold, and how often the policy takes each discard with such hands."""
-    [trial] = engine.trials(position.observation[None], position.action_mask[None])
+def guessed_games(engine: Engine, position: ce.Position, n: int, seed: int) -> ce.Games:
+    """Games that the position's seat, which is to move and becomes seat 0, can't tell apart."""
+    [trial] = engine.trials(*as_batch(position))
     engine.believe([trial])
     assert trial.belief
-    hands = trial.belief.guess(_GUESSES, np.random.default_rng(0))
-    rows = np.broadcast_to(position.observation, (_GUESSES, len(position.observation)))
-    guessed, taken = ce.Games.from_observations(rows, their_hands=hands, seed=0, rules=position.rules), {}
-    for action in trial.actions[(trial.actions >= DISCARD) & (trial.actions < CLOSE)].tolist():
+    hands = trial.belief.guess(n, np.random.default_rng(seed))
+    rows = np.broadcast_to(position.observation, (n, len(position.observation)))
+    return ce.Games.from_observations(rows, their_hands=hands, seed=seed, rules=position.rules)
+
+
+def _guess_opponent(engine: Engine, position: ce.Position) -> Opponent:
+    """What the opponent is likely to hold, and how often the policy takes each discard with such hands."""
+    guessed, taken = guessed_games(engine, position, _GUESSES, seed=0), {}
+    for action in (DISCARD + np.flatnonzero(position.action_mask[DISCARD:CLOSE])).tolist():
         games = guessed.copy()
         if not games.step(np.full(_GUESSES, action)).round_over.any():
             taken[action] = float(np.mean(engine.logits(*games.observe()).argmax(axis=1) == TAKE_UP_CARD))
-    return Opponent(counts_of(hands).mean(axis=0), taken)
+    return Opponent(counts_of(guessed.hands[:, 1]).mean(axis=0), taken)
+
+
+@dataclasses.dataclass
+class Grounds:
+    """What a piece of advice rests on. Whatever takes time is worked out when it is first asked for."""
+
+    position: ce.Position
+    scores: Scores
+    policy: Policy | None
+    supposed: int | None = None
+    """The up-card, if it had to be made up."""
+
+    @cached_property
+    def opponent(self) -> Opponent:
+        shipped = shipped_policy()
+        return _guess_opponent(Engine(self.policy or shipped, shipped, self.position.rules), self.position)
+
+    @cached_property
+    def ranked(self) -> list[int]:
+        """The legal actions, best first."""
+        legal = np.flatnonzero(self.position.action_mask).tolist()
+        return sorted(legal, key=lambda action: (-self.scores.values[action], action != self.scores.choice))
+
+    @cached_property
+    def quick_reasons(self) -> dict[int, Reasons]:
+        """By action, with no guess at the opponent."""
+        values, errors, reasons = self.scores.values, self.scores.cost_errors, {}
+        for action in self.ranked:
+            cost = None if errors is None else float(values[self.ranked[0]] - values[action])
+            error = None if errors is None else float(errors[action])
+            reasons[action] = Reasons(cost, error, *_prospects_after(action, self.position), None)
+        return reasons
+
+    @cached_property
+    def reasons(self) -> dict[str, Reasons]:
+        taken = self.opponent.taken
+        return {
+            ACTION_NAMES[action]: own._replace(taken=taken.get(action)) for action, own in self.quick_reasons.items()
+        }

@@ -12,13 +12,14 @@ from chinchon_env.plumbing import Refusal, brief, one_of, show_progress, whole_n
 
 from .._arena.luck import luck_of
 from .._players.agent import ACTION_NAMES, Scores
-from .._players.loading import AgentLike, load, name_of
+from .._players.loading import AgentLike, load_quietly, name_of
 from .._players.master import Master
 from .._players.policy import Policy
-from .._report import Grid, Report, house_rules, percent
-from .advice import Advice, other_rules_note
+from .._report import Grid, Report, house_rules, other_rules_note, percent
+from .advice import Advice
 from .pages import review_page
 from .pricing import Priced, Pricing
+from .reasons import Grounds
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -90,7 +91,7 @@ class Review(Report):
     def advice(self, decision: int) -> Advice:
         """Every legal move at one decision, with the values that the review found, and the reasons."""
         scores = self._scores[whole_number("decision", decision, 0, len(self.rows) - 1)]
-        return Advice._of(self.agent, scores, self.record.position(decision), self._policy)
+        return Advice._of(self.agent, Grounds(self.record.position(decision), scores, self._policy))
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
@@ -161,6 +162,7 @@ class Review(Report):
             *other_rules_note(self.other_rules),
             *(section for seat in seats for section in self._mistakes(seat)),
             Grid(["", *names], [[title, *(own[title] for own in totals)] for title in totals[0]]),
+            "Luck and play need not add up to the result, since a sound move can still turn out badly.",
             f"Chance of winning for {names[0]}, deal by deal: {self._chances_by_round()}",
             self._outcome(),
         ]
@@ -174,9 +176,9 @@ class Review(Report):
 
 
 def _master_of(agent: AgentLike, seed: int | None, rules: ce.Rules) -> Master:
-    loaded = load(agent, seed=seed, rules=rules)
+    loaded = load_quietly(agent, seed, rules)
     if isinstance(loaded, Policy):
-        return load("master", seed=seed, rules=rules, policy=loaded)  # type: ignore[no-any-return]
+        return load_quietly("master", seed, rules, policy=loaded)  # type: ignore[no-any-return]
     if not isinstance(loaded, Master):
         raise Refusal(f"{name_of(agent)} cannot review: use master, or a policy for master to search on")
     return loaded._copy(rules, seed)
@@ -212,9 +214,9 @@ def review(
     with show_progress(progress is True) as update:
         pricing = Pricing(master, record, progress if callable(progress) else lambda done: update(done, "reviewing"))
         priced, chances = pricing.price(), pricing.follow()
-    turns, drawing = decisions.observation[:, ce.layout().turn][:, 0], decisions.action_mask[:, 0] != 0
-    rounds = ((turns == 0) & drawing).cumsum()
-    moves = zip(rounds.tolist(), decisions.seat.tolist(), decisions.action.tolist(), priced, strict=True)
+    moves = zip(
+        pricing.rounds[: len(priced)].tolist(), decisions.seat.tolist(), decisions.action.tolist(), priced, strict=True
+    )
     rows = tuple(_row(decision, *move) for decision, move in enumerate(moves))
     luck, engine = float(luck_of([record])[0]), master._engine
     scores = tuple(own.scores for own in priced)

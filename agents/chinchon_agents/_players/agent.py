@@ -17,7 +17,7 @@ Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
 ACTION_NAMES = ce.layout().action_names
-CHANCE = "chance of winning"  # the measure of agents that search
+CHANCE, SCORE = "chance of winning", "score"  # measures: of agents that search, and in units of an agent's own
 
 
 class Agent(Protocol):
@@ -69,9 +69,12 @@ class Scores(NamedTuple):
     values: NDArray[np.float64]
     errors: NDArray[np.float64] | None = None
     win_chance: float | None = None
-    form: str = ".1%"  # in which a value is shown
     cost_errors: NDArray[np.float64] | None = None  # of each value's distance from the best
     choice: int | None = None  # which comes first among equal values
+
+
+def as_batch(position: ce.Position) -> tuple[Observations, Masks]:
+    return position.observation[None], position.action_mask[None]
 
 
 def checked_rows(observation: object, action_mask: object) -> tuple[Observations, Masks]:

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from chinchon_env import Rules
+from chinchon_env import Position, Rules
 from chinchon_env.kernels import terms_of
 from chinchon_env.plumbing import derive_seed
 
-from .agent import Actions, Masks, Observations, Scores, checked_choices, checked_rows
+from .agent import SCORE, Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .kernels import baselines
 
 
@@ -63,6 +63,6 @@ class Lookahead:
         rows, masks = checked_rows(observation, action_mask)
         return checked_choices(masks, self._scores(rows, masks).argmax(axis=1))
 
-    def _judge(self, row: Observations, mask: Masks) -> Scores:
-        scores = self._scores(row, mask)[0]
-        return Scores("score", np.where(scores > baselines.RULED_OUT, scores, -np.inf), form="+.2f")
+    def _judge(self, position: Position) -> Scores:
+        scores = self._scores(*as_batch(position))[0]
+        return Scores(SCORE, np.where(scores > baselines.RULED_OUT, scores, -np.inf))

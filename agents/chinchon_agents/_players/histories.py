@@ -13,7 +13,8 @@ from chinchon_env.kernels.deck import CARDS, HAND_SIZE, JOKER, PLAYERS, RANKS
 from .agent import Observations
 
 _HISTORIES = 32
-_LET_GO = np.arange(JOKER) % RANKS + 1.0  # how readily each card is: the higher, the sooner
+_MOST_TURNS = 16  # that are filled in; few rounds are longer
+_LET_GO = (np.arange(JOKER) % RANKS + 1.0) ** 2  # how readily each card is. Too many low ones would mean a joker
 
 
 def _naturals(row: Observations, plane: int) -> Observations:
@@ -37,21 +38,31 @@ def _let_go(row: Observations, plane: int, likely: Observations, generator: np.r
             return
 
 
-def whole_histories(row: Observations, rules: Rules) -> Observations:
-    """The observation alone, if a card was passed over for each that has left the stock; or else completions."""
-    first_stock = JOKER + rules.jokers - PLAYERS * HAND_SIZE - 1
-    turn, drawn = int(row[layout.TURN] * layout.SCALE), first_stock - int(row[layout.STOCK] * layout.SCALE)
+def _is_whole(row: Observations, turn: int, rules: Rules) -> bool:
+    """Whether each draw from the stock has its card passed over, and each of their turns shows what they drew."""
+    drawn = JOKER + rules.jokers - PLAYERS * HAND_SIZE - 1 - int(row[layout.STOCK] * layout.SCALE)
     their_turns, passes = (turn + 1) // PLAYERS, _count(row, layout.THEIR_PASSES)
-    whole = passes + _count(row, layout.MY_PASSES) >= drawn and _count(row, layout.THEIR_DISCARDS) >= min(
-        their_turns, 1
+    thrown_back = int(_naturals(row, layout.THEIR_DISCARDS) @ _naturals(row, layout.MY_DISCARDS))
+    thrown_back += turn % PLAYERS and their_turns > 2  # the first up-card, which nobody had discarded
+    return (
+        passes + _count(row, layout.MY_PASSES) >= min(drawn, turn + 1)
+        and passes + _count(row, layout.THEIR_KNOWN) + thrown_back >= their_turns
+        and _count(row, layout.THEIR_DISCARDS) >= min(their_turns, 1)
     )
-    if whole or not 0 < turn < first_stock:
+
+
+def whole_histories(row: Observations, rules: Rules) -> Observations:
+    """The observation alone, if it leaves nothing out; or else completions."""
+    turn = int(row[layout.TURN] * layout.SCALE)
+    turn = min(turn, _MOST_TURNS + turn % PLAYERS)
+    if turn == 0 or not row[layout.STOCK] or _is_whole(row, turn, rules):
         return row[None]
     rows, generator = np.tile(row, (_HISTORIES, 1)), np.random.default_rng(0)
+    rows[:, layout.TURN], their_turns = turn / layout.SCALE, (turn + 1) // PLAYERS
     mine, top = _naturals(row, layout.MY_DISCARDS), _naturals(row, layout.UP_CARD)
     for own in rows:
         for earlier in range(their_turns - _count(row, layout.THEIR_DISCARDS)):
             _let_go(own, layout.THEIR_DISCARDS, 1 - mine if earlier else top, generator)
-        for _ in range(their_turns - passes - _count(row, layout.THEIR_KNOWN)):
+        for _ in range(their_turns - _count(row, layout.THEIR_PASSES) - _count(row, layout.THEIR_KNOWN)):
             _let_go(own, layout.THEIR_PASSES, mine, generator)
     return rows

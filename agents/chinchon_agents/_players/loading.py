@@ -7,6 +7,7 @@ import inspect
 import os
 import re
 import sys
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias, cast
@@ -42,10 +43,26 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
     takes `temperature`. Options can also follow the name, as in `"master:guesses=64:policy=runs/mine"`. An agent that
     is already made is returned as it is, but one of ours that was made for other rules is made again for `rules`.
     """
-    rules, chosen_seed = Rules.parse(rules), check_seed(seed)
+    rules = Rules.parse(rules)
+    made = load_quietly(agent, seed, rules, **options)
+    if (policy := policy_of(made)) and policy._learned_other(rules):
+        warnings.warn(
+            f"{policy.name} was trained under other rules: it plays legally, but maybe not well", stacklevel=2
+        )
+    return made
+
+
+def policy_of(agent: object) -> Policy | None:
+    """The network that an agent of ours plays by, if any."""
+    return agent._engine.policy if isinstance(agent, Master) else agent if isinstance(agent, Policy) else None
+
+
+def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options: Any) -> Any:
+    """With no warning about rules, for a caller whose result says so itself."""
+    chosen_seed = check_seed(seed)
     if not isinstance(agent, str | os.PathLike):
         _allow(options, "an agent that is already made")
-        ours = isinstance(agent, Lookahead | Search | Master | Policy)
+        ours = isinstance(agent, Lookahead | Search | Master)
         return cast(Any, agent)._under(rules) if ours else _checked(agent)
     name = name_of(agent)
     if len(name) > MAX_NAME or not name.isprintable():
@@ -75,7 +92,7 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
         case _:
             path = _policy_path(name)
     _allow(options, "a policy", "temperature")
-    return Policy(read_policy(path, name), name, seed=chosen_seed, **options)._under(rules)
+    return Policy(read_policy(path, name), name, seed=chosen_seed, **options)
 
 
 def champion_file(name: str) -> Path:
@@ -88,13 +105,13 @@ def _shipped() -> PolicyFile:
 
 
 def shipped_policy() -> Policy:
-    """The champion, from a file that is read only once, and with no warning about rules."""
+    """The champion, from a file that is read only once."""
     return Policy(_shipped(), CHAMPION)
 
 
 def _master(rules: Rules, seed: int, policy: AgentLike | None = None, **budget: int) -> Master:
     shipped = shipped_policy()
-    network = shipped._under(rules) if policy is None else load(policy, rules=rules)
+    network = shipped if policy is None else load_quietly(policy, None, rules)
     if not isinstance(network, Policy):
         raise Refusal(f"master searches on a policy, such as champion or a policy.onnx, not on {name_of(policy or '')}")
     return Master(network, shipped, rules, seed, **budget)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from chinchon_env import Rules
+from chinchon_env import Position, Rules
 from chinchon_env.plumbing import derive_seed, whole_number
 
 from . import verdicts
-from .agent import Actions, Masks, Observations, Scores, checked_choices, checked_rows
+from .agent import Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .playouts import Engine, Trial
 from .policy import Policy
 
@@ -39,10 +39,7 @@ class Master:
         self._generator = np.random.default_rng(derive_seed(seed, self.name))
 
     def _under(self, rules: Rules) -> "Master":
-        if rules == self._engine.rules:
-            return self
-        self._engine.policy._under(rules)
-        return self._copy(rules, int(self._generator.integers(1 << 62)))
+        return self if rules == self._engine.rules else self._copy(rules, int(self._generator.integers(1 << 62)))
 
     def _copy(self, rules: Rules, seed: int | None) -> "Master":
         return Master(self._engine.policy, self._engine.stand_in, rules, seed, self._guesses)
@@ -69,8 +66,8 @@ class Master:
             racing = [trial for trial in racing if verdicts.prune(trial, _HOPE_A_GUESS * done)]
         return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
 
-    def _judge(self, row: Observations, mask: Masks) -> Scores:
-        [trial] = self._engine.trials(row, mask)
+    def _judge(self, position: Position) -> Scores:
+        [trial] = self._engine.trials(*as_batch(position), position.round)
         for _ in range(_STAGES_TO_ADVISE):
             self._play([trial], self._guesses * _PLAYOUTS_TO_ADVISE // _STAGES_TO_ADVISE // max(trial.live.sum(), 2))
             verdicts.prune(trial, _LEAST_HOPE_TO_ADVISE)

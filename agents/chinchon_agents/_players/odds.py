@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from chinchon_env import Games, Rules
 from chinchon_env.kernels import state_of, terms_of
-from chinchon_env.kernels.state import CHINCHON
 from chinchon_env.plumbing import Refusal, as_array, brief
 
 from .kernels import odds, playout
@@ -27,9 +26,9 @@ Table = NDArray[np.float32]
 
 def _endings(games: Games) -> NDArray[np.int64]:
     """The points of the round just played, by seat."""
-    last = state_of(games)
-    by_chinchon = _PUTS_OUT * (np.arange(2) != last["closer"][:, None])
-    return np.where((last["kind"] == CHINCHON)[:, None], by_chinchon, last["points"])
+    last = games.last_round
+    by_chinchon = _PUTS_OUT * (np.arange(2) != last.closer[:, None])
+    return np.where((last.kind == "chinchon")[:, None], by_chinchon, last.points)
 
 
 def _rising(table: Table) -> Table:

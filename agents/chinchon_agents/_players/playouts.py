@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels import layout, terms_of
-from chinchon_env.kernels.state import DISCARDING, GAME
+from chinchon_env.kernels.state import GAME
 
 from .agent import Actions, Masks, Observations
 from .belief import Belief, Hands, stream_from
@@ -75,7 +75,7 @@ class Engine:
 
     @property
     def other_rules(self) -> bool:
-        return self.policy.rules not in (None, self.rules)
+        return self.policy._learned_other(self.rules)
 
     def _ask(self, policy: Policy, rows: Observations, masks: Masks, *, belief: bool = False) -> dict[str, Floats]:
         """A network that learned another score limit is shown the scores that are as far from its own."""
@@ -87,10 +87,17 @@ class Engine:
     def logits(self, rows: Observations, masks: Masks) -> Floats:
         return self._ask(self.policy, rows, masks)["logits"]
 
-    def trials(self, rows: Observations, masks: Masks) -> list[Trial]:
-        """A trial of every legal move for each row. None is live where no game under these rules could show the row."""
+    def chance(self, row: Observations, mask: Masks) -> float:
+        """The mover's chance of winning, by a policy that has a value."""
+        return float(1 + self._ask(self.policy, row, mask)["value"][0].clip(-1, 1)) / 2
+
+    def trials(self, rows: Observations, masks: Masks, rounds: ArrayLike = 1) -> list[Trial]:
+        """A trial of every legal move for each row. None is live where no game under these rules could show the row.
+
+        `rounds` matter in the last that the rules allow, after which a lead is worth nothing.
+        """
         games, sound, winning = np.zeros(len(rows), GAME), np.empty(len(rows), np.bool_), np.empty(len(rows), np.int64)
-        guesses.read(rows, masks, self._terms, games, sound, winning)
+        guesses.read(rows, masks, np.full(len(rows), rounds, np.int64), self._terms, games, sound, winning)
         trials = []
         for i, logits in enumerate(self.logits(rows, masks)):
             if winning[i] != NO_ACTION:
@@ -161,19 +168,17 @@ class Engine:
 
     def _finish(self, games: NDArray[Any], actions: Actions, turns: int | None) -> Floats:
         """Seat 0's chance of winning, after each game's action and the rest of its round or `turns` of it."""
-        live, questions, chances = np.arange(len(games)), np.empty(len(games), np.int64), np.empty(len(games))
-        started, table = games["turn"].astype(np.int64), table_for(self.rules)
-        tops = games["stock_size"] - 1 + started
-        while left := lines.advance(games, tops, live, actions, table, self._terms, chances, questions):
+        live, progress, table = np.arange(len(games)), np.zeros(len(games), lines.LINE), table_for(self.rules)
+        lines.begin(games, lines.NO_LIMIT if turns is None else turns, progress)
+        while left := lines.advance(games, progress, live, actions, table, self._terms):
             asking = np.flatnonzero(actions[:left] == NO_ACTION)
             asked = live[asking]
-            _, first, same = np.unique(questions[asking], return_index=True, return_inverse=True)
+            _, first, same = np.unique(progress["question"][asked], return_index=True, return_inverse=True)
             actions[asking], values = (answer[same] for answer in self._consult(games, asked[first]))
-            stop = (games["turn"][asked] - started[asked] == turns) & (games["phase"][asked] == DISCARDING)
-            stop &= ~np.isnan(values)
-            chances[asked[stop]] = values[stop]
+            stop = progress["ripe"][asked] & ~np.isnan(values)
+            progress["chance"][asked[stop]] = values[stop]
             live, actions = (np.delete(own[:left], asking[stop]) for own in (live, actions))
-        return chances
+        return progress["chance"]
 
 
 def _batches(trials: Sequence[Trial], n: int) -> Iterator[list[tuple[Trial, int]]]:

@@ -1,7 +1,6 @@
 """A network as an agent."""
 
 import dataclasses
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chinchon_env import Rules
+from chinchon_env import Position, Rules
 from chinchon_env.kernels.deck import CARDS
 from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
 from chinchon_env.plumbing import Refusal, as_array, brief, derive_seed, real_number
 
-from .agent import Actions, Masks, Observations, Scores, checked_choices, checked_rows
+from .agent import Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .policy_file import OUTPUTS, PolicyFile
 
 _ROWS_AT_ONCE = 256  # keeps a network's activations in the processor's cache
@@ -90,12 +89,8 @@ class Policy:
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, "policy"))
 
-    def _under(self, rules: Rules) -> "Policy":
-        if self.rules not in (None, rules):
-            warnings.warn(
-                f"{self.name} was trained under other rules: it plays legally, but maybe not well", stacklevel=3
-            )
-        return self
+    def _learned_other(self, rules: Rules) -> bool:
+        return self.rules not in (None, rules)
 
     def _call(self, rows: Observations, *, belief: bool) -> dict[str, NDArray[Any]]:
         """The network's outputs by name, checked. A user's function gets a copy of the rows, which it may change."""
@@ -160,7 +155,7 @@ class Policy:
         total = weights.sum(axis=1, keepdims=True).clip(1)  # the best action weighs 1, if there is any
         return Evaluation(weights / total, outputs.get("value"), outputs.get("belief"))
 
-    def _judge(self, row: Observations, mask: Masks) -> Scores:
-        judged = self._evaluate(row, mask, belief=False)
+    def _judge(self, position: Position) -> Scores:
+        judged = self._evaluate(*as_batch(position), belief=False)
         chance = None if judged.value is None else float(np.clip((1 + judged.value[0]) / 2, 0, 1))
         return Scores("probability", judged.probabilities[0], None, chance)

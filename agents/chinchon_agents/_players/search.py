@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from chinchon_env import Rules
+from chinchon_env import Position, Rules
 from chinchon_env.kernels import terms_of
 from chinchon_env.kernels.deck import DECK_SIZE
 from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.kernels.state import GAME
 from chinchon_env.plumbing import derive_seed, whole_number
 
-from .agent import CHANCE, Actions, Masks, Observations, Scores, checked_choices, checked_rows
+from .agent import CHANCE, Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .kernels import search
 from .odds import table_for
 
@@ -36,7 +36,7 @@ class Search:
         return self if rules == self._rules else Search(rules, int(self._generator.integers(1 << 62)), self._guesses)
 
     def _search(
-        self, rows: Observations, masks: Masks, everything: bool
+        self, rows: Observations, masks: Masks, everything: bool, round: int = 1
     ) -> tuple[Actions, Actions, NDArray[np.float64]]:
         """The actions; and for the last row, the candidates and the chance of winning after each, on each guess."""
         streams = self._generator.integers(1 << 64, size=len(rows), dtype=np.uint64)
@@ -49,16 +49,16 @@ class Search:
         game = table_for(self._rules), terms_of(self._rules)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
-            search.search(rows[part], masks[part], streams[part], everything, *game, *room, actions[part])
+            search.search(rows[part], masks[part], streams[part], everything, round, *game, *room, actions[part])
         return actions, candidates, chances
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
         return checked_choices(masks, self._search(rows, masks, everything=False)[0])
 
-    def _judge(self, row: Observations, mask: Masks) -> Scores:
-        _, candidates, chances = self._search(row, mask, everything=True)
-        legal, chains = candidates[: np.count_nonzero(mask)], min(search.CHAINS, self._guesses)
+    def _judge(self, position: Position) -> Scores:
+        _, candidates, chances = self._search(*as_batch(position), everything=True, round=position.round)
+        legal, chains = candidates[: len(position.legal)], min(search.CHAINS, self._guesses)
         means = np.array([chances[: len(legal), chain :: search.CHAINS].mean(axis=1) for chain in range(chains)])
         best = means.mean(axis=0).argmax()
         values, errors, cost_errors = np.zeros((3, ACTIONS))

@@ -48,13 +48,16 @@ LOOKS = np.dtype(
 
 
 @entry
-def read(observations: Array, masks: Array, rules: Array, games: Array, sound: Array, winning: Array) -> None:
+def read(
+    observations: Array, masks: Array, rounds: Array, rules: Array, games: Array, sound: Array, winning: Array
+) -> None:
     """Make each game show its observation, and say whether one can, with the observer to play what its mask allows.
 
-    `winning` gets the move that makes a Chinchón, or NO_ACTION.
+    `rounds`, which no observation shows, count from 1. `winning` gets the move that makes a Chinchón, or NO_ACTION.
     """
     for i, game in enumerate(games):
         fits = rebuild(observations[i], game, np.uint64(0), rules[0]) == SOUND
+        game.round = rounds[i] - 1
         fits = fits and game.phase != OVER and game.mover == ME
         for action in range(ACTIONS):
             fits = fits and (masks[i, action] == 0 or is_legal(game, action, rules[0]))

@@ -21,10 +21,14 @@ def starters_chance(left: int, their_left: int, table: Array) -> float:
     if most <= size:
         return float(table[left - 1, their_left - 1])
     # Beyond the table, a lead counts against the root of the play to come, as in a random walk.
-    place = max(size - 1 - abs(left - their_left) * math.sqrt(size / most), 0.0)
-    low = min(int(place), size - 2)
+    lead = abs(left - their_left) * math.sqrt(size / most)
     edge = table[size - 1] if left > their_left else table[:, size - 1]
-    return float(edge[low] + (place - low) * (edge[low + 1] - edge[low]))
+    if lead > size - 1:  # and beyond the table's largest lead, the logarithm of the odds grows with it
+        behind = min(edge[0], 1 - edge[0])
+        against = (behind / (1 - behind)) ** (lead / (size - 1))
+        return float(1 / (1 + against) if left > their_left else against / (1 + against))
+    low = min(int(size - 1 - lead), size - 2)
+    return float(edge[low] + (size - 1 - lead - low) * (edge[low + 1] - edge[low]))
 
 
 @kernel

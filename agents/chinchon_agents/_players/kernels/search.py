@@ -182,7 +182,7 @@ def _race(
 
 @entry
 def search(
-    observations: Array, masks: Array, streams: Array, everything: bool, table: Array, rules: Array,
+    observations: Array, masks: Array, streams: Array, everything: bool, round: int, table: Array, rules: Array,
     games: Array, chains: Array, prior: Array, candidates: Array, chances: Array, actions: Array,
 ) -> None:  # fmt: skip
     """Choose an action for each row. `games`, `chains`, `prior`, `candidates` and `chances` are room to work in.
@@ -198,6 +198,7 @@ def search(
         actions[i] = candidates[0]
         # Under other rules than these an observation may fit no game, and lookahead's choice stands.
         if found > (0 if everything else 1) and rebuild(observations[i], games[0], streams[i], terms) == SOUND:
+            games[0].round = round - 1
             playable = games[0].phase != OVER and games[0].mover == ME
             for candidate in range(found):
                 playable &= is_legal(games[0], candidates[candidate], terms)
