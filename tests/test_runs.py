@@ -75,9 +75,7 @@ def _quickly(monkeypatch):
     def remembered(forward):
         if not TRACED:
             TRACED.append(trace(forward))
-        model = copy.deepcopy(TRACED[0])
-        [bias] = [stored for stored in model.graph.initializer if stored.name == "module.bias"]
-        bias.raw_data = forward.module.bias.numpy().tobytes()
+        export._renew_weights(model := copy.deepcopy(TRACED[0]), forward)
         return model
 
     monkeypatch.setattr(export, "_trace", remembered)

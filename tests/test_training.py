@@ -14,10 +14,28 @@ import chinchon_agents as ca
 import chinchon_train as ct
 from chinchon_env.plumbing import write_atomically
 from chinchon_train._runs import folder as _files
-from helpers import SAMPLES, executable, python
+from helpers import ROOT, SAMPLES, executable, python
+
+pytestmark = pytest.mark.usefixtures("traces")
 
 SMALL = {"games": 64, "horizon": 16, "batches": 2, "evaluations": 1, "evaluation_matches": 20, "threads": 1}
 TINY_NETWORK = {"width": 8, "depth": 1}
+
+COMMAND = """
+import sys
+sys.path.append({tests!r})
+from tracing import export, remembering
+from chinchon_train import _cli
+
+export._trace = remembering({traces!r})
+{more}
+_cli.main()
+"""
+
+
+def write_command(folder, traces, more=""):
+    (path := folder / "command.py").write_text(COMMAND.format(tests=str(ROOT / "tests"), traces=str(traces), more=more))
+    return path
 
 
 def flags(**settings):
@@ -54,18 +72,18 @@ def test_ppo_trains_under_other_rules_on_a_rollout_that_its_batches_do_not_divid
 
 @pytest.mark.parametrize("trainer", ["ppo", "selfplay"])
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_policy(command, trainer):
-    done = command("chinchon-train", trainer, *flags(out="run", steps=99_999, learning_rate=1e30, width=16, **SMALL))
+    done = command("chinchon-train", trainer, *flags(out="run", steps=99_999, learning_rate=1e30, width=32, **SMALL))
     assert (done.status, "not finite" in done.err) == (1, True)
     assert ca.duel("run", "random", matches=2).matches == 2
 
 
-def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkpoint(tmp_path):
-    run = tmp_path / "run"
+def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkpoint(tmp_path, traces):
+    run, command = tmp_path / "run", write_command(tmp_path, traces)
 
     def stop_after_progress(how, *arguments):
         before = _files.read_checkpoint(run)
         with subprocess.Popen(
-            [executable("chinchon-train"), "selfplay", "--out", run, *arguments], stderr=subprocess.PIPE
+            [sys.executable, command, "selfplay", "--out", run, *arguments], stderr=subprocess.PIPE
         ) as process:
             while process.poll() is None and not (
                 (now := _files.read_checkpoint(run)) and now.steps > (before.steps if before else 0)
@@ -114,8 +132,7 @@ def test_the_sample_run_of_format_2_opens_plays_and_resumes(tmp_path):
 
 
 UNDER_TORCHRUN = """
-import os, sys, torch
-from chinchon_train import _cli
+import os, torch
 from chinchon_train._selfplay import learner as _learner
 
 improve = _learner.Learner.improve
@@ -126,17 +143,16 @@ def spy(self, progress):
     return result
 
 _learner.Learner.improve = spy
-_cli.main()
 """
 
 
-def test_two_processes_under_torchrun_have_their_own_deals_and_equal_weights(tmp_path):
-    (tmp_path / "spy.py").write_text(UNDER_TORCHRUN)
+def test_two_processes_under_torchrun_have_their_own_deals_and_equal_weights(tmp_path, traces):
+    command = write_command(tmp_path, traces, UNDER_TORCHRUN)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    launch = [executable("torchrun"), *flags(nproc_per_node=2, master_addr="127.0.0.1", master_port=port), "spy.py"]
+    launch = [executable("torchrun"), *flags(nproc_per_node=2, master_addr="127.0.0.1", master_port=port), command]
     loopback = {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]}
-    arguments = flags(out="run", steps=8192, device="cpu", width=16, depth=1, **SMALL)
+    arguments = flags(out="run", steps=8192, device="cpu", **SMALL)
     subprocess.run([*launch, "selfplay", *arguments], cwd=tmp_path, check=True, timeout=250, env=os.environ | loopback)
     (weights, deals), (other_weights, other_deals) = (torch.load(tmp_path / f"process{rank}.pt") for rank in (0, 1))
     assert all(torch.equal(weights[name], other_weights[name]) for name in weights)

@@ -45,8 +45,8 @@ function plate({ match, step, over, choosing }, index, open) {
   const { showdown, scores, mover } = step;
   const tags = [
     mover === index && !over && t.toMove(who(match, index)),
-    showdown?.closer === index && t.closed,
-    over && match.winner === index && t.winner,
+    showdown?.closer === index && t.closed(who(match, index)),
+    over && match.winner === index && t.winner(who(match, index)),
   ];
   const added =
     showdown && showdown.kind !== "chinchon" && el("span", { class: "added" }, `(${signed(showdown.points[index])})`);

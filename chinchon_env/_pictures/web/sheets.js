@@ -20,7 +20,8 @@ export function scoreSheet(match, steps, at, go) {
         "span",
         {},
         spoken(` ${who(match, seat).name} `),
-        showdown && el("small", { class: showdown.closer === seat && "closer" }, added(showdown, seat)),
+        showdown &&
+          el("small", { class: showdown.closer === seat && "closer" }, added(showdown, seat, who(match, seat))),
         " ",
         el("strong", {}, showdown ? number(scores[seat]) : "·"),
       );
@@ -40,9 +41,9 @@ export function scoreSheet(match, steps, at, go) {
   return panel("scores", t.scoreSheet, heading, el("div", { class: "list" }, rows), house);
 }
 
-function added({ kind, closer, points }, seat) {
+function added({ kind, closer, points }, seat, player) {
   if (kind === "chinchon") return seat === closer ? "Chinchón" : "";
-  return [signed(points[seat]), seat === closer && spoken(` ${t.closed}`)];
+  return [signed(points[seat]), seat === closer && spoken(` ${t.closed(player)}`)];
 }
 
 /** The moves of the round of step `at`, a turn to a line. `mark(step)` may add to the move that leads to a step. */

@@ -48,8 +48,8 @@ export const t = words({
   afterBest: ["at best", "o más"],
   points: ["points", "puntos"],
   toMove: [() => "to move", (who) => verb(who, "te toca", "le toca")],
-  closed: ["closed", "cerró"],
-  winner: ["winner", "ganó"],
+  closed: [() => "closed", (who) => verb(who, "cerraste", "cerró")],
+  winner: [() => "winner", (who) => verb(who, "ganaste", "ganó")],
   round: [(n) => `Round ${n}`, (n) => `Ronda ${n}`],
   limit: [(n) => `Out above ${n}`, (n) => `Pierde quien pase de ${n}`],
 

@@ -78,6 +78,14 @@ def _trace(forward: Forward) -> Any:
     return proto
 
 
+def _renew_weights(proto: Any, forward: Forward) -> None:
+    outputs = _Outputs(forward.module)
+    weights = dict(outputs.named_buffers()) | outputs.state_dict()
+    for stored in proto.graph.initializer:
+        if stored.name in weights:
+            stored.raw_data = weights[stored.name].numpy().tobytes()
+
+
 def _differs(file: bytes, forward: Forward, sizes: tuple[int, ...]) -> int | None:
     """The first of these batch sizes on which the file and the module disagree."""
     both = Policy(file, "the exported model"), Policy(forward, "the model")
@@ -122,11 +130,7 @@ class Exporter:
     def __call__(self) -> bytes:
         """The policy file of the model as it is now. It is traced again if more than its weights has changed."""
         forward = _exportable(self._model)
-        outputs = _Outputs(forward.module)
-        weights = dict(outputs.named_buffers()) | outputs.state_dict()
-        for stored in self._proto.graph.initializer:
-            if stored.name in weights:
-                stored.raw_data = weights[stored.name].numpy().tobytes()
+        _renew_weights(self._proto, forward)
         file = bytes(self._proto.SerializeToString())
         return self._afresh(forward) if _differs(file, forward, (67,)) else file
 
