@@ -21,7 +21,7 @@ from ._records.files import read_records
 from ._records.match import MatchRecord
 from ._records.tables import read_table
 
-__version__ = "1.1.0.dev0"
+__version__ = "1.1.0"
 __all__ = [
     "Arrangement",
     "Driver",

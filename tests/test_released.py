@@ -1,6 +1,6 @@
-"""What release 1.0.0 did, which every later one must do too.
+"""What each release did, which every later one must do too.
 
-The samples were written at commit b941633, by running this file there. They are never written again.
+A release's samples were written by running this file at that release. They are never written again.
 """
 
 import hashlib
@@ -15,8 +15,12 @@ import chinchon_agents as ca
 import chinchon_env as ce
 from helpers import GREEDY, SAMPLES, VARIED_RULES, Drawer, act, advance, python
 
-KEPT = SAMPLES / "release-1.0.0"
-CHAMPION_1 = "485519fd8c68387cb291f4b4053553ce661ae7426a79dca7124e63af8a4165f3"
+RELEASES = sorted(SAMPLES.glob("release-*"))
+each_release = pytest.mark.parametrize("kept", RELEASES, ids=lambda folder: folder.name)
+CHAMPIONS = {
+    "champion-1": "485519fd8c68387cb291f4b4053553ce661ae7426a79dca7124e63af8a4165f3",
+    "champion-2": "fa25b0b6a9f8de78d73e11c1b8c6a49864fef2735cd8515c18ed54be4ff411f8",
+}
 SEEDS = (0, 7, 2**100)
 
 
@@ -98,7 +102,7 @@ def digests(stream):
 
 @pytest.mark.parametrize("stream", STREAMS)
 def test_a_seed_gives_what_it_gave_under_every_set_of_rules(stream):
-    assert digests(stream) == json.loads((KEPT / "streams.json").read_text())[stream]
+    assert digests(stream) == json.loads((RELEASES[0] / "streams.json").read_text())[stream]
 
 
 def pickled_games():
@@ -115,28 +119,34 @@ def future(games):
     yield from sights(games)
 
 
-def test_pickles_of_games_and_rules_load_whole():
-    games, rules = pickle.loads((KEPT / "games-and-rules.pickle").read_bytes())
+@each_release
+def test_pickles_of_games_and_rules_load_whole(kept):
+    games, rules = pickle.loads((kept / "games-and-rules.pickle").read_bytes())
     assert (len(games), games.rules, rules) == (30, VARIED_RULES[2], VARIED_RULES[4])
     assert digest(future(games)) == digest(future(pickled_games()))
 
 
-def test_a_stored_gymnasium_spec_makes_its_environment_in_a_new_process():
+@each_release
+def test_a_stored_gymnasium_spec_makes_its_environment_in_a_new_process(kept):
     code = """
 import sys, gymnasium
 spec = gymnasium.envs.registration.EnvSpec.from_json(open(sys.argv[1]).read())
 print(gymnasium.make(spec).reset(seed=0)[0].sum(), gymnasium.make_vec(spec, 1).reset(seed=0)[0].sum())
 """
     expected = gymnasium.make("Chinchon-v0", opponent="lookahead").reset(seed=0)[0].sum()
-    assert python(code, KEPT / "spec.json").stdout.split() == [str(expected)] * 2
+    assert python(code, kept / "spec.json").stdout.split() == [str(expected)] * 2
 
 
-def test_the_first_champion_keeps_its_file():
-    assert ca.load("champion-1").sha256 == CHAMPION_1
+def test_each_champion_keeps_its_file():
+    assert {name: ca.load(name).sha256 for name in CHAMPIONS} == CHAMPIONS
+
+
+def test_a_version_that_is_released_has_its_samples():
+    assert "dev" in ce.__version__ or SAMPLES / f"release-{ce.__version__}" in RELEASES
 
 
 if __name__ == "__main__":
-    KEPT.mkdir()
-    (KEPT / "streams.json").write_text(json.dumps({stream: digests(stream) for stream in STREAMS}, indent=1) + "\n")
-    (KEPT / "games-and-rules.pickle").write_bytes(pickle.dumps((pickled_games(), VARIED_RULES[4])))
-    (KEPT / "spec.json").write_text(gymnasium.make("Chinchon-v0", opponent="lookahead").spec.to_json() + "\n")
+    (kept := SAMPLES / f"release-{ce.__version__}").mkdir()
+    (kept / "games-and-rules.pickle").write_bytes(pickle.dumps((pickled_games(), VARIED_RULES[4])))
+    (kept / "spec.json").write_text(gymnasium.make("Chinchon-v0", opponent="lookahead").spec.to_json() + "\n")
+    (kept / "surface.txt").write_bytes((SAMPLES / "surface.txt").read_bytes())

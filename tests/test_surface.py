@@ -9,6 +9,7 @@ import inspect
 import re
 
 import gymnasium
+import pytest
 import typer
 
 import chinchon_agents as ca
@@ -44,6 +45,7 @@ def surface():
     result = ca.duel("greedy", "greedy", matches=2)
     begun = ce.Games(history=True)
     begun.step([0])
+    review = ca.review(ce.MatchRecord.from_games(begun), agent="master:guesses=2")
     returned = {
         "env()": ce.env(),
         "make()": gymnasium.make("Chinchon-v0").unwrapped,
@@ -56,7 +58,7 @@ def surface():
         "Position.hand[0]": ce.Games().position().hand[0],
         "Advice.moves[0]": ca.advise("lookahead", ce.Games()).moves[0],
         "Advice.reasons[name]": ca.advise("lookahead", ce.Games()).reasons["draw stock"],
-        "Review.rows[0]": ca.review(ce.MatchRecord.from_games(begun), agent="master:guesses=2").rows[0],
+        "Review.rows[0]": review.rows[0],
     }
     for label, thing in returned.items():
         yield from members(label, type(thing))
@@ -65,6 +67,8 @@ def surface():
     )
     yield from (f"duel --json: {key}" for key in result.to_dict())
     yield from (f"league --json: {key}" for key in ca.league(["greedy"] * 2, matches=2).to_dict())
+    yield from (f"review --json: {key}" for key in review.to_dict())
+    yield from (f"benchmark --json: {key}" for key in ca.benchmark("greedy", matches=2).to_dict())
     yield from (f"DuelResult.rows: {column}" for column in result.rows)
     for table in ("moves", "rounds", "matches"):
         yield from (f"read_table {table}: {column}" for column in ce.read_table(SAMPLES / "matches-1.jsonl", table))
@@ -87,11 +91,10 @@ def parts(line):
     return name, [[(one.arg, default and ast.unparse(default)) for one, default in kind] for kind in pairs]
 
 
-def test_all_that_the_first_release_offered_has_gained_only_options():
+@pytest.mark.parametrize("release", sorted(SAMPLES.glob("release-*")), ids=lambda folder: folder.name)
+def test_all_that_a_release_offered_has_gained_only_options(release):
     now = dict(map(parts, (SAMPLES / "surface.txt").read_text().splitlines()))
-    for name, (positional, keywords) in map(
-        parts, (SAMPLES / "release-1.0.0" / "surface.txt").read_text().splitlines()
-    ):
+    for name, (positional, keywords) in map(parts, (release / "surface.txt").read_text().splitlines()):
         assert now[name][0] == positional, name
         required = [{keyword for keyword, default in own if default is None} for own in (now[name][1], keywords)]
         assert dict(keywords).keys() <= dict(now[name][1]).keys(), name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import io
 import os
 import sys
@@ -79,7 +80,8 @@ def run(app: typer.Typer, name: str) -> NoReturn:
     """Run a command. Our refusals and the system's take one line; anything else is a bug, and keeps its traceback."""
     import typer
 
-    warnings.showwarning = lambda message, *_, **__: complain(f"{name}: warning: {message}")
+    once = functools.cache(complain)
+    warnings.showwarning = lambda message, *_, **__: once(f"{name}: warning: {message}")
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
