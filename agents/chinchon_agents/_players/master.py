@@ -14,9 +14,9 @@ from .policy import Policy
 
 GUESSES = 2048
 MAX_GUESSES = 100_000
-_FIRST_GUESSES = 32
-_MOST_DOUBT, _MOST_MOVES = 16.0, 5  # a move whose logit is further below the favourite's is not played out
-_HOPE_A_GUESS = 7e-7  # the chance of winning that a move must promise for each guess that it has had
+_FIRST_GUESSES = 64
+_MOST_DOUBT, _MOST_MOVES = 12.0, 4  # a move whose logit is further below the favourite's is not played out
+_HOPE_A_GUESS = 1e-6  # the chance of winning that a move must promise for each guess that it has had
 _TURNS = 4  # after which the policy's value ranks moves nearly as the round's end does, with less noise and work
 _PLAYOUTS_TO_ADVISE, _STAGES_TO_ADVISE = 6, 3  # playouts for each guess of the budget
 _LEAST_HOPE_TO_ADVISE = 1e-6
