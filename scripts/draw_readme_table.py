@@ -35,7 +35,7 @@ def reach_a_telling_position(client):
 with tempfile.TemporaryDirectory() as folder, serving(Path(folder) / "m.jsonl", "champion", seed=0) as client:
     reach_a_telling_position(client)
     with chromium() as browser:
-        browser.be((1200, 760), scale=1.25)
+        browser.be((1200, 780), scale=1.25)
         browser.get(client.address)
         browser.press("h")
         until(lambda: browser.each("#advice"))
