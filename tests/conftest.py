@@ -12,8 +12,10 @@ from hypothesis import HealthCheck, settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
-# A shell starts background jobs with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+# Background jobs ignore Ctrl-C, and `nohup` a hang-up. Commands that tests stop would inherit that, but not a handler.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_sessionfinish(session):
