@@ -141,6 +141,39 @@ def test_each_champion_keeps_its_file():
     assert {name: ca.load(name).sha256 for name in CHAMPIONS} == CHAMPIONS
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("name", CHAMPIONS)
+def test_each_champion_keeps_its_moves_and_values_on_stored_positions(name):
+    with np.load(SAMPLES / "release-1.1.0" / "champions.npz") as kept:
+        seen = ce.unpack(kept["packed"]), np.unpackbits(kept["masks"], axis=1, count=84)
+        moves, values = kept[name], kept[f"{name} value"]
+    champion = ca.load(name)
+    assert (champion.act(*seen) == moves).all()
+    assert [champion.act(seen[0][[row]], seen[1][[row]])[0] for row in range(200)] == moves[:200].tolist()
+    assert champion.evaluate(*seen).value == pytest.approx(values, abs=1e-5)
+
+
+def test_the_benchmarks_protocol_gives_what_it_gave():
+    kept = json.loads((SAMPLES / "release-1.1.0" / "benchmark.json").read_text())
+    duels = ca.benchmark(["greedy", "lookahead", *CHAMPIONS], matches=40, progress=False).duels
+    found = {" against ".join(pair): [duel.win_rate, duel.adjusted.value] for pair, duel in duels.items()}
+    assert found == {pair: pytest.approx(figures, abs=1e-5) for pair, figures in kept.items()}
+
+
+def test_a_stored_duel_opens_whole_and_is_played_the_same_again(tmp_path):
+    ca.duel("champion-2", "lookahead", matches=2, seed=1, record=tmp_path / "again.jsonl")
+    kept, again = (
+        ce.read_records(path) for path in (SAMPLES / "release-1.1.0/matches.jsonl", tmp_path / "again.jsonl")
+    )
+    assert [(one.duel, one._rounds) for one in kept] == [(one.duel, one._rounds) for one in again]
+
+
+def test_pickled_games_keep_their_history():
+    games = pickle.loads((SAMPLES / "release-1.1.0" / "games-with-history.pickle").read_bytes())
+    records = ce.read_records(SAMPLES / "release-1.1.0" / "games-with-history.jsonl")
+    assert [ce.MatchRecord.from_games(games, game) for game in range(3)] == list(records)
+
+
 def test_a_version_that_is_released_has_its_samples():
     assert "dev" in ce.__version__ or SAMPLES / f"release-{ce.__version__}" in RELEASES
 
