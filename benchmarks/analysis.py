@@ -9,8 +9,8 @@ import numpy as np
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_agents._players.belief import counts_of
 from chinchon_agents._players.kernels import search
+from chinchon_agents._search.belief import counts_of
 from chinchon_env.kernels import entry, terms_of
 from chinchon_env.kernels.chance import branch, shuffle
 from chinchon_env.kernels.deck import list_cards
@@ -42,12 +42,12 @@ def positions(n, opponent="champion"):
 
 @entry
 def guess_as_search(games, rules, hidden, hands):
-    game, terms = games[0], rules[0]
+    game, rule_array = games[0], rules[0]
     for i in range(len(hands)):
         stream = branch(np.uint64(game.hands[ME]), i)
-        size = list_cards(unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], terms), hidden)
+        size = list_cards(unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], rule_array), hidden)
         shuffle(hidden, size, branch(stream, 0))
-        search._wander(game, hidden, size, 4 * search.FIRST_SWAPS, branch(stream, 1), terms)
+        search._wander(game, hidden, size, 4 * search.FIRST_SWAPS, branch(stream, 1), rule_array)
         hands[i] = search._their_hand(game, hidden, size)
 
 

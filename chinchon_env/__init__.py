@@ -3,11 +3,13 @@
 import gymnasium
 import pettingzoo
 
-from . import _old_names  # noqa: F401
 from ._adapters.aec import env
 from ._adapters.driver import Driver
 from ._adapters.gymnasium import GymEnv
 from ._adapters.vector import GymVectorEnv
+from ._core import games as _games
+from ._core import old_formats as _old_formats
+from ._core import rules as _rules
 from ._core.arguments import IllegalAction
 from ._core.cards import format_hand, parse_hand
 from ._core.games import Games, Outcome
@@ -47,6 +49,7 @@ __all__ = [
     "unpack",
 ]
 
+_old_formats.keep_module_names(_games, _rules)
 pettingzoo.register("aec", _ENV_ID, entry_point="chinchon_env:env")
 # The one link from this package to the next: only the agents know what an opponent's name means.
 gymnasium.register(

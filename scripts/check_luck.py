@@ -7,8 +7,8 @@ import numpy as np
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_agents._arena.luck import adjusted_rate, luck_of
-from chinchon_agents._arena.statistics import rate
+from chinchon_agents._arena.statistics import adjusted_rate, rate
+from chinchon_agents._luck import luck_of
 
 TRIALS = 4000
 

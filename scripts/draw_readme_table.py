@@ -26,7 +26,7 @@ def reach_a_telling_position(client):
     while True:
         if client.settled()["match"]["result"] != "unfinished":
             client.send("/new", opponent=4)
-        elif is_telling(position := client.table.sitting.position):
+        elif is_telling(position := client.table.session.position):
             return
         else:
             client.send("/move", move=ce.layout().action_names[ca.choose(stand_in, position)])

@@ -7,7 +7,7 @@ import numpy as np
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_agents._players import odds
+from chinchon_agents._search import odds
 from chinchon_env.plumbing import write_atomically
 
 LEVELS = (1, 2, 3, 4, 5, 6, 10, 17, 30, 55, 90)  # points left; up to 5, some closes would put the closer out

@@ -11,10 +11,10 @@ import torch
 from torch import nn
 
 import chinchon_env as ce
-from chinchon_agents._players import belief
-from chinchon_agents._players.kernels.guesses import LOOKS
-from chinchon_agents._players.loading import shipped_policy
-from chinchon_agents._players.playouts import Engine
+from chinchon_agents._loading import shipped_policy
+from chinchon_agents._search import belief
+from chinchon_agents._search.kernels.guesses import HAND_FEATURES
+from chinchon_agents._search.playouts import Engine
 
 DECOYS, WIDTH, BATCH = 23, 48, 256
 TABLES, SHARE = 2048, 0.25  # matches at once, and the part of their positions that is kept
@@ -40,7 +40,7 @@ def loss_of(network, looks):
 
 
 def train(looks, epochs):
-    features = LOOKS.itemsize // 4
+    features = HAND_FEATURES.itemsize // 4
     layers = nn.Linear(features, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 1)
     network, batches = nn.Sequential(*layers, nn.Flatten(-2)), looks.split(BATCH)
     optimiser = torch.optim.AdamW(network.parameters())

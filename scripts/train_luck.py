@@ -12,9 +12,9 @@ from torch import nn
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_agents._arena.luck.kernels import examples
-from chinchon_agents._arena.luck.kernels.desk import (
-    DESK,
+from chinchon_agents._luck.kernels import examples
+from chinchon_agents._luck.kernels.moves import UNLISTED
+from chinchon_agents._luck.kernels.workspace import (
     ENDINGS,
     FIRST_WIDTH,
     KINDS_OF_MOVE,
@@ -27,15 +27,15 @@ from chinchon_agents._arena.luck.kernels.desk import (
     STYLE_NAMES,
     STYLES,
     WEIGHTS,
+    WORKSPACE,
 )
-from chinchon_agents._arena.luck.kernels.moves import UNLISTED
 from chinchon_env.kernels import layout, replay, state_of, terms_of
 
 FIRST_SEED = 1000  # a seed for each pairing; the checks use others
 MATCHES, MATCHES_OF_RANDOM = 5000, 200  # a pairing
 MOVE_EPOCHS, OUTLOOK_EPOCHS = 3, 5
 TRACE_DECAY = 0.6  # the λ of TD(λ)
-TERMS = terms_of(ce.Rules())
+RULES = terms_of(ce.Rules())
 
 
 def play(names, n, seed):
@@ -67,14 +67,14 @@ def play_all():
 
 def positions_of(start, actions):
     positions = np.full(len(actions) + 1, start)
-    replay.trace(positions, actions, TERMS)
+    replay.trace(positions, actions, RULES)
     return positions
 
 
 def listed(lister, dtype, match, weights):
     _, start, actions, _ = match
     out = np.zeros(len(actions), dtype)
-    return out[: lister(positions_of(start, actions), actions, TERMS, np.zeros(1, DESK), weights, out)].copy()
+    return out[: lister(positions_of(start, actions), actions, RULES, np.zeros(1, WORKSPACE), weights, out)].copy()
 
 
 def columns(rows):
@@ -136,7 +136,7 @@ def fit_match(matches, weights):
     features, results, one_hot = [], [], np.eye(STYLES)
     for styles, start, actions, result in matches:
         out = np.zeros((len(actions), SCORE_FEATURES), np.float32)
-        found = examples.list_round_starts(positions_of(start, actions), np.subtract(*one_hot[styles]), TERMS, out)
+        found = examples.list_round_starts(positions_of(start, actions), np.subtract(*one_hot[styles]), RULES, out)
         features.append(out[:found].copy())
         results += [result] * found
     features, results = np.concatenate(features).astype(float), np.array(results)

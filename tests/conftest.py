@@ -23,7 +23,7 @@ def pytest_sessionfinish(session):
     from chinchon_env.kernels import jit
 
     if session.config.option.markexpr == "kernels" and not session.config.option.file_or_dir:
-        unused = [f"{entry.__module__}.{entry.__name__}" for entry in jit._entries if not entry.signatures]
+        unused = [f"{entry.__module__}.{entry.__name__}" for entry in jit.ENTRIES if not entry.signatures]
         if unused:
             pytest.exit(f"no test marked kernels runs {', '.join(sorted(unused))}", 1)
 
@@ -31,11 +31,11 @@ def pytest_sessionfinish(session):
 @pytest.fixture
 def command(capsys, monkeypatch, tmp_path):
     """Runs `chinchon` or `chinchon-train` in this process, in an empty folder."""
-    from chinchon_agents._app.cli import main as chinchon
+    from chinchon_agents._commands.cli import main as chinchon
     from chinchon_train._cli import main as train
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("chinchon_env.kernels.jit._CompileNotice.said", True)  # which would depend on the tests before
+    monkeypatch.setattr("chinchon_env.kernels.waiting._QUIET", 1e9)  # what compiles depends on the tests before
 
     def run(*arguments, typed=""):
         monkeypatch.setattr(sys, "argv", [str(argument) for argument in arguments])
@@ -82,4 +82,4 @@ def browser(_chromium):
 
 @pytest.fixture
 def quick_coach(monkeypatch):
-    monkeypatch.setattr("chinchon_agents._app.coach.AGENT", "master:guesses=4")
+    monkeypatch.setattr("chinchon_agents._table.coach.AGENT", "master:guesses=4")

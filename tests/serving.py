@@ -6,9 +6,9 @@ import json
 
 import chinchon_env as ce
 from browsing import until
-from chinchon_agents._app import server
-from chinchon_agents._app.keeper import Keeper, Options
-from chinchon_agents._app.table import Table
+from chinchon_agents._commands import server
+from chinchon_agents._table.store import MatchStore, Options
+from chinchon_agents._table.table import Table
 
 
 class Client:
@@ -46,9 +46,9 @@ class Client:
 @contextlib.contextmanager
 def serving(record, against="greedy", seed=1, rules=None, port=0):
     options = Options(against, seed, ce.Rules.parse(rules))
-    with server.listen(port) as listener, contextlib.closing(Keeper(record, options)) as keeper:
+    with server.listen(port) as listener, contextlib.closing(MatchStore(record, options)) as store:
         client = Client(listener.getsockname()[1])
-        client.table = Table(keeper)
+        client.table = Table(store)
         try:
             with server.running(client.table, listener):
                 yield client

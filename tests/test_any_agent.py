@@ -119,11 +119,11 @@ def test_every_form_loads_by_name_and_a_callable_with_no_argument_is_still_a_fac
 
 class WithDefault(Recurring):
     def act(self, observation, action_mask, state=None):
-        return GREEDY.act(observation, action_mask)
+        return super().act(observation, action_mask, state)
 
 
-def test_an_act_that_accepts_two_arguments_is_still_batched():
-    assert ce.Driver(WithDefault()).form == "batched"
+def test_an_agent_with_an_initial_state_is_recurrent_even_if_its_state_has_a_default():
+    assert ce.Driver(WithDefault()).form == "recurrent"
 
 
 def recurrent(act, initial_state=lambda _, n: np.zeros(n, int)):
@@ -141,7 +141,7 @@ class Locked(Remembering):
         (recurrent(lambda _, seen, mask, state: mask.argmax(1)), r"return \(actions, state\)"),
         (recurrent(lambda _, seen, mask, state: (mask.argmax(1), seen)), "keep its shape"),
         (recurrent(lambda _, seen, mask, state: (mask.argmax(1), state + 0.5)), "keep its dtype"),
-        (recurrent(lambda _, seen, mask, state=None: (mask.argmax(1), state)), "take its default away"),
+        (recurrent(lambda _, seen, mask: mask.argmax(1)), "so it needs act"),
         (recurrent(lambda _, seen, mask, state: 0, lambda _, n: (0, 0)), "one array of 1 rows"),
         (Locked(), "cannot be copied"),
         (lambda position: position.hand[0], "is a card, not a move"),

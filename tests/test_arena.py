@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_agents._arena.contest import Contest, Entrant
+from chinchon_agents._arena.schedule import Contest, Entrant
 from chinchon_agents._report import percent
 from helpers import AT, GREEDY, Returner, plane
 

@@ -170,7 +170,7 @@ def test_a_match_that_cannot_be_saved_is_printed(command, monkeypatch):
     def full(path, lines):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("chinchon_agents._app.match_commands.append_lines", full)
+    monkeypatch.setattr("chinchon_agents._commands.match_commands.append_lines", full)
     done = command("chinchon", "play", "--against", "greedy", typed="s\n")
     assert json.loads(done.out.splitlines()[-1])["result"] == "unfinished"
 

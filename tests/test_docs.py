@@ -9,7 +9,7 @@ import pytest
 
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_agents._players import master
+from chinchon_agents._search import master
 from helpers import ROOT, SAMPLES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

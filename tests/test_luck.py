@@ -8,13 +8,13 @@ import pytest
 from check_luck import agent_of, paired_records, results_and_luck
 
 import chinchon_env as ce
-from chinchon_agents._arena.luck import adjusted_rate, luck_events, luck_of
-from chinchon_agents._arena.luck.events import WEIGHTS_FILE, events_of, frozen_weights
-from chinchon_agents._arena.luck.kernels import examples
-from chinchon_agents._arena.luck.kernels.desk import DESK, SCORE_FEATURES, STYLES
-from chinchon_agents._arena.luck.kernels.lanes import FULL
-from chinchon_agents._arena.luck.kernels.prospects import foresee
-from chinchon_agents._arena.statistics import rate
+from chinchon_agents._arena.statistics import adjusted_rate, rate
+from chinchon_agents._luck import luck_events, luck_of
+from chinchon_agents._luck.events import WEIGHTS_FILE, events_of, frozen_weights
+from chinchon_agents._luck.kernels import examples
+from chinchon_agents._luck.kernels.lanes import FULL
+from chinchon_agents._luck.kernels.prospects import foresee
+from chinchon_agents._luck.kernels.workspace import SCORE_FEATURES, STYLES, WORKSPACE
 from chinchon_env.kernels import replay, state_of, terms_of
 from helpers import GREEDY, STOCK, VARIED_RULES, cards
 
@@ -178,11 +178,11 @@ def test_prospects_agree_with_the_solver():
 def test_the_examples_to_train_on_cover_every_decision_round_and_draw():
     record = duel()[0]
     positions, actions = state_of(record.positions(last=True)), record.decisions().action
-    terms, rounds = terms_of(record.rules), len(record.showdowns())
+    rule_array, rounds = terms_of(record.rules), len(record.showdowns())
 
     def listed(lister, dtype):
         out = np.zeros(len(actions), dtype)
-        return out[: lister(positions, actions, terms, np.zeros(1, DESK), frozen_weights(), out)]
+        return out[: lister(positions, actions, rule_array, np.zeros(1, WORKSPACE), frozen_weights(), out)]
 
     decisions, draws = (
         listed(examples.list_decisions, examples.DECISION),
@@ -192,7 +192,7 @@ def test_the_examples_to_train_on_cover_every_decision_round_and_draw():
     assert len(draws) == (actions == STOCK).sum()
     assert rounds / 2 < draws["last"].sum() <= rounds  # a round may end with no draw from the stock
     starts = np.zeros((len(actions), SCORE_FEATURES), np.float32)
-    assert examples.list_round_starts(positions, np.zeros(STYLES), terms, starts) == rounds
+    assert examples.list_round_starts(positions, np.zeros(STYLES), rule_array, starts) == rounds
 
 
 def test_version_1_is_frozen():

@@ -62,7 +62,7 @@ def test_children_work_under_fork_and_spawn_after_threads_a_policy_and_torch(tmp
     assert min(map(int, forked.split())) >= 3
 
 
-DEADWOOD = "import chinchon_env as ce; print(ce.deadwood('1o 2o 3o Kb'))"
+DEADWOOD = "import chinchon_env as ce; ce.kernels.waiting._QUIET = 0; print(ce.deadwood('1o 2o 3o Kb'))"
 
 
 def test_two_processes_may_compile_at_once_and_the_cache_is_never_stale_or_stuck(tmp_path):
@@ -70,15 +70,17 @@ def test_two_processes_may_compile_at_once_and_the_cache_is_never_stale_or_stuck
 
     def run(_=None):
         done = python(DEADWOOD, cwd=tmp_path, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
-        return int(done.stdout), done.stderr.count("compiling")
+        return int(done.stdout), "compiling" in done.stderr
 
     with ThreadPoolExecutor(2) as pool:
         assert max(pool.map(run, range(2))) == (10, 1)
     assert run() == (10, 0)
     for suffix in ("nbc", "nbi"):  # a cut file is compiled again, and mended
-        [cached] = (tmp_path / "cache").rglob(f"*.{suffix}")
-        cached.write_bytes(cached.read_bytes()[: 30 * (suffix == "nbc")])
-        assert run() == (10, 1)
+        files = [*(tmp_path / "cache").rglob(f"*.{suffix}")]
+        assert len(files) == 2  # the caller, and what it calls
+        for cached in files:
+            cached.write_bytes(cached.read_bytes()[: 30 * (suffix == "nbc")])
+            assert run() == (10, 1)
     assert run() == (10, 0)
     solver = tmp_path / "chinchon_env" / "kernels" / "melds.py"
     solver.write_text(solver.read_text().replace("MIN_MELD = 3", "MIN_MELD = 4"))

@@ -10,7 +10,7 @@ import pytest
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_agents._arena import table
+from chinchon_agents._arena import chunks
 from helpers import GREEDY, SAMPLES, linear_policy
 
 
@@ -60,7 +60,7 @@ def test_matches_reach_the_record_as_they_finish_and_end_in_order(tmp_path, monk
             self.sizes.add(len(path.read_bytes().splitlines()) if path.exists() else 0)
             return GREEDY.act(observation, action_mask)
 
-    monkeypatch.setattr(table, "_PROMPT", 0)
+    monkeypatch.setattr(chunks, "_PROMPT", 0)
     duel(Watcher(), path := tmp_path / "m", matches=8)
     assert Watcher.sizes == set(range(8))
     assert numbers(path) == list(range(1, 9))

@@ -17,7 +17,7 @@ from torch import nn
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_env.plumbing import check_outputs
+from chinchon_agents.stored import check_outputs
 from chinchon_train._runs.keeper import restore
 from chinchon_train._selfplay.opponents import allot
 from helpers import AT, GREEDY, SAMPLES, advance, first_legal

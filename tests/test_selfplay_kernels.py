@@ -79,7 +79,7 @@ def test_the_kernels_think_and_learn_as_autograd_and_torchs_optimisers_do(width,
     learner = learner_for(Network(width, depth, ce.Rules()), threads)
     learner.improve(0.0)
     assert isinstance(learner.engine, Compiled)
-    assert learner.rollout.crew.size == threads
+    assert learner.rollout.threads.size == threads
     twin, decisions = Autograd(copy.deepcopy(learner.network), learner.rollout), learner.rollout.decisions
     twin.take_over(Optimisers(twin.network, twin.network.hidden_layers()))
     for ours, theirs in zip(learner.optimisers, (twin.optimisers.adam, twin.optimisers.muon), strict=True):

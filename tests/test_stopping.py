@@ -78,9 +78,7 @@ def test_closing_the_terminal_saves_the_match(tmp_path):
     import pty
 
     ours, theirs = pty.openpty()
-    in_terminal = (
-        "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSCTTY); from chinchon_agents._app.cli import main; main()"
-    )
+    in_terminal = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSCTTY); import chinchon_agents.__main__"
     arguments = [sys.executable, "-c", in_terminal, "play", "--against", "greedy", "--seed", "1"]
     with subprocess.Popen(
         arguments, cwd=tmp_path, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True
@@ -108,7 +106,7 @@ def test_files_are_written_though_nobody_reads_the_output(tmp_path):
 def test_reports_and_help_print_in_any_encoding():
     code = """
 import contextlib, sys, chinchon_agents as ca
-from chinchon_agents._app.cli import main
+from chinchon_agents._commands.cli import main
 print(ca.duel("greedy", "random", matches=2))
 sys.stdout.reconfigure(encoding="cp932")
 for sys.argv[1:] in (["--help"], ["advise", "1o 2o 3o 4c 5c 6c 7c Kb", "--agent", "lookahead"]):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import chinchon_env as ce
-from chinchon_env.kernels import batch
+from chinchon_env.kernels import batch, cache
 from helpers import GREEDY, ROOT, python
 
 FOLDERS = {
@@ -66,14 +66,15 @@ def test_imports_point_one_way(importer, barred):
 
 
 def test_no_package_reaches_into_anothers_private_parts():
-    allowed = r"chinchon_\w+(\.[a-zA-Z]\w*)?|chinchon_env\.plumbing\.[a-zA-Z]\w*|chinchon_env\.kernels(\.[a-zA-Z]\w*)+"
+    allowed = r"chinchon_\w+(\.[a-zA-Z]\w*)?|chinchon_env\.plumbing\.[a-zA-Z]\w*"
+    allowed += r"|chinchon_(env\.kernels|agents\.network|agents\.stored)(\.[a-zA-Z]\w*)+"
     foreign = {
         (module, name)
         for module in FILES
         for name in names_imported(module)
         if package_of(name) in FOLDERS.keys() - {package_of(module)}
     }
-    assert ("chinchon_agents._players.loading", "chinchon_env.Rules") in foreign
+    assert ("chinchon_agents._loading", "chinchon_env.Rules") in foreign
     assert not [(module, name) for module, name in foreign if not re.fullmatch(allowed, name)]
 
 
@@ -93,9 +94,11 @@ def test_only_the_core_uses_the_private_members_of_its_classes():
 
 
 def test_kernels_call_only_kernels_as_the_cache_is_keyed_on_those():
-    for module in (module for module in FILES if ".kernels." in module and not module.endswith(".jit")):
-        folders = {name.rpartition(".kernels")[0] for name in imports(module) if name.startswith("chinchon")}
-        assert folders <= {"chinchon_env", module.rpartition(".kernels")[0]}, module
+    core = FILES["chinchon_env.kernels"].parent
+    for module in (module for module in FILES if ".kernels." in module):
+        keyed_on = cache._sources(FILES[module].parent, module.rpartition(".")[0]).keys() | {*core.glob("*.py")}
+        ours = {name for name in imports(module) & FILES.keys() if name != "chinchon_env.plumbing"}
+        assert {FILES[name] for name in ours} <= keyed_on, module
 
 
 def test_the_referee_shares_no_code_with_the_package():

@@ -15,7 +15,7 @@ import typer
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_agents._app import cli as chinchon
+from chinchon_agents._commands import cli as chinchon
 from chinchon_train import _cli as chinchon_train
 from helpers import SAMPLES
 

@@ -25,7 +25,7 @@ def make(browser, move, by_touch=False):
 
 
 def moves_made(client):
-    return len(client.table.sitting.actions)
+    return len(client.table.session.actions)
 
 
 @pytest.mark.parametrize(("size", "language"), [(DESKTOP, "en"), (PHONE, "es")])
@@ -41,7 +41,7 @@ def test_a_whole_match_by_clicks_with_a_reload_and_then_its_review(browser, tmp_
                 assert (len(shown), browser.cards()) == (15, shown)
                 browser.click("onwards")
                 continue
-            position, felt = client.table.sitting.position, browser.each("#felt", "dataset.step")
+            position, felt = client.table.session.position, browser.each("#felt", "dataset.step")
             assert sorted(browser.cards(".near")) == sorted(map(str, position.hand))
             assert browser.cards(".far") == list(map(str, position.their_known))
             assert browser.text(".near .deadwood strong") == str(position.deadwood)
@@ -93,9 +93,9 @@ def test_keys_hints_double_clicks_a_second_tab_and_a_restart(browser, tmp_path):
         browser.press(Keys.LEFT)
         browser.press(Keys.ENTER)
         until(lambda: browser.offers("stock"))
-        assert f"discard {last}" in [past.move for past in client.table.sitting.position.history]
+        assert f"discard {last}" in [past.move for past in client.table.session.position.history]
         browser.click("pile")
-        assert browser.each("dialog [data-card]", "dataset.card") == list(map(str, client.table.sitting.position.pile))
+        assert browser.each("dialog [data-card]", "dataset.card") == list(map(str, client.table.session.position.pile))
         browser.click("dismiss")
         browser.press(Keys.UP)
         assert (browser.text("#said strong"), browser.offers("stock")) == ("Earlier in the match", False)

@@ -18,7 +18,7 @@ import pytest
 import chinchon_agents as ca
 import chinchon_env as ce
 from browsing import until
-from chinchon_agents._app import keeper
+from chinchon_agents._commands import store
 from helpers import AT, GREEDY, SAMPLES
 from serving import Client, serving
 
@@ -38,7 +38,7 @@ def play(client, moves=10_000):
     for _ in range(moves):
         if client.settled()["match"]["result"] != "unfinished":
             break
-        assert client.send("/move", move=AT.action_names[ca.choose(GREEDY, client.table.sitting.position)])[0] == 200
+        assert client.send("/move", move=AT.action_names[ca.choose(GREEDY, client.table.session.position)])[0] == 200
     return client.settled()
 
 
@@ -49,7 +49,7 @@ def results(record):
 def test_a_whole_match_reaches_the_record_once_and_no_hidden_card_is_ever_sent(record):
     with serving(record, seed=123456789, rules=SHORT) as client:
         while (state := client.settled())["match"]["result"] == "unfinished":
-            position, steps = client.table.sitting.position, state["match"]["steps"]
+            position, steps = client.table.session.position, state["match"]["steps"]
             seen = {*position.hand, *position.pile, *position.their_known, *(past.card for past in position.history)}
             this_round = json.dumps([step for step in steps if step["round"] == position.round])
             assert set(CARD.findall(this_round)) <= set(map(str, seen))
@@ -70,7 +70,7 @@ def test_a_hint_is_the_advice_on_what_the_person_sees(record):
     with serving(record) as client:
         play(client, 1)
         hint = client.send("/hint")[1]["answer"]
-        advice = ca.advise("master:guesses=4", client.table.sitting.position)
+        advice = ca.advise("master:guesses=4", client.table.session.position)
     assert [f"{move['verb']} {move['card']}" for move in hint["moves"]] == [move.name for move in advice.moves]
     costs = [advice.reasons[move.name].cost for move in advice.moves]
     assert [move["cost"] for move in hint["moves"]] == pytest.approx(costs, abs=1e-4)
@@ -148,11 +148,11 @@ def test_a_match_goes_on_under_its_own_rules_and_new_options_wait_for_the_next(r
         state = client.state()
         assert (state["match"], state["status"]["botFault"], state["status"]["unasked"]) == (left, "absent", True)
         assert client.send("/new", opponent=2)[1]["match"]["rules"]["changes"] == ""
-        seeds = [client.table.sitting.seed]
+        seeds = [client.table.session.seed]
     with serving(record, "lookahead", seed=2) as client:
-        assert client.table.sitting.seed == 2
+        assert client.table.session.seed == 2
         client.send("/new", opponent=2)
-        seeds.append(client.table.sitting.seed)
+        seeds.append(client.table.session.seed)
     with serving(record, "random", seed=2) as client:  # nobody had moved in the last
         assert client.state()["match"]["players"] == ["You", "random"]
     assert seeds[0] == 2 != seeds[1]
@@ -163,7 +163,7 @@ def test_a_match_that_an_earlier_release_left_goes_on(record):
     shutil.copy(SAMPLES / "table-1.json", record.with_name(".m.jsonl.table"))
     with serving(record) as client:
         assert (
-            client.table.sitting.actions[:40] == json.loads((SAMPLES / "table-1.json").read_text())["match"]["actions"]
+            client.table.session.actions[:40] == json.loads((SAMPLES / "table-1.json").read_text())["match"]["actions"]
         )
 
 
@@ -182,7 +182,7 @@ def test_a_slow_bot_holds_nothing_up_and_one_that_fails_tells_only_the_terminal(
     with serving(record, "test_table_server:Moody") as client:
         play(client, 1)
         Moody.may_move.clear()
-        client.send("/move", move=client.table.sitting.position.legal[0])
+        client.send("/move", move=client.table.session.position.legal[0])
         waiting = client.state()
         assert (waiting["match"]["steps"][-1]["mover"], client.send("/hint")[0]) == (1, 400)
         Moody.fails = True
@@ -202,12 +202,12 @@ def full(path, _):
 def test_on_a_full_disk_play_goes_on_and_nothing_is_lost(record, monkeypatch, capsys):
     with serving(record, rules=SHORT) as client:
         with monkeypatch.context() as patch:
-            patch.setattr(keeper, "write_atomically", full)
-            patch.setattr(keeper, "append_lines", full)
+            patch.setattr(store, "write_atomically", full)
+            patch.setattr(store, "append_lines", full)
             assert play(client)["status"]["diskFault"] == "No space left on device"
             client.send("/new", opponent=1)
         assert (play(client, 1)["status"]["diskFault"], results(record)) == (None, ["won"])
-        monkeypatch.setattr(keeper, "write_atomically", full)
+        monkeypatch.setattr(store, "write_atomically", full)
         play(client, 1)
     assert [json.loads(line)["result"] for line in client.unsaved] == ["unfinished"]
     assert capsys.readouterr().err.count("cannot be saved") == 2
@@ -220,7 +220,7 @@ def test_a_stop_while_a_match_is_being_recorded_neither_loses_it_nor_repeats_it(
         full(path, lines)
 
     with monkeypatch.context() as patch, serving(record, rules=SHORT) as client:
-        patch.setattr(keeper, "append_lines", cut_off)
+        patch.setattr(store, "append_lines", cut_off)
         play(client)
     with serving(record):
         assert [len(line) > 50 for line in record.read_text().splitlines()] == [False] * (not arrives) + [True]

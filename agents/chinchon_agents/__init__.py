@@ -4,14 +4,14 @@ from ._analysis.advice import Advice, advise
 from ._analysis.comparing import Comparison, compare
 from ._analysis.review import Review, review
 from ._arena.benchmark import BenchmarkResult, benchmark
-from ._arena.contests import duel, league
 from ._arena.duel_result import DuelResult
+from ._arena.duels import duel, league
 from ._arena.league_result import LeagueResult
 from ._arena.running import Interrupted
+from ._loading import load
 from ._players.agent import Agent, AgentError, Player, choose
-from ._players.loading import load
-from ._players.odds import win_chance
 from ._players.policy import Policy
+from ._search.odds import win_chance
 
 __all__ = [
     "Advice",

@@ -1,5 +1,5 @@
 """`python -m chinchon_agents` is the `chinchon` command."""
 
-from ._app.cli import main
+from ._commands.cli import main
 
 main()

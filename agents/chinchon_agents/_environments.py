@@ -7,7 +7,7 @@ from typing import Any
 
 from chinchon_env import GymEnv, GymVectorEnv
 
-from ._players.loading import AgentLike, load
+from ._loading import AgentLike, load
 
 
 class ChinchonEnv(GymEnv):

@@ -30,11 +30,13 @@ def _form_of(agent: object) -> str:
     if isinstance(agent, type):
         raise Refusal(f"{brief(agent)} is a class: call it to make an agent")
     if callable(act := getattr(agent, "act", None)):
-        if _takes(act, 2) or not _takes(act, 3):
-            return BATCHED
-        if not hasattr(agent, "initial_state"):
+        if hasattr(agent, "initial_state"):
+            if not _takes(act, 3):
+                raise Refusal(f"{brief(agent)} has initial_state(n), so it needs act(observation, action_mask, state)")
+            return RECURRENT
+        if _takes(act, 3) and not _takes(act, 2):
             raise Refusal(f"{brief(agent)} has act(observation, action_mask, state), so it needs initial_state(n)")
-        return RECURRENT
+        return BATCHED
     if callable(getattr(agent, "move", None)):
         return PLAYER
     if hasattr(agent, "forward") or hasattr(agent, "predict"):
@@ -104,8 +106,6 @@ class Driver:
             return np.array([self._move(games, row) for row in chosen.tolist()], np.int64)
         seen = games.observe(rows=chosen)
         answer = self._agent.act(*seen) if self._form == BATCHED else self._act_with_state(seen, chosen)
-        if isinstance(answer, tuple) and hasattr(self._agent, "initial_state") and np.ndim(answer[0]):
-            raise Refusal("an act that can be called with two arguments is given no state: take its default away")
         return checked_actions(answer, len(chosen), "an agent's actions")
 
     def _initial_state(self, n: int) -> Any:

@@ -93,7 +93,7 @@ class Games:
         one_of("reward", reward, ("win", "points"))
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self._rules, self._episode, self._reward = Rules.parse(rules), episode, reward
-        self._terms = terms_of(self._rules, episode, reward)
+        self._rule_array = terms_of(self._rules, episode, reward)
         self._state, self._history, self._all = state, history, np.arange(len(state))
 
     @classmethod
@@ -132,7 +132,7 @@ class Games:
         """
         rows = float_rows("observations", observation, OBSERVATION_SIZE)
         games = cls._of(_blank_state(len(rows)), seed, threads=threads, rules=rules, episode=episode, reward=reward)
-        set_up.guess_at(games._state, rows, their_hands, games._terms)
+        set_up.guess_at(games._state, rows, their_hands, games._rule_array)
         return games
 
     @classmethod
@@ -172,7 +172,7 @@ class Games:
             "passes": (my_passes, their_passes),
         }
         placed = set_up.Placed.read(hand, their_hand, up_card, pile, stock, history, scores, turn)
-        placed.set_up(games._state, games._terms)
+        placed.set_up(games._state, games._rule_array)
         return games
 
     def __len__(self) -> int:
@@ -267,7 +267,7 @@ class Games:
             out = arrays = np.empty((n, width), dtype), np.empty((n, ACTIONS), np.int8)
         else:
             arrays = checked_out(out, n, width, dtype, self._state)
-        share(kernel, self._threads, n, self._state, chosen, seats, self._terms, *arrays)
+        share(kernel, self._threads, n, self._state, chosen, seats, self._rule_array, *arrays)
         return out[0], out[1]
 
     def step(self, actions: ArrayLike, *, rows: ArrayLike | None = None, on_illegal: str = "raise") -> Outcome:
@@ -287,7 +287,7 @@ class Games:
         rewards, points = np.zeros((n, PLAYERS), np.float32), np.zeros((n, PLAYERS), np.int32)
         flags = np.zeros((3, n), np.bool_)
         outputs = rewards, points, flags, history.moves, history.counts
-        share(batch.step, self._threads, n, self._state, chosen, checked, self._terms, *outputs)
+        share(batch.step, self._threads, n, self._state, chosen, checked, self._rule_array, *outputs)
         return Outcome(rewards, points, flags[batch.TERMINATED], flags[batch.TRUNCATED], flags[batch.ROUND_OVER])
 
     def reset(
@@ -302,7 +302,7 @@ class Games:
         chosen = (
             self._rows(rows, repeats=False) if where is None else rows_where("the games to reset", where, len(self))
         )
-        batch.reset(self._state, chosen, _NONE if match is None else self._match_ids(match, chosen), self._terms)
+        batch.reset(self._state, chosen, _NONE if match is None else self._match_ids(match, chosen), self._rule_array)
         if self._history:
             self._history.counts[chosen] = 0
 
@@ -365,7 +365,7 @@ class Games:
 
     def _check(self, rows: Rows, actions: Rows) -> None:
         found = np.array([len(rows)] * self._threads)
-        share(batch.find_illegal, self._threads, len(rows), self._state, rows, actions, self._terms, found)
+        share(batch.find_illegal, self._threads, len(rows), self._state, rows, actions, self._rule_array, found)
         if (fault := min(found.tolist())) < len(rows):
             mask = self.observe(rows=rows[[fault]])[1][0]
             raise IllegalAction(f"game {rows[fault]}: {illegal_action(actions[fault], mask)}")

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from ..kernels.deck import FACES, MAX_JOKERS
 from ..plumbing import Refusal, brief, one_of, whole_number
 
-_PICKLE_VERSION = 2  # 1.0.0 wrote the fields alone
+_PICKLE_VERSION = 2  # version 1 is the fields alone
 _MAX_TEXT = 1_000  # characters
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _MAX_CARD_POINTS = 200

@@ -28,9 +28,9 @@ def _hands(given: object, n: int) -> NDArray[np.int64]:
     return integers("their_hands", given, n)
 
 
-def guess_at(state: NDArray[Any], rows: NDArray[np.float32], their_hands: object, terms: NDArray[Any]) -> None:
+def guess_at(state: NDArray[Any], rows: NDArray[np.float32], their_hands: object, rule_array: NDArray[Any]) -> None:
     hands = np.empty(0, np.int64) if their_hands is None else _hands(their_hands, len(rows))
-    row, fault = guess.guess(rows, hands, state, terms, np.empty(at.OBSERVATION_SIZE, np.float32))
+    row, fault = guess.guess(rows, hands, state, rule_array, np.empty(at.OBSERVATION_SIZE, np.float32))
     if fault >= possible.NOT_CARDS:
         raise Refusal(f"their_hands[{row}] does not fit observation {row}: {possible.FAULTS[fault]}")
     if fault != possible.SOUND:
@@ -121,11 +121,11 @@ class Placed:
             if card != JOKER and card in self.hands[ME] + self.hands[THEM]
         ]
 
-    def set_up(self, state: NDArray[Any], terms: NDArray[Any]) -> None:
+    def set_up(self, state: NDArray[Any], rule_array: NDArray[Any]) -> None:
         """Write the position into seeded games, and deal each game the cards that it leaves open."""
         placed = [*self.hands[ME], *self.hands[THEM], *self.up_card, *self.buried, *self.stock]
-        if (jokers := cards_of(hand_of(placed)).count(JOKER)) > terms["jokers"][0]:
-            raise Refusal(f"too many jokers: these rules have {terms['jokers'][0]}, and there are {jokers}")
+        if (jokers := cards_of(hand_of(placed)).count(JOKER)) > rule_array["jokers"][0]:
+            raise Refusal(f"too many jokers: these rules have {rule_array['jokers'][0]}, and there are {jokers}")
         turn = self._least_turn() if self.turn is None else self.turn
         state["turn"], state["first"], state["mover"] = turn, turn % PLAYERS, ME
         state["phase"] = DISCARDING if len(self.hands[ME]) > HAND_SIZE else DRAWING
@@ -133,7 +133,7 @@ class Placed:
         for field, cards in self.history.items():
             state[field] = cards
         pile, stock = np.array(self.buried[::-1] + self.up_card, np.int64), np.array(self.stock, np.int64)
-        fault = complete.complete(state, pile, bool(self.up_card), stock, np.array(self.scores), terms)
+        fault = complete.complete(state, pile, bool(self.up_card), stock, np.array(self.scores), rule_array)
         if fault == possible.HISTORY and (strays := self._held_though_let_go()):
             raise Refusal(
                 f"no game could reach this position: {format_cards(strays)} is in a hand, but was discarded or passed "

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.crew import CALLER, DONE, LINE, NUMBER, TAKEN, THREADS
+from ..plumbing import cores
 
 MIN_SHARE = 256  # rows; fewer take less time than handing them over
 _ALONE = np.empty(0, np.int64)
@@ -27,7 +28,6 @@ class _Crew:
     """The helpers of one process. They serve one call at a time."""
 
     def __init__(self) -> None:
-        self.cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self.free = threading.Lock()
         self._posted = np.zeros(LINE, np.int64)
         self._call: _Call | None = None
@@ -77,7 +77,7 @@ if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's t
 
 def share(kernel: Callable[..., None], threads: int, size: int, *arguments: Any) -> None:
     """Run a kernel over `size` rows, on as many of `threads` as the rows and the machine have a use for."""
-    if threads > 1 and (threads := min(threads, _crew.cores, size // MIN_SHARE)) > 1 and not _crew.free.locked():
+    if threads > 1 and (threads := min(threads, cores(), size // MIN_SHARE)) > 1 and not _crew.free.locked():
         with _crew.free:
             _crew.run(kernel, threads, size, arguments)
     else:

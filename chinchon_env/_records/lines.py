@@ -14,7 +14,7 @@ from ..kernels.state import KINDS
 from ..plumbing import Refusal, brief, check_seed, one_of, whole_number
 from .rounds import Round
 
-FORMAT = 2  # added "duel" and forfeits. A match with neither is still written as format 1, which 1.0.0 reads
+FORMAT = 2  # format 1 is the same without "duel" and forfeits
 MAX_LINE = 4 << 20  # bytes. A usual match takes 4 kB, and the longest under the standard rules 400 kB
 MAX_NAME = 1_000
 _MAX_SCORE = 1 << 31
@@ -53,8 +53,7 @@ def encode(record: Any) -> str:
         | (dict(zip(("kind", "points", "scores"), played.ending, strict=True)) if played.ending else {})
         for played in record._rounds
     ]
-    version = FORMAT if record.duel or record.result == "forfeit" else 1
-    fields = {"format": version, "env": ENV_ID, "players": record.players}
+    fields = {"format": FORMAT, "env": ENV_ID, "players": record.players}
     fields |= {"duel": record.duel._asdict()} if record.duel else {}
     fields |= {"rules": vars(record.rules), "rounds": rounds, "result": record.result, "winner": record.winner}
     line = json.dumps(fields, separators=(",", ":"))

@@ -63,7 +63,7 @@ class MatchRecord:
             raise Refusal('a record is made from Games(history=True), with episode="match"')
         now = games._state[whole_number("game", game, 0, len(games) - 1)]
         start = games._state[game : game + 1].copy()
-        batch.reset(start, np.zeros(1, np.int64), start["match"].copy(), games._terms)
+        batch.reset(start, np.zeros(1, np.int64), start["match"].copy(), games._rule_array)
         rounds, last = rounds_of(start[0], games._history.of(game)[:, 0].astype(np.int64), games.rules)
         result = ("forfeit", int(now["winner"])) if now["phase"] == OVER != last["phase"] else result_of(last)
         return cls(lines.checked_players(players), games.rules, *result, rounds, lines.checked_duel(duel))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .deck import FACES, HAND_SIZE, RANKS, SUITS
 from .melds import MIN_MELD
-from .state import TERMS
+from .state import RULES
 
 _SUITS = np.arange(1 << RANKS)[:, None]  # all that a hand can hold of one suit
 _HAS_RANK = _SUITS >> np.arange(RANKS) & 1
@@ -38,17 +38,17 @@ def score_range(rules: Any) -> tuple[int, int]:
 
 @functools.lru_cache(maxsize=64)
 def terms_of(rules: Any, episode: str = "match", reward: str = "win") -> NDArray[Any]:
-    """A `Rules` as an array of one TERMS record. It is shared, so it must not be changed."""
-    terms = np.zeros(1, TERMS)
-    for name in vars(rules).keys() & set(TERMS.names or ()):
-        terms[name] = getattr(rules, name)
-    terms["one_round"], terms["pay_points"] = episode == "round", reward == "points"
-    terms["min_score"], terms["max_score"] = score_range(rules)
-    terms["card_points"] = points = card_points(rules)
-    terms["suit_points"] = suit_points = _HAS_RANK @ points[:RANKS]
+    """A `Rules` as an array of one RULES record. It is shared, so it must not be changed."""
+    rule_array = np.zeros(1, RULES)
+    for name in vars(rules).keys() & set(RULES.names or ()):
+        rule_array[name] = getattr(rules, name)
+    rule_array["one_round"], rule_array["pay_points"] = episode == "round", reward == "points"
+    rule_array["min_score"], rule_array["max_score"] = score_range(rules)
+    rule_array["card_points"] = points = card_points(rules)
+    rule_array["suit_points"] = suit_points = _HAS_RANK @ points[:RANKS]
     dearest = (_HAS_RANK * points[:RANKS]).max(axis=1)
     for jokers in (0, 1):
         fits, joker_points = np.bitwise_count(_RUNS & ~_SUITS) == jokers, jokers * rules.joker_points
-        terms["run_points"][0, jokers] = (fits * (suit_points[_RUNS & _SUITS] + joker_points)).max(axis=1)
-        terms["set_points"][0, jokers] = _HAS_RANK.any(axis=1) * ((MIN_MELD - jokers) * dearest + joker_points)
-    return terms
+        rule_array["run_points"][0, jokers] = (fits * (suit_points[_RUNS & _SUITS] + joker_points)).max(axis=1)
+        rule_array["set_points"][0, jokers] = _HAS_RANK.any(axis=1) * ((MIN_MELD - jokers) * dearest + joker_points)
+    return rule_array

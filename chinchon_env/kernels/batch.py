@@ -12,7 +12,7 @@ from .layout import CHECK_WORD
 from .machine import get_word, prefetch, put_word, scratch
 from .observe import checksum, expand, gather, write_mask, write_observation
 from .play import card_moved, deal, forfeit, is_legal, play, reward_of, start_match
-from .state import NO_FAULT, NOBODY, OVER, Array, Game, Terms
+from .state import NO_FAULT, NOBODY, OVER, Array, Game, RuleRecord
 
 NEXT_MATCH = 1 << 32  # a match id is slot + resets * this
 TERMINATED, TRUNCATED, ROUND_OVER = range(3)  # the rows of `flags`
@@ -32,13 +32,13 @@ def survey(rows: Array, size: int) -> int:
 
 
 @entry
-def reset(games: Array, rows: Array, ids: Array, rules: Array) -> None:
+def reset(games: Array, rows: Array, ids: Array, rule_array: Array) -> None:
     """Start the matches with these ids, or with none, each slot's next."""
     for i, row in enumerate(rows):
         game = games[row]
         game.match = ids[i] if len(ids) else game.next_match
         game.next_match += NEXT_MATCH
-        start_match(game, rules[0])
+        start_match(game, rule_array[0])
 
 
 @entry
@@ -55,25 +55,25 @@ def find_movers(games: Array, movers: Array) -> None:
 
 @entry
 def find_illegal(
-    posted: Array, job: Array, thread: int, games: Array, rows: Array, actions: Array, rules: Array, found: Array
+    posted: Array, job: Array, thread: int, games: Array, rows: Array, actions: Array, rule_array: Array, found: Array
 ) -> None:
     """Write to `found[thread]` where the first illegal action is among those that this thread looks at."""
-    terms = rules[0]
+    rules = rule_array[0]
     start, stop = next_piece(posted, job, thread, len(rows), 0)
     while start < stop:
         for i in range(start, stop):
             game = games[rows[i]]
             prefetch(games, rows[i] + 2 * _AHEAD, 1)
-            if game.phase != OVER and not is_legal(game, actions[i], terms):
+            if game.phase != OVER and not is_legal(game, actions[i], rules):
                 found[thread] = min(found[thread], i)
         start, stop = next_piece(posted, job, thread, len(rows), stop - start)
 
 
 @kernel
-def _step(game: Game, action: int, i: int, rewards: Array, points: Array, flags: Array, terms: Terms) -> bool:
+def _step(game: Game, action: int, i: int, rewards: Array, points: Array, flags: Array, rules: RuleRecord) -> bool:
     """Returns whether a move was made."""
-    moved = game.phase != OVER and is_legal(game, action, terms)
-    if moved and not play(game, action, terms):
+    moved = game.phase != OVER and is_legal(game, action, rules)
+    if moved and not play(game, action, rules):
         return True
     if moved:
         flags[ROUND_OVER, i] = True
@@ -81,31 +81,31 @@ def _step(game: Game, action: int, i: int, rewards: Array, points: Array, flags:
     if moved or game.phase != OVER:
         if not moved:
             forfeit(game)
-        reward = reward_of(game, not moved, terms)
+        reward = reward_of(game, not moved, rules)
         rewards[i, 0], rewards[i, 1] = reward, 0.0 - reward
     if game.phase == OVER:
         flags[TRUNCATED if game.truncated else TERMINATED, i] = True
     else:
-        deal(game, terms)
+        deal(game, rules)
     return moved
 
 
 @entry
 def step(
-    posted: Array, job: Array, thread: int, games: Array, rows: Array, actions: Array, rules: Array,
+    posted: Array, job: Array, thread: int, games: Array, rows: Array, actions: Array, rule_array: Array,
     rewards: Array, points: Array, flags: Array, moves: Array, counts: Array,
 ) -> None:  # fmt: skip
     """Play actions. An illegal one forfeits. The outputs come in as zeros.
 
     If there are `counts`, each game has room in `moves` for one more action and its card.
     """
-    terms = rules[0]
+    rules = rule_array[0]
     start, stop = next_piece(posted, job, thread, len(rows), 0)
     while start < stop:
         for i in range(start, stop):
             row, action = rows[i], actions[i]
             prefetch(games, row + _AHEAD, 1)
-            if _step(games[row], action, i, rewards, points, flags, terms) and len(counts):
+            if _step(games[row], action, i, rewards, points, flags, rules) and len(counts):
                 moves[row, counts[row], 0] = action
                 moves[row, counts[row], 1] = card_moved(games[row], action)
                 counts[row] += 1
@@ -114,7 +114,7 @@ def step(
 
 @entry
 def observe(
-    posted: Array, job: Array, thread: int, games: Array, rows: Array, seats: Array, rules: Array,
+    posted: Array, job: Array, thread: int, games: Array, rows: Array, seats: Array, rule_array: Array,
     observations: Array, masks: Array,
 ) -> None:  # fmt: skip
     """Write what `seats` see. With no seats, the mover looks; in a finished game, whoever moved last."""
@@ -125,13 +125,13 @@ def observe(
             prefetch(games, rows[i] + _AHEAD, 1)
             seat = seats[i] if len(seats) else game.mover
             write_observation(game, seat, observations[i])
-            write_mask(game, seat, masks[i], rules[0])
+            write_mask(game, seat, masks[i], rule_array[0])
         start, stop = next_piece(posted, job, thread, len(rows), stop - start)
 
 
 @entry
 def observe_packed(
-    posted: Array, job: Array, thread: int, games: Array, rows: Array, seats: Array, rules: Array,
+    posted: Array, job: Array, thread: int, games: Array, rows: Array, seats: Array, rule_array: Array,
     packed: Array, masks: Array,
 ) -> None:  # fmt: skip
     words = scratch(CHECK_WORD)
@@ -145,7 +145,7 @@ def observe_packed(
             for word in range(CHECK_WORD):
                 put_word(packed[i], word, words[word])
             put_word(packed[i], CHECK_WORD, checksum(words))
-            write_mask(game, seat, masks[i], rules[0])
+            write_mask(game, seat, masks[i], rule_array[0])
         start, stop = next_piece(posted, job, thread, len(rows), stop - start)
 
 

@@ -15,12 +15,12 @@ from .jit import entry, kernel
 from .machine import count, scratch
 from .play import add_to_pile, clear_match, scores_decide, value_hands
 from .possible import CROWDED, ME, SCORES, SOUND, THEM, TURN, check_history, scores_in_range
-from .state import Array, Game, Terms
+from .state import Array, Game, RuleRecord
 
 
 @kernel
-def _complete(game: Game, pile: Array, has_up_card: bool, stock: Array, terms: Terms) -> int:
-    free = less(less(whole_deck(terms.jokers), game.hands[ME]), game.hands[THEM])
+def _complete(game: Game, pile: Array, has_up_card: bool, stock: Array, rules: RuleRecord) -> int:
+    free = less(less(whole_deck(rules.jokers), game.hands[ME]), game.hands[THEM])
     for placed in (pile, stock):
         for card in placed:
             free = less(free, 1 << card)
@@ -44,21 +44,21 @@ def _complete(game: Game, pile: Array, has_up_card: bool, stock: Array, terms: T
         game.stock[place] = cards[place] if place < left else stock[game.stock_size - 1 - place]
     if game.stock_size == 0:
         game.known[ME], game.known[THEM] = game.hands[ME], game.hands[THEM]
-    value_hands(game, terms)
-    return check_history(game, game.pile_cards, terms)
+    value_hands(game, rules)
+    return check_history(game, game.pile_cards, rules)
 
 
 @entry
-def complete(games: Array, pile: Array, has_up_card: bool, stock: Array, scores: Array, rules: Array) -> int:
+def complete(games: Array, pile: Array, has_up_card: bool, stock: Array, scores: Array, rule_array: Array) -> int:
     """Deal what a position leaves open. `pile` is from the bottom and `stock` from the top. Returns the first fault."""
     for game in games:
         clear_match(game)
         game.scores[ME], game.scores[THEM], game.last_action = scores[ME], scores[THEM], NO_CARD
-        if game.turn >= rules[0].max_turns:
+        if game.turn >= rule_array[0].max_turns:
             return TURN
-        if scores_decide(game, rules[0]) or not scores_in_range(game, rules[0]):
+        if scores_decide(game, rule_array[0]) or not scores_in_range(game, rule_array[0]):
             return SCORES
-        fault = _complete(game, pile, has_up_card, stock, rules[0])
+        fault = _complete(game, pile, has_up_card, stock, rule_array[0])
         if fault != SOUND:
             return fault
     return SOUND

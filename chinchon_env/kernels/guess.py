@@ -36,7 +36,7 @@ from .possible import (
     unseen_cards,
 )
 from .showdown import kind_of
-from .state import CHINCHON, DISCARDING, DRAWING, NOBODY, OVER, Array, Game, Terms
+from .state import CHINCHON, DISCARDING, DRAWING, NOBODY, OVER, Array, Game, RuleRecord
 
 
 @kernel
@@ -46,41 +46,41 @@ def _whole(value: float, scale: int) -> int:
 
 
 @kernel
-def _read_turn(row: Array, game: Game, their_size: int, terms: Terms) -> int:
+def _read_turn(row: Array, game: Game, their_size: int, rules: RuleRecord) -> int:
     """Work out who is to move and what they must do, or that the episode is over."""
     turn = _whole(row[layout.TURN], layout.SCALE)
-    if not 0 <= turn <= terms.max_turns:
+    if not 0 <= turn <= rules.max_turns:
         return TURN
     game.turn, game.first = turn, ME if row[layout.MOVED_FIRST] else THEM
     game.mover = mover_at(game.first, turn)
     game.phase = DISCARDING if count(game.hands[ME]) > HAND_SIZE or their_size > HAND_SIZE else DRAWING
     for seat, index in ((ME, layout.MY_SCORE), (THEM, layout.THEIR_SCORE)):
         game.scores[seat] = _whole(row[index], layout.SCORE_SCALE)
-    if not scores_in_range(game, terms):
+    if not scores_in_range(game, rules):
         return SCORES
     if row[layout.TO_DRAW] or row[layout.TO_DISCARD]:
-        if game.mover != ME or turn == terms.max_turns:
+        if game.mover != ME or turn == rules.max_turns:
             return TURN
-        if scores_decide(game, terms):
+        if scores_decide(game, rules):
             return SCORES
     return SOUND
 
 
 @kernel
-def _end_if_over(row: Array, game: Game, terms: Terms) -> None:
+def _end_if_over(row: Array, game: Game, rules: RuleRecord) -> None:
     """An observer with nothing to decide is either waiting for the opponent or looking at a finished episode."""
     if row[layout.TO_DRAW] or row[layout.TO_DISCARD]:
         return
     just_moved = game.mover == THEM and game.phase == DRAWING and game.turn > 0
     if just_moved and kind_of(game.hands[ME], game.deadwood[ME]) == CHINCHON:
         game.phase, game.winner = OVER, ME
-    elif game.mover == ME or game.turn == terms.max_turns or scores_decide(game, terms):
+    elif game.mover == ME or game.turn == rules.max_turns or scores_decide(game, rules):
         game.phase = OVER
-        game.winner = int(game.scores[THEM] < game.scores[ME]) if scores_decide(game, terms) else NOBODY
+        game.winner = int(game.scores[THEM] < game.scores[ME]) if scores_decide(game, rules) else NOBODY
 
 
 @kernel
-def deal_hidden(game: Game, hidden: Array, size: int, terms: Terms) -> None:
+def deal_hidden(game: Game, hidden: Array, size: int, rules: RuleRecord) -> None:
     """Fill the stock from the start of `hidden`, and the opponent's hand from the rest."""
     for place in range(game.stock_size):
         game.stock[place] = hidden[place]
@@ -88,11 +88,11 @@ def deal_hidden(game: Game, hidden: Array, size: int, terms: Terms) -> None:
     for place in range(game.stock_size, size):
         theirs = join(theirs, 1 << hidden[place])
     game.hands[THEM] = theirs
-    value_hands(game, terms)
+    value_hands(game, rules)
 
 
-@kernel
-def rebuild(row: Array, game: Game, stream: np.uint64, terms: Terms) -> int:
+@entry
+def rebuild(row: Array, game: Game, stream: np.uint64, rules: RuleRecord) -> int:
     """Make `game` one guess at what is behind an observation, or return the fault that rules every guess out."""
     clear_match(game)
     game.hands[ME], pile, top = (
@@ -105,9 +105,9 @@ def rebuild(row: Array, game: Game, stream: np.uint64, terms: Terms) -> int:
     game.passes[ME], game.passes[THEM] = read_plane(row, layout.MY_PASSES), read_plane(row, layout.THEIR_PASSES)
     game.stock_size = min(max(_whole(row[layout.STOCK], layout.SCALE), -1), DECK_SIZE)
     game.last_action, game.reshuffles = NO_CARD, 0
-    their_size = JOKER + terms.jokers - count(game.hands[ME]) - count(pile) - game.stock_size
-    fault = _read_turn(row, game, their_size, terms)
-    fault = check_cards(game, pile, top, their_size, terms) or fault or check_history(game, pile, terms)
+    their_size = JOKER + rules.jokers - count(game.hands[ME]) - count(pile) - game.stock_size
+    fault = _read_turn(row, game, their_size, rules)
+    fault = check_cards(game, pile, top, their_size, rules) or fault or check_history(game, pile, rules)
     if fault or game.stock_size < 0:
         return fault or VALUES
 
@@ -119,10 +119,10 @@ def rebuild(row: Array, game: Game, stream: np.uint64, terms: Terms) -> int:
         add_to_pile(game, cards[place])
     if top:
         add_to_pile(game, lowest_card(top))
-    hidden = list_cards(unseen_cards(game.hands[ME], pile, game.known[THEM], terms), cards)
+    hidden = list_cards(unseen_cards(game.hands[ME], pile, game.known[THEM], rules), cards)
     shuffle(cards, hidden, branch(stream, 1))
-    deal_hidden(game, cards, hidden, terms)
-    _end_if_over(row, game, terms)
+    deal_hidden(game, cards, hidden, rules)
+    _end_if_over(row, game, rules)
     return SOUND
 
 
@@ -136,32 +136,34 @@ def _shows(game: Game, row: Array, spare_row: Array) -> bool:
 
 
 @kernel
-def give_them(game: Game, hand: int, stream: np.uint64, terms: Terms) -> int:
+def give_them(game: Game, hand: int, stream: np.uint64, rules: RuleRecord) -> int:
     """Put `hand` in place of the opponent's, and shuffle the other unseen cards into the stock. Returns the fault."""
     if hand & ~FULL_DECK:
         return NOT_CARDS
     hand = first_joker_first(hand)
-    fault = check_their_hand(game, hand, count(game.hands[THEM]), terms)
+    fault = check_their_hand(game, hand, count(game.hands[THEM]), rules)
     if fault != SOUND:
         return fault
-    stock = unseen_cards(game.hands[ME], game.pile_cards, hand, terms)
+    stock = unseen_cards(game.hands[ME], game.pile_cards, hand, rules)
     shuffle(game.stock, list_cards(stock, game.stock), stream)
     game.hands[THEM] = hand
-    value_hands(game, terms)
+    value_hands(game, rules)
     kept_for_a_turn = game.phase != OVER and count(hand) == HAND_SIZE and game.turn > (game.first == ME)
     return ALREADY_WON if kept_for_a_turn and kind_of(hand, game.deadwood[THEM]) == CHINCHON else SOUND
 
 
 @entry
-def guess(observations: Array, their_hands: Array, games: Array, rules: Array, spare_row: Array) -> tuple[int, int]:
+def guess(
+    observations: Array, their_hands: Array, games: Array, rule_array: Array, spare_row: Array
+) -> tuple[int, int]:
     """Make each game a guess at its observation, with `their_hands` if any. Returns the first fault and its row."""
     for i, game in enumerate(games):
         stream = stream_for(game.seed, game.match, GUESS, 0)
-        fault = rebuild(observations[i], game, stream, rules[0])
+        fault = rebuild(observations[i], game, stream, rule_array[0])
         if fault == SOUND and not _shows(game, observations[i], spare_row):
             fault = VALUES
         if fault == SOUND and len(their_hands):
-            fault = give_them(game, their_hands[i], branch(stream, 2), rules[0])
+            fault = give_them(game, their_hands[i], branch(stream, 2), rule_array[0])
         if fault != SOUND:
             return i, fault
     return 0, SOUND

@@ -1,21 +1,23 @@
-"""How kernels are compiled."""
+"""How kernels are compiled: a `kernel` is inlined into its callers, and an `entry` is compiled once and called."""
 
 import functools
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core.registry import CPUDispatcher
 
-from ..plumbing import Refusal, complain
+from ..plumbing import Refusal
+from . import linking
 from .cache import keep_compiled
+from .waiting import WAIT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No kernel allocates or raises, so reference counting and division checks are pure cost. Kernels release the GIL and
 # run on ordinary threads; `parallel=True` would bring in OpenMP, which does not survive a fork.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_entries: set[object] = set()
+_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+ENTRIES: list[Any] = []
 
 
 def _needs_the_compiler(*_: object) -> NoReturn:
@@ -26,27 +28,41 @@ def _needs_the_compiler(*_: object) -> NoReturn:
 
 
 class _Kernel:
-    """Other kernels inline it. What Python needs in order to call it is compiled only if Python does."""
+    """What Python needs in order to call it is compiled only if Python does."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function)
         self.py_func = function
-        self._inlined = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
-    @property
+    @functools.cached_property
     def _numba_type_(self) -> Any:
-        return self._inlined._numba_type_
+        return linking.inlined(self.py_func, _OPTIONS)
 
     @functools.cached_property
     def _for_python(self) -> Any:
-        return _needs_the_compiler if numba.config.DISABLE_JIT else numba.njit(**_OPTIONS)(self.py_func)
+        return _needs_the_compiler if numba.config.DISABLE_JIT else numba.jit(**_OPTIONS)(self.py_func)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self._for_python(*arguments, **keywords)
 
 
+class _Entry(CPUDispatcher):  # type: ignore[misc]
+    _has_cache = False
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        return linking.called(self)
+
+    def compile(self, signature: Any) -> Any:
+        with WAIT.compiling(self.py_func):
+            if not self._has_cache:
+                keep_compiled(self)
+                self._has_cache = True
+            return super().compile(signature)
+
+
 def kernel(function: Function) -> Function:
-    """Compile a function for other kernels to call. Inlining all of them takes a seventh off a step."""
+    """Compile a function into each of its callers. That takes a seventh off a step, and costs time to compile."""
     return cast(Function, _Kernel(function))
 
 
@@ -56,29 +72,8 @@ def uncompiled(function: Function) -> Function:
 
 
 def entry(function: Function) -> Function:
-    """Compile a function that Python calls, and keep the machine code for later processes."""
+    """Compile a function once, for Python and for other kernels to call, and keep its code for later processes."""
     if numba.config.DISABLE_JIT:
         return cast(Function, _needs_the_compiler)
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    keep_compiled(compiled)
-    _entries.add(compiled)
-    return cast(Function, compiled)
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Says, once a process, why the first call is slow."""
-
-    said = False
-
-    def on_start(self, compiling: Any) -> None:
-        dispatcher = compiling.data["dispatcher"]
-        if dispatcher in _entries and not self.said:
-            self.said = True
-            later = "later runs reuse them" if dispatcher.stats.cache_path else "set NUMBA_CACHE_DIR to keep them"
-            complain(f"chinchon: compiling the kernels, which takes some seconds; {later}.")
-
-    def on_end(self, compiling: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())
+    ENTRIES.append(_Entry(function, targetoptions=_OPTIONS | {"nogil": True}))
+    return cast(Function, ENTRIES[-1])

@@ -24,9 +24,9 @@ from .deck import (
     one_down,
     ranks_held,
 )
-from .jit import kernel
+from .jit import entry, kernel
 from .machine import count, lowest, scratch
-from .state import Array, Terms
+from .state import Array, RuleRecord
 
 MIN_MELD = 3
 MAX_SET = 4
@@ -40,11 +40,11 @@ _OTHER_RANKS = np.array([*(WHOLE_SUIT ^ 1 << card % RANKS for card in range(JOKE
 
 
 @kernel
-def points_of(cards: int, terms: Terms) -> int:
+def points_of(cards: int, rules: RuleRecord) -> int:
     """What these cards cost if they are all loose."""
-    total: int = jokers_in(cards) * terms.card_points[JOKER]
+    total: int = jokers_in(cards) * rules.card_points[JOKER]
     for suit in range(SUITS):
-        total += terms.suit_points[cards >> (suit * RANKS) & WHOLE_SUIT]
+        total += rules.suit_points[cards >> (suit * RANKS) & WHOLE_SUIT]
     return total
 
 
@@ -120,72 +120,72 @@ def fit_together(meld: int, other: int, hand: int) -> bool:
     return meld & other & ~(hand >> 1 & ONE_JOKER) == 0
 
 
-@kernel
-def best_melds(hand: int, terms: Terms) -> tuple[int, int, int]:
+@entry
+def best_melds(hand: int, rules: RuleRecord) -> tuple[int, int, int]:
     """The deadwood of up to seven cards, and two melds that reach it. A meld that is not needed is 0."""
     melds = scratch(MAX_MELDS)
     saved = first = second = 0
     for i in range(list_melds(hand, melds)):
-        alone = points_of(melds[i], terms)
+        alone = points_of(melds[i], rules)
         if alone > saved:
             saved, first, second = alone, melds[i], 0
         for j in range(i):
             if fit_together(melds[i], melds[j], hand):
-                both = alone + points_of(melds[j], terms)
+                both = alone + points_of(melds[j], rules)
                 if both > saved:
                     saved, first, second = both, melds[j], melds[i]
-    return points_of(hand, terms) - saved, first, second
+    return points_of(hand, rules) - saved, first, second
 
 
 @kernel
-def deadwood_of(hand: int, terms: Terms) -> int:
-    return best_melds(hand, terms)[0]
+def deadwood_of(hand: int, rules: RuleRecord) -> int:
+    return best_melds(hand, rules)[0]
 
 
 @kernel
-def _credit(saved: Array, cards: Array, melded: int, terms: Terms) -> None:
+def _credit(saved: Array, cards: Array, melded: int, rules: RuleRecord) -> None:
     """Let every discard that leaves `melded` whole save its points."""
-    points = points_of(melded, terms)
+    points = points_of(melded, rules)
     for place in range(CHOICES):
         saved[place] = max(saved[place], 0 if cards[place] & melded else points)
 
 
 @kernel
-def weigh_discards(hand: int, without: Array, terms: Terms) -> int:
+def weigh_discards(hand: int, without: Array, rules: RuleRecord) -> int:
     """Write the deadwood after discarding each of eight cards, lowest card first, and return the least."""
     naturals, jokers = hand & NATURALS, jokers_in(hand)
     _, twice, thrice, four = ranks_held(hand)
     threes = count(naturals & naturals >> 1 & naturals >> 2 & _BELOW_QUEEN) + count(thrice) + count(four)
     if threes + jokers > 1:  # each meld needs a joker, or three natural cards, of its own
-        return _weigh_by_list(hand, without, terms)
-    return _weigh_by_table(hand, jokers, twice if jokers else thrice, without, terms)
+        return _weigh_by_list(hand, without, rules)
+    return _weigh_by_table(hand, jokers, twice if jokers else thrice, without, rules)
 
 
 @kernel
-def _weigh_by_table(hand: int, jokers: int, set_ranks: int, without: Array, terms: Terms) -> int:
+def _weigh_by_table(hand: int, jokers: int, set_ranks: int, without: Array, rules: RuleRecord) -> int:
     """For a hand that can make one meld at most. It has no branch for the processor to guess wrong."""
     runs, others = scratch(SUITS), scratch(_SUITS_AND_JOKERS)  # the best run in each suit, and outside it
     for suit in range(SUITS):
-        runs[suit] = terms.run_points[jokers, hand >> (suit * RANKS) & WHOLE_SUIT]
+        runs[suit] = rules.run_points[jokers, hand >> (suit * RANKS) & WHOLE_SUIT]
     for suit in range(SUITS):
         others[suit] = max(runs[suit ^ 1], runs[suit ^ 2], runs[suit ^ 3])
     others[SUITS] = 0
-    least = total = points_of(hand, terms)
+    least = total = points_of(hand, rules)
     rest = hand
     for place in range(CHOICES):
         card, kept = lowest_card(rest), hand ^ rest & -rest
         suit = _SUIT_NUMBER[card]
-        run = terms.run_points[jokers, kept >> (suit * RANKS) & WHOLE_SUIT]
-        saved = max(others[suit], run, terms.set_points[jokers, set_ranks & _OTHER_RANKS[card]])
-        left = total - terms.card_points[card] - saved
+        run = rules.run_points[jokers, kept >> (suit * RANKS) & WHOLE_SUIT]
+        saved = max(others[suit], run, rules.set_points[jokers, set_ranks & _OTHER_RANKS[card]])
+        left = total - rules.card_points[card] - saved
         without[place] = left
         least = min(least, left)
         rest &= rest - 1
     return least
 
 
-@kernel
-def _weigh_by_list(hand: int, without: Array, terms: Terms) -> int:
+@entry
+def _weigh_by_list(hand: int, without: Array, rules: RuleRecord) -> int:
     """One pass over the melds serves all eight discards, so the discard and the melds are minimised together."""
     melds, cards, saved = scratch(MAX_MELDS), scratch(CHOICES), scratch(CHOICES)
     rest = hand
@@ -195,13 +195,13 @@ def _weigh_by_list(hand: int, without: Array, terms: Terms) -> int:
     if jokers_in(hand) == 2:
         cards[CHOICES - 2] = cards[CHOICES - 1]  # whichever joker goes, the hand loses its second
     for i in range(list_melds(hand, melds)):
-        _credit(saved, cards, melds[i], terms)
+        _credit(saved, cards, melds[i], rules)
         for j in range(i):
             if fit_together(melds[i], melds[j], hand):
-                _credit(saved, cards, join(melds[i], melds[j]), terms)
-    least = total = points_of(hand, terms)
+                _credit(saved, cards, join(melds[i], melds[j]), rules)
+    least = total = points_of(hand, rules)
     for place in range(CHOICES):
-        left = total - terms.card_points[lowest_card(cards[place])] - saved[place]
+        left = total - rules.card_points[lowest_card(cards[place])] - saved[place]
         without[place] = left
         least = min(least, left)
     return least

@@ -11,7 +11,7 @@ from .jit import kernel
 from .layout import ACTIONS, CHECK_FACTORS, CHECK_WORD, FIELD_BITS, FIELDS, SCORES_WORD, TABLE_WORD, WITHOUT_WORD
 from .machine import prefetch, scratch, spread
 from .play import may_close, up_card
-from .state import DISCARDING, DRAWING, Array, Game, Terms
+from .state import DISCARDING, DRAWING, Array, Game, RuleRecord
 
 _UNIT = np.float32(1 / layout.SCALE)
 _SCORE_UNIT = np.float32(1 / layout.SCORE_SCALE)
@@ -109,14 +109,14 @@ def write_observation(game: Game, seat: int, row: Array) -> None:
 
 
 @kernel
-def write_mask(game: Game, seat: int, mask: Array, terms: Terms) -> None:
+def write_mask(game: Game, seat: int, mask: Array, rules: RuleRecord) -> None:
     drawing = (game.mover == seat) & (game.phase == DRAWING)
     discarding = (game.mover == seat) & (game.phase == DISCARDING)
     discards, closes = discarding * (game.hands[seat] & (NATURALS | ONE_JOKER)), 0
-    if discarding & may_close(game, game.best_without, terms):
+    if discarding & may_close(game, game.best_without, rules):
         hand = game.hands[seat]
         for place in range(CHOICES):
-            closes |= may_close(game, game.without[place], terms) << lowest_card(hand)
+            closes |= may_close(game, game.without[place], rules) << lowest_card(hand)
             hand &= hand - 1
     first = drawing << layout.DRAW_STOCK | drawing << layout.TAKE_UP_CARD | discards << layout.DISCARD
     first |= closes << layout.CLOSE

@@ -5,12 +5,12 @@ Every match ends: a round has `max_turns` turns at most, and a match `max_rounds
 
 from .chance import DEAL, FIRST_PLAYER, RESHUFFLE, below, shuffle, stream_for
 from .deck import DECK_SIZE, HAND_SIZE, JOKER, NATURALS, NO_CARD, ONE_JOKER, PLAYERS, holds, join, less
-from .jit import kernel
+from .jit import entry, kernel
 from .layout import ACTIONS, CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
 from .machine import scratch
 from .melds import deadwood_of, place_of, weigh_discards
 from .showdown import closer_points, defend, kind_of
-from .state import CHINCHON, DISCARDING, DRAWING, NO_ROUND, NOBODY, OVER, STALEMATE, Array, Game, Terms
+from .state import CHINCHON, DISCARDING, DRAWING, NO_ROUND, NOBODY, OVER, STALEMATE, Array, Game, RuleRecord
 
 _DRAWS = 1 << DRAW_STOCK | 1 << TAKE_UP_CARD
 
@@ -48,33 +48,33 @@ def add_to_pile(game: Game, card: int) -> None:
 
 
 @kernel
-def weigh(game: Game, terms: Terms) -> None:
+def weigh(game: Game, rules: RuleRecord) -> None:
     """Value the eight cards that the mover has to choose from."""
     hand = game.hands[game.mover]
     if game.phase == DRAWING:
         hand = join(hand, 1 << up_card(game))
-    game.best_without = weigh_discards(hand, game.without, terms)
+    game.best_without = weigh_discards(hand, game.without, rules)
 
 
-@kernel
-def value_hands(game: Game, terms: Terms) -> None:
+@entry
+def value_hands(game: Game, rules: RuleRecord) -> None:
     """Work out what depends on the hands, after they were set by hand."""
-    weigh(game, terms)
+    weigh(game, rules)
     for seat in range(PLAYERS):
         holds_eight = seat == game.mover and game.phase == DISCARDING
-        game.deadwood[seat] = game.best_without if holds_eight else deadwood_of(game.hands[seat], terms)
+        game.deadwood[seat] = game.best_without if holds_eight else deadwood_of(game.hands[seat], rules)
 
 
 @kernel
-def lay_out(game: Game, deck: Array, terms: Terms) -> None:
+def lay_out(game: Game, deck: Array, rules: RuleRecord) -> None:
     """Start a round from a deck, top card last: seven cards for each seat, the up-card, and the stock."""
-    top = JOKER + terms.jokers
+    top = JOKER + rules.jokers
     for seat in range(PLAYERS):
         hand = 0
         for _ in range(HAND_SIZE):
             top -= 1
             hand = join(hand, 1 << deck[top])
-        game.hands[seat], game.deadwood[seat] = hand, deadwood_of(hand, terms)
+        game.hands[seat], game.deadwood[seat] = hand, deadwood_of(hand, rules)
         game.known[seat] = game.discards[seat] = game.passes[seat] = 0
     game.pile_size = game.pile_cards = 0
     add_to_pile(game, deck[top - 1])
@@ -83,16 +83,16 @@ def lay_out(game: Game, deck: Array, terms: Terms) -> None:
         game.stock[place] = deck[place]
     game.turn = game.reshuffles = 0
     game.mover, game.phase, game.last_action = game.first, DRAWING, NO_CARD
-    weigh(game, terms)
+    weigh(game, rules)
 
 
-@kernel
-def deal(game: Game, terms: Terms) -> None:
+@entry
+def deal(game: Game, rules: RuleRecord) -> None:
     deck = scratch(DECK_SIZE)
     for place in range(DECK_SIZE):
         deck[place] = min(place, JOKER)
-    shuffle(deck, JOKER + terms.jokers, stream_for(game.seed, game.match, DEAL, game.round))
-    lay_out(game, deck, terms)
+    shuffle(deck, JOKER + rules.jokers, stream_for(game.seed, game.match, DEAL, game.round))
+    lay_out(game, deck, rules)
 
 
 @kernel
@@ -104,15 +104,15 @@ def clear_match(game: Game) -> None:
 
 
 @kernel
-def start_match(game: Game, terms: Terms) -> None:
+def start_match(game: Game, rules: RuleRecord) -> None:
     clear_match(game)
     game.first = below(stream_for(game.seed, game.match, FIRST_PLAYER, 0), 0, PLAYERS)
-    deal(game, terms)
+    deal(game, rules)
 
 
 @kernel
-def may_close(game: Game, deadwood: int, terms: Terms) -> bool:
-    return bool((deadwood <= terms.close_threshold) & (terms.first_turn_close | (game.turn >= PLAYERS)))
+def may_close(game: Game, deadwood: int, rules: RuleRecord) -> bool:
+    return bool((deadwood <= rules.close_threshold) & (rules.first_turn_close | (game.turn >= PLAYERS)))
 
 
 @kernel
@@ -121,17 +121,17 @@ def card_of(action: int) -> int:
 
 
 @kernel
-def is_legal(game: Game, action: int, terms: Terms) -> bool:
+def is_legal(game: Game, action: int, rules: RuleRecord) -> bool:
     """Whether the mover of an unfinished game may play an action, whatever its number."""
     hand = game.hands[game.mover]
     if 0 <= action < CLOSE:
         return holds(_DRAWS if game.phase == DRAWING else (hand & (NATURALS | ONE_JOKER)) << DISCARD, action)
     if not CLOSE <= action < ACTIONS or game.phase == DRAWING or not holds(hand, action - CLOSE):
         return False
-    return may_close(game, game.without[place_of(hand, action - CLOSE)], terms)
+    return may_close(game, game.without[place_of(hand, action - CLOSE)], rules)
 
 
-@kernel
+@entry
 def reshuffle(game: Game) -> None:
     """Turn the pile, less its top card, into a new stock."""
     top = up_card(game)
@@ -147,7 +147,7 @@ def reshuffle(game: Game) -> None:
 
 
 @kernel
-def _draw_stock(game: Game, terms: Terms) -> None:
+def _draw_stock(game: Game, rules: RuleRecord) -> None:
     seat = game.mover
     game.passes[seat] |= 1 << up_card(game)
     if game.stock_size == 0:
@@ -158,7 +158,7 @@ def _draw_stock(game: Game, terms: Terms) -> None:
         for anyone in range(PLAYERS):
             game.known[anyone] = game.hands[anyone]
     game.phase = DISCARDING
-    weigh(game, terms)
+    weigh(game, rules)
 
 
 @kernel
@@ -182,16 +182,16 @@ def _discard(game: Game, card: int) -> None:
     game.turn += 1
 
 
-@kernel
-def _score_round(game: Game, kind: int, terms: Terms) -> None:
+@entry
+def _score_round(game: Game, kind: int, rules: RuleRecord) -> None:
     closer, defender = game.mover, 1 - game.mover
     game.kind, game.closer, game.turns, game.laid_off = kind, NOBODY if kind == STALEMATE else closer, game.turn, 0
     for seat in range(PLAYERS):
         game.shown[seat] = game.hands[seat]
         game.points[seat] = 0 if kind == CHINCHON else game.deadwood[seat]
     if kind != CHINCHON and kind != STALEMATE:
-        game.points[closer] = closer_points(kind, game.deadwood[closer], terms)
-        game.points[defender] = defend(game.hands[closer], game.deadwood[closer], game.hands[defender], terms)[0]
+        game.points[closer] = closer_points(kind, game.deadwood[closer], rules)
+        game.points[defender] = defend(game.hands[closer], game.deadwood[closer], game.hands[defender], rules)[0]
         game.laid_off = game.deadwood[defender] - game.points[defender]
     for seat in range(PLAYERS):
         game.scores[seat] += game.points[seat]
@@ -199,32 +199,32 @@ def _score_round(game: Game, kind: int, terms: Terms) -> None:
 
 
 @kernel
-def scores_decide(game: Game, terms: Terms) -> bool:
+def scores_decide(game: Game, rules: RuleRecord) -> bool:
     """Whether somebody is out. If both are, the lower score wins, and equal scores play another round."""
-    return bool(max(game.scores[0], game.scores[1]) > terms.score_limit and game.scores[0] != game.scores[1])
+    return bool(max(game.scores[0], game.scores[1]) > rules.score_limit and game.scores[0] != game.scores[1])
 
 
 @kernel
-def _judge(game: Game, terms: Terms) -> None:
+def _judge(game: Game, rules: RuleRecord) -> None:
     """End the episode if the round just scored ends it."""
     if game.kind == CHINCHON:
         game.phase, game.winner = OVER, game.closer
-    elif terms.one_round:
+    elif rules.one_round:
         game.phase = OVER
         game.winner = NOBODY if game.points[0] == game.points[1] else int(game.points[1] < game.points[0])
-    elif scores_decide(game, terms):
+    elif scores_decide(game, rules):
         game.phase, game.winner = OVER, int(game.scores[1] < game.scores[0])
-    elif game.round >= terms.max_rounds:
+    elif game.round >= rules.max_rounds:
         game.phase, game.truncated = OVER, True
 
 
 @kernel
-def play(game: Game, action: int, terms: Terms) -> bool:
+def play(game: Game, action: int, rules: RuleRecord) -> bool:
     """Play a legal action and return whether it ended the round. The caller deals the next, unless the game is OVER."""
     game.last_action = action
     if action < DISCARD:
         if action == DRAW_STOCK:
-            _draw_stock(game, terms)
+            _draw_stock(game, rules)
         elif action == TAKE_UP_CARD:
             _take_up_card(game)
         game.deadwood[game.mover] = game.best_without
@@ -232,14 +232,14 @@ def play(game: Game, action: int, terms: Terms) -> bool:
     _discard(game, card_of(action))
     kind = kind_of(game.hands[game.mover], game.deadwood[game.mover])
     closes = action >= CLOSE or kind == CHINCHON  # any discard that leaves a Chinchón wins
-    if closes or game.turn >= terms.max_turns:
-        _score_round(game, kind if closes else STALEMATE, terms)
-        _judge(game, terms)
+    if closes or game.turn >= rules.max_turns:
+        _score_round(game, kind if closes else STALEMATE, rules)
+        _judge(game, rules)
         if game.phase != OVER:
             game.first = next_first(game.first)
         return True
     game.mover, game.phase = 1 - game.mover, DRAWING
-    weigh(game, terms)
+    weigh(game, rules)
     return False
 
 
@@ -249,11 +249,11 @@ def forfeit(game: Game) -> None:
 
 
 @kernel
-def reward_of(game: Game, forfeited: bool, terms: Terms) -> float:
+def reward_of(game: Game, forfeited: bool, rules: RuleRecord) -> float:
     """Seat 0's reward for the round that has just ended. Seat 1 gets the opposite."""
     result = 0.0 if game.winner == NOBODY else 1.0 - 2.0 * game.winner
-    if not terms.pay_points:
+    if not rules.pay_points:
         return result
     if forfeited:
         return 2.0 * result
-    return result if game.kind == CHINCHON else float((game.points[1] - game.points[0]) / terms.score_limit)
+    return result if game.kind == CHINCHON else float((game.points[1] - game.points[0]) / rules.score_limit)

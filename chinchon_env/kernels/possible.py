@@ -11,7 +11,7 @@ from .deck import (
 )
 from .jit import kernel
 from .machine import count
-from .state import DISCARDING, Game, Terms
+from .state import DISCARDING, Game, RuleRecord
 
 FAULTS = (
     "",
@@ -36,16 +36,16 @@ ME, THEM = range(PLAYERS)  # the observer is seat 0
 
 
 @kernel
-def unseen_cards(hand: int, pile: int, their_known: int, terms: Terms) -> int:
-    return less(less(less(whole_deck(terms.jokers), hand), pile), their_known)
+def unseen_cards(hand: int, pile: int, their_known: int, rules: RuleRecord) -> int:
+    return less(less(less(whole_deck(rules.jokers), hand), pile), their_known)
 
 
 @kernel
-def check_cards(game: Game, pile: int, top: int, their_size: int, terms: Terms) -> int:
+def check_cards(game: Game, pile: int, top: int, their_size: int, rules: RuleRecord) -> int:
     mine, theirs = game.hands[ME], game.known[THEM]
     if (mine & pile | mine & theirs | pile & theirs) & NATURALS:
         return DOUBLED
-    if jokers_in(mine) + jokers_in(pile) + jokers_in(theirs) > terms.jokers:
+    if jokers_in(mine) + jokers_in(pile) + jokers_in(theirs) > rules.jokers:
         return DOUBLED
     drawn = game.phase == DISCARDING
     if count(mine) - (drawn and game.mover == ME) != HAND_SIZE or count(theirs) > their_size:
@@ -60,10 +60,10 @@ def check_cards(game: Game, pile: int, top: int, their_size: int, terms: Terms) 
 
 
 @kernel
-def check_history(game: Game, pile: int, terms: Terms) -> int:
+def check_history(game: Game, pile: int, rules: RuleRecord) -> int:
     """Bounds that hold however the round was played. A position may leave its history out, so none is from below."""
     drawn = game.phase == DISCARDING
-    first_stock = JOKER + terms.jokers - PLAYERS * HAND_SIZE - 1
+    first_stock = JOKER + rules.jokers - PLAYERS * HAND_SIZE - 1
     if not first_stock - game.turn - drawn <= game.stock_size <= first_stock:
         return HISTORY
     stock_ran_out = game.turn + drawn >= first_stock  # or may have
@@ -71,7 +71,7 @@ def check_history(game: Game, pile: int, terms: Terms) -> int:
     for seat in range(PLAYERS):
         turns = (game.turn + (seat == game.first)) // PLAYERS
         draws = turns + (drawn and seat == game.mover)
-        if (game.discards[seat] | game.passes[seat]) & ~whole_deck(min(terms.jokers, 1)):
+        if (game.discards[seat] | game.passes[seat]) & ~whole_deck(min(rules.jokers, 1)):
             return HISTORY
         if count(game.discards[seat]) > turns or count(game.passes[seat]) > draws:
             return HISTORY
@@ -83,22 +83,22 @@ def check_history(game: Game, pile: int, terms: Terms) -> int:
 
 
 @kernel
-def scores_in_range(game: Game, terms: Terms) -> bool:
+def scores_in_range(game: Game, rules: RuleRecord) -> bool:
     return bool(
-        terms.min_score
+        rules.min_score
         <= min(game.scores[ME], game.scores[THEM])
         <= max(game.scores[ME], game.scores[THEM])
-        <= terms.max_score
+        <= rules.max_score
     )
 
 
 @kernel
-def check_their_hand(game: Game, hand: int, size: int, terms: Terms) -> int:
+def check_their_hand(game: Game, hand: int, size: int, rules: RuleRecord) -> int:
     """Whether the opponent can hold `hand`, given all that the observer sees."""
     if count(hand) != size:
         return THEIR_SIZE
     if game.known[THEM] & ~hand:
         return LACKS_KNOWN
-    if less(hand, game.known[THEM]) & ~unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], terms):
+    if less(hand, game.known[THEM]) & ~unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], rules):
         return NOT_UNSEEN
     return SOUND

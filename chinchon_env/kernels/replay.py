@@ -11,13 +11,13 @@ UNFINISHED, FINISHED, ILLEGAL, ROUND_ALREADY_OVER, WRONG_RESHUFFLE = range(5)
 
 
 @entry
-def trace(positions: Array, actions: Array, rules: Array) -> None:
+def trace(positions: Array, actions: Array, rule_array: Array) -> None:
     """From `positions[0]`, play legal actions on the game's own deals. There is one more position than actions."""
     for i, action in enumerate(actions):
         positions[i + 1] = positions[i]
         game = positions[i + 1]
-        if play(game, action, rules[0]) and game.phase != OVER:
-            deal(game, rules[0])
+        if play(game, action, rule_array[0]) and game.phase != OVER:
+            deal(game, rule_array[0])
 
 
 @entry
@@ -48,17 +48,17 @@ def _restock(game: Game, order: Array) -> bool:
 
 
 @entry
-def replay_round(positions: Array, deck: Array, restocks: Array, actions: Array, rules: Array) -> tuple[int, int]:
+def replay_round(positions: Array, deck: Array, restocks: Array, actions: Array, rule_array: Array) -> tuple[int, int]:
     """Lay a whole deck out on `positions[0]` and play recorded actions. Returns how it ended, and after how many.
 
     `restocks` is the recorded reshuffles end to end, and must be used up.
     """
-    lay_out(positions[0], deck, rules[0])
+    lay_out(positions[0], deck, rule_array[0])
     ending, used = UNFINISHED, 0
     for i, action in enumerate(actions):
         if ending == FINISHED:
             return ROUND_ALREADY_OVER, i
-        if not is_legal(positions[i], action, rules[0]):
+        if not is_legal(positions[i], action, rule_array[0]):
             return ILLEGAL, i
         positions[i + 1] = positions[i]
         game = positions[i + 1]
@@ -66,6 +66,6 @@ def replay_round(positions: Array, deck: Array, restocks: Array, actions: Array,
             if not _restock(game, restocks[used:]):
                 return WRONG_RESHUFFLE, i
             used += game.stock_size
-        if play(game, action, rules[0]):
+        if play(game, action, rule_array[0]):
             ending = FINISHED
     return ending if used == len(restocks) else WRONG_RESHUFFLE, len(actions)

@@ -1,10 +1,10 @@
 """Scoring a closed round: its kind, and the layoffs."""
 
 from .deck import HAND_SIZE, NATURALS, ONE_JOKER, RANK_OF, SUIT_OF, join, jokers_in, less, lowest_card
-from .jit import kernel
+from .jit import entry, kernel
 from .machine import scratch
 from .melds import MAX_MELDS, best_melds, deadwood_of, fit_together, is_meld, list_melds, points_of
-from .state import CHINCHON, CLEAN, JOKER_CHINCHON, STANDARD, Array, Terms
+from .state import CHINCHON, CLEAN, JOKER_CHINCHON, STANDARD, Array, RuleRecord
 
 _MAX_EXTENSIONS = 1 << HAND_SIZE
 
@@ -36,7 +36,7 @@ def _list_extensions(meld: int, hand: int, extensions: Array) -> int:
 
 
 @kernel
-def _lay_off(first: int, second: int, hand: int, terms: Terms) -> tuple[int, int, int]:
+def _lay_off(first: int, second: int, hand: int, rules: RuleRecord) -> tuple[int, int, int]:
     """The defender's least deadwood against two melds, and the cards added to each.
 
     Every choice of layoffs is tried, as first fit is wrong: against 5o-5c-5e and 6b-7b-Jb, the 5b must go on the run
@@ -44,25 +44,25 @@ def _lay_off(first: int, second: int, hand: int, terms: Terms) -> tuple[int, int
     """
     on_first, on_second = scratch(_MAX_EXTENSIONS), scratch(_MAX_EXTENSIONS)
     first_ways, second_ways = _list_extensions(first, hand, on_first), _list_extensions(second, hand, on_second)
-    best = (points_of(hand, terms) + 1, 0, 0)
+    best = (points_of(hand, rules) + 1, 0, 0)
     for i in range(first_ways):
         for j in range(second_ways):
             if fit_together(on_first[i], on_second[j], hand):
-                left = deadwood_of(less(hand, join(on_first[i], on_second[j])), terms)
+                left = deadwood_of(less(hand, join(on_first[i], on_second[j])), rules)
                 if left < best[0]:
                     best = (left, on_first[i], on_second[j])
     return best
 
 
-@kernel
-def defend(closer: int, deadwood: int, defender: int, terms: Terms) -> tuple[int, int, int, int, int]:
+@entry
+def defend(closer: int, deadwood: int, defender: int, rules: RuleRecord) -> tuple[int, int, int, int, int]:
     """The defender's points, the closer's two melds, and the cards laid off on each.
 
     Of the arrangements that reach the closer's `deadwood`, the closer shows the one that leaves the defender most.
     """
-    if deadwood == 0 or not terms.layoffs:
-        _, first, second = (0, closer, 0) if is_meld(closer) else best_melds(closer, terms)
-        return deadwood_of(defender, terms), first, second, 0, 0
+    if deadwood == 0 or not rules.layoffs:
+        _, first, second = (0, closer, 0) if is_meld(closer) else best_melds(closer, rules)
+        return deadwood_of(defender, rules), first, second, 0, 0
     melds = scratch(MAX_MELDS)
     found = list_melds(closer, melds)
     melds[found] = melds[found + 1] = 0  # "no meld", twice, so that pairs cover one meld and none as well
@@ -70,15 +70,15 @@ def defend(closer: int, deadwood: int, defender: int, terms: Terms) -> tuple[int
     for i in range(found + 1):
         for j in range(i + 1, max(found + 1, i + 2)):
             first, second = melds[i], melds[j]
-            if fit_together(first, second, closer) and points_of(less(closer, join(first, second)), terms) == deadwood:
-                left, on_first, on_second = _lay_off(first, second, defender, terms)
+            if fit_together(first, second, closer) and points_of(less(closer, join(first, second)), rules) == deadwood:
+                left, on_first, on_second = _lay_off(first, second, defender, rules)
                 if left > best[0]:
                     best = (left, first, second, on_first, on_second)
     return best
 
 
 @kernel
-def closer_points(kind: int, deadwood: int, terms: Terms) -> int:
+def closer_points(kind: int, deadwood: int, rules: RuleRecord) -> int:
     if kind == JOKER_CHINCHON:
-        return int(terms.joker_chinchon_points)
-    return int(terms.clean_points) if kind == CLEAN else deadwood
+        return int(rules.joker_chinchon_points)
+    return int(rules.clean_points) if kind == CLEAN else deadwood

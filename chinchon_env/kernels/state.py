@@ -7,7 +7,7 @@ import numpy as np
 from .deck import CARDS, CHOICES, PLAYERS, RANKS, UNDEALT
 
 Game: TypeAlias = Any  # one GAME record
-Terms: TypeAlias = Any  # one TERMS record
+RuleRecord: TypeAlias = Any  # one RULES record
 Array: TypeAlias = Any
 
 NOBODY = NO_FAULT = -1
@@ -57,7 +57,7 @@ GAME = np.dtype(
     align=True,
 )
 
-TERMS = np.dtype(
+RULES = np.dtype(
     [
         ("jokers", "i8"),
         ("close_threshold", "i8"),

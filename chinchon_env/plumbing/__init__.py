@@ -5,26 +5,26 @@ Like `chinchon_env.kernels`, this is outside the promise of stability.
 
 from .checks import Refusal, as_array, brief, float_rows, integers, one_of, plain, printable, real_number, whole_number
 from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, output_to_stderr, run
-from .files import append_lines, check_outputs, check_writable, replacing, write_atomically
+from .cores import cores, default_threads
+from .files import AnyPath, append_lines, check_writable, replacing, same_file, try_writing_in, write_atomically
 from .progress import show_progress
-from .runs import MAX_POLICY_BYTES, RunFile
 from .seeds import check_seed, derive_seed, reseed
 from .stopping import STOPS, stop_as_ctrl_c, stop_deferred
 
 __all__ = [
     "INTERRUPTED",
-    "MAX_POLICY_BYTES",
     "RULES_HELP",
     "STOPS",
+    "AnyPath",
     "Refusal",
-    "RunFile",
     "append_lines",
     "as_array",
     "brief",
-    "check_outputs",
     "check_seed",
     "check_writable",
     "complain",
+    "cores",
+    "default_threads",
     "derive_seed",
     "float_rows",
     "integers",
@@ -38,9 +38,11 @@ __all__ = [
     "replacing",
     "reseed",
     "run",
+    "same_file",
     "show_progress",
     "stop_as_ctrl_c",
     "stop_deferred",
+    "try_writing_in",
     "whole_number",
     "write_atomically",
 ]

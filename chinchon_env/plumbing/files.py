@@ -2,22 +2,26 @@
 
 import contextlib
 import os
+import secrets
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from .checks import Refusal
-from .runs import RunFile
-
-_RECORD_HEAD = 1 << 14  # bytes, within which a record's first line has reached its rounds
 
 AnyPath = str | os.PathLike[str]
 
 
 def _real(path: AnyPath) -> Path:
     return Path(os.path.realpath(path))
+
+
+def try_writing_in(folder: Path) -> None:
+    """Raise OSError unless a file can be made there. On Windows, `tempfile` tries a denied folder for hours."""
+    probe = folder / f".probe-{secrets.token_hex(8)}"
+    probe.touch(exist_ok=False)
+    probe.unlink()
 
 
 def check_writable(path: AnyPath, *, appending: bool = False) -> None:
@@ -29,54 +33,16 @@ def check_writable(path: AnyPath, *, appending: bool = False) -> None:
         if real.is_file():
             real.open("ab").close()
         if not real.exists() or (real.is_file() and not appending):
-            tempfile.TemporaryFile(dir=real.parent).close()
+            try_writing_in(real.parent)
     except OSError as error:
         raise Refusal(f"cannot write {path}: {error.strerror}") from None
 
 
-def _same(path: AnyPath, other: AnyPath) -> bool:
+def same_file(path: AnyPath, other: AnyPath) -> bool:
     try:
         return Path(path).samefile(other)
     except (OSError, ValueError):  # one of them is not there yet
         return os.path.normcase(_real(path)) == os.path.normcase(_real(other))
-
-
-def _is_record(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        head = file.read(_RECORD_HEAD)
-    return head.decode("utf-8-sig", "ignore").lstrip().startswith("{") and b'"rounds"' in head
-
-
-def _is_run(folder: Path) -> bool:
-    """A user's own trainer may keep a settings.json beside its policy too."""
-    mark = folder / RunFile.SETTINGS
-    return mark.is_file() and all(key in mark.read_bytes() for key in (b'"format"', b'"trainer"'))
-
-
-def check_outputs(
-    *outputs: AnyPath | None, record: AnyPath | None = None, inputs: Iterable[AnyPath | None] = ()
-) -> None:
-    """Refuse an output that can't be written, or that is an input, another output, a record or part of a run.
-
-    `outputs` will be replaced, and `record` added to. None stands for a file that was not asked for, and an input
-    may also be a name that is no file.
-    """
-    taken = [(path, "reads it") for path in inputs if path is not None and os.path.lexists(path)]
-    for path, appending in [(record, True), *((output, False) for output in outputs)]:
-        if path is None:
-            continue
-        check_writable(path, appending=appending)
-        real = _real(path)
-        for other, use in taken:
-            if _same(path, other):
-                raise Refusal(f"cannot write {path}: this command also {use}; choose another name")
-        if real.name.lower() in RunFile.ALL and _is_run(real.parent):
-            raise Refusal(f"cannot write {path}: it is part of a training run; choose another name")
-        if not appending and _is_record(real):
-            raise Refusal(f"cannot write {path}: it is a match record; choose another name")
-        taken.append((path, "writes something else to it"))
 
 
 @contextlib.contextmanager
@@ -104,7 +70,8 @@ def replacing(path: AnyPath) -> Iterator[BinaryIO]:
                 file.flush()
                 os.fsync(file.fileno())
             if real.exists():
-                shutil.copymode(real, partial)
+                with contextlib.suppress(OSError):  # some shared drives refuse every chmod
+                    shutil.copymode(real, partial)
             partial.replace(real)
         finally:
             partial.unlink(missing_ok=True)

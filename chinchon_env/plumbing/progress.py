@@ -1,6 +1,8 @@
-"""Progress on standard error, for the arena and the trainers."""
+"""Progress on standard error."""
 
 import contextlib
+import contextvars
+import functools
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +14,9 @@ _QUIET_SECONDS = 1.0  # a run this short shows nothing
 _SECONDS_A_LINE = 15.0
 
 Update = Callable[[float, str], None]
+
+_display: contextvars.ContextVar[Callable[[], Update]] = contextvars.ContextVar("display")
+_next_line = 0.0
 
 
 @contextlib.contextmanager
@@ -38,24 +43,58 @@ def _bar() -> Iterator[Update]:
                 bar.stop()
 
 
+@contextlib.contextmanager
+def _one_line() -> Iterator[Update]:
+    """A notebook's cell lets a line be written over."""
+    width = 0
+
+    def write(text: str) -> None:
+        nonlocal width
+        width = max(width, len(text))
+        print(f"\r{text:{width}}\r", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield lambda fraction, status: write(f"{fraction:.0%}: {printable(status)}")
+    finally:
+        if width:
+            write("")
+
+
 def _line(fraction: float, status: str) -> None:
-    complain(f"{fraction:.0%}: {status}")
+    """For a log. All displays share the pause between lines, since several short ones may make one long wait."""
+    global _next_line
+    if time.monotonic() >= _next_line:
+        complain(f"{fraction:.0%}: {status}")
+        _next_line = time.monotonic() + _SECONDS_A_LINE
 
 
 @contextlib.contextmanager
-def show_progress(enabled: bool) -> Iterator[Update]:
-    """Yields `update(fraction, status)`: a bar in a terminal, and now and then a line anywhere else.
+def show_progress(enabled: bool, *, not_before: float | None = None) -> Iterator[Update]:
+    """Yields `update(fraction, status)`: a bar in a terminal, a line in a notebook, and now and then one anywhere else.
 
-    It never raises, so work goes on when nobody is left to watch it.
+    Nothing is shown at first, or until the monotonic time `not_before`. Within another's block it borrows that one's
+    display. It never raises, so work goes on when nobody is left to watch it.
     """
-    in_terminal = enabled and sys.stderr is not None and sys.stderr.isatty()
-    due = time.monotonic() + (_QUIET_SECONDS if in_terminal else _SECONDS_A_LINE / 3)
-    with _bar() if in_terminal else contextlib.nullcontext(_line) as show:
+    in_terminal, in_notebook = (
+        sys.stderr is not None and sys.stderr.isatty(),
+        "ipykernel" in type(sys.stderr).__module__,
+    )
+    quiet = _QUIET_SECONDS if in_terminal or in_notebook else _SECONDS_A_LINE / 3
+    due = time.monotonic() + quiet if not_before is None else not_before
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def own() -> Update:
+            return stack.enter_context(_bar() if in_terminal else _one_line()) if in_terminal or in_notebook else _line
+
+        display = _display.get(own)
+        if enabled:
+            stack.callback(_display.reset, _display.set(display))
 
         def update(fraction: float, status: str) -> None:
             nonlocal due
             if enabled and time.monotonic() >= due:
-                show(min(fraction, 1), status)
-                due = time.monotonic() + (_QUIET_SECONDS / 2 if in_terminal else _SECONDS_A_LINE)
+                display()(min(fraction, 1), status)
+                due = time.monotonic() + _QUIET_SECONDS / 2
 
         yield update

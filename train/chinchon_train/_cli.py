@@ -8,7 +8,8 @@ from typing import Annotated, Any, get_args
 import typer
 
 import chinchon_train
-from chinchon_env.plumbing import INTERRUPTED, RunFile, complain, new_app, out, run
+from chinchon_agents.stored import RunFile
+from chinchon_env.plumbing import INTERRUPTED, complain, new_app, out, run
 
 from ._runs.settings import PPOSettings, RunSettings
 from ._selfplay.settings import ExploitSettings, SelfPlaySettings

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from chinchon_env import Games, Position, Rules, format_hand
 from chinchon_env.plumbing import Refusal, brief
 
+from .._loading import AgentLike, RulesLike, load_quietly, name_of, policy_of
 from .._players.agent import ACTION_NAMES, SCORE, AgentError, Scores, as_batch, raised
-from .._players.loading import AgentLike, RulesLike, load_quietly, name_of, policy_of
-from .._players.playouts import Engine
 from .._players.policy import Policy
 from .._report import Grid, Report, house_rules, other_rules_note, percent
+from .._search.playouts import Engine
 from .reasons import Grounds, Reasons
 from .typed import read_position
 

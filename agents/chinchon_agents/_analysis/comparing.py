@@ -12,11 +12,11 @@ import chinchon_env as ce
 from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, reseed, show_progress, whole_number
 
 from .._arena.statistics import Estimate, Floats, rate, ratio
+from .._loading import AgentLike, load_quietly, name_of, policy_of, shipped_policy
 from .._players.agent import ACTION_NAMES, AgentError, raised
-from .._players.loading import AgentLike, load_quietly, name_of, policy_of, shipped_policy
-from .._players.odds import win_chance
-from .._players.playouts import Engine
 from .._report import Grid, Report, house_rules, other_rules_note, percent
+from .._search.odds import win_chance
+from .._search.playouts import Engine
 from .reasons import guessed_games
 
 _MAX_ROUNDS = 10_000

@@ -12,10 +12,10 @@ import numpy as np
 import chinchon_env as ce
 from chinchon_env.kernels import layout
 
-from .._players import verdicts
 from .._players.agent import Scores
-from .._players.master import Master
-from .._players.playouts import Gap, Trial
+from .._search import verdicts
+from .._search.master import Master
+from .._search.playouts import Gap, Trial
 
 # Playouts for each guess of master's budget. A usual match has 150 decisions and 850 legal moves.
 _TO_SURVEY, _TO_RACE, _TO_PRICE, _TO_FOLLOW = 40, 16, 28, 8

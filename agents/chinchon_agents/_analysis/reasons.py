@@ -12,11 +12,11 @@ from chinchon_env.kernels.deck import CARDS, JOKER, join
 from chinchon_env.kernels.jit import uncompiled
 from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
 
+from .._loading import shipped_policy
 from .._players.agent import ACTION_NAMES, Scores, as_batch
-from .._players.belief import counts_of
-from .._players.loading import shipped_policy
-from .._players.playouts import Engine
 from .._players.policy import Policy
+from .._search.belief import counts_of
+from .._search.playouts import Engine
 
 _GUESSES = 512
 

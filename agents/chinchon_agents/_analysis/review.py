@@ -10,12 +10,12 @@ import chinchon_env as ce
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.plumbing import Refusal, brief, one_of, show_progress, whole_number
 
-from .._arena.luck import luck_of
+from .._loading import AgentLike, load_quietly, name_of
+from .._luck import luck_of
 from .._players.agent import ACTION_NAMES, Scores
-from .._players.loading import AgentLike, load_quietly, name_of
-from .._players.master import Master
 from .._players.policy import Policy
 from .._report import Grid, Report, house_rules, other_rules_note, percent
+from .._search.master import Master
 from .advice import Advice
 from .pages import review_page
 from .pricing import Priced, Pricing

@@ -7,7 +7,7 @@ import chinchon_env as ce
 from chinchon_env.kernels.deck import HAND_SIZE, JOKER, RANKS
 from chinchon_env.plumbing import Refusal
 
-from .._players.loading import RulesLike
+from .._loading import RulesLike
 
 _HIDDEN = ("their_hand", "stock")  # keywords that no agent may see
 _REACH = 2  # ranks along a suit, within which two cards can be in one run of three

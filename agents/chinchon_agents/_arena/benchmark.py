@@ -9,14 +9,14 @@ import numpy as np
 import chinchon_env as ce
 from chinchon_env.plumbing import Refusal, brief, one_of
 
-from .._players.loading import AgentLike, RulesLike, champion_file
+from .._loading import AgentLike, RulesLike, champion_file
+from .._luck import LUCK_VERSION
 from .._report import Grid, Report, house_rules, percent
-from .contest import Contest
-from .contests import MAX_AGENTS, entrants_of
 from .duel_result import DuelResult, estimate_dict, provenance
-from .luck import LUCK_VERSION, adjusted_rate
+from .duels import MAX_AGENTS, entrants_of
 from .running import even_matches, run
-from .statistics import Estimate
+from .schedule import Contest
+from .statistics import Estimate, adjusted_rate
 
 # Protocol 1. A change to any of this, to the opponents' moves or to the measure of luck makes another protocol.
 PROTOCOL = 1

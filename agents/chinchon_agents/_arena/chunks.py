@@ -9,10 +9,10 @@ import chinchon_env as ce
 from chinchon_env.kernels.deck import HAND_SIZE, PLAYERS
 from chinchon_env.plumbing import Refusal, brief, reseed, stop_deferred
 
+from .._luck import luck_of
 from .._players.agent import AgentError, raised
-from .contest import PAIR, Contest, Numbers
-from .luck import luck_of
 from .played import Played, no_counts, step_and_count
+from .schedule import PAIR, Contest, Numbers
 
 _PROMPT = 1.0  # seconds that a finished match may wait for others before it is delivered
 
@@ -23,10 +23,10 @@ def play_chunk(contest: Contest, numbers: Numbers, deliver: Deliver) -> None:
     """Play each seating in a pass of its own. In one batch, a match's twin would show an agent its opponent's hand."""
     for seat in range(PAIR):
         if len(seated := numbers[numbers % PAIR == seat]):
-            _Table(contest, seated, deliver).play()
+            _Batch(contest, seated, deliver).play()
 
 
-class _Table:
+class _Batch:
     """Matches on different deals, in all of which the first agent has the same seat."""
 
     def __init__(self, contest: Contest, numbers: Numbers, deliver: Deliver) -> None:

@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 import chinchon_env as ce
 
 from .._report import Grid, Report, house_rules, percent
-from .contest import PAIR
 from .kernels import tally
-from .luck import adjusted_rate
 from .played import Ledger
-from .statistics import Estimate, Floats, rate, ratio, results_to_tell
+from .schedule import PAIR
+from .statistics import Estimate, Floats, adjusted_rate, rate, ratio, results_to_tell
 from .style import Style
 
 MIRRORED = (

@@ -9,12 +9,12 @@ from pathlib import Path
 from chinchon_env import Rules
 from chinchon_env.plumbing import Refusal, brief, check_seed, one_of
 
-from .._players.loading import AgentLike, RulesLike
-from .contest import Contest, Entrant
+from .._loading import AgentLike, RulesLike
 from .duel_result import MIRRORED, DuelResult
 from .league_result import LeagueResult
 from .recording import Recording, check_record, recorded_seed
 from .running import even_matches, run
+from .schedule import Contest, Entrant
 
 MAX_AGENTS = 100
 

@@ -17,9 +17,9 @@ import cloudpickle
 from chinchon_env.plumbing import STOPS, Refusal, brief, stop_deferred, whole_number
 
 from .._players.agent import AgentError
-from .contest import Numbers
+from .chunks import play_chunk
 from .played import Ledger, Played
-from .table import play_chunk
+from .schedule import Numbers
 
 MAX_WORKERS = 256
 _IN_FLIGHT = 2  # chunks for each worker: enough to keep it busy, few enough to keep memory flat

@@ -11,9 +11,9 @@ from chinchon_env.kernels import state_of
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.state import NOBODY
 
-from .contest import PAIR, Contest, Numbers
+from .._luck import luck_of
 from .kernels import tally
-from .luck import luck_of
+from .schedule import PAIR, Contest, Numbers
 
 Counts = NDArray[np.int64]
 ROW = np.dtype(

@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 
 import chinchon_env as ce
-from chinchon_env.plumbing import Refusal, append_lines, brief, check_outputs, replacing, stop_deferred
+from chinchon_env.plumbing import Refusal, append_lines, brief, replacing, stop_deferred
 
-from .contest import PAIR, Contest
+from ..stored import check_outputs
 from .played import Played
+from .schedule import PAIR, Contest
 
 _AT_ONCE = 256  # matches read before they are counted
 

@@ -11,11 +11,11 @@ import numpy as np
 from chinchon_env.plumbing import show_progress, stop_as_ctrl_c, whole_number
 
 from .._players.agent import AgentError
-from .contest import PAIR, Contest, Numbers
 from .duel_result import DuelResult
 from .executors import check_executor, play_all
 from .played import Ledger, Played
 from .recording import Recording
+from .schedule import PAIR, Contest, Numbers
 
 MAX_MATCHES = 100_000_000  # in one call
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 import chinchon_env as ce
 
+from .._loading import AgentLike, lasting_name, load, name_of
 from .._players.agent import AnyAgent
-from .._players.loading import AgentLike, lasting_name, load, name_of
 from .._players.policy import Policy
 
 PAIR = 2  # matches

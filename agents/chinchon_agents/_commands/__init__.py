@@ -1,1 +1,1 @@
-"""The `chinchon` command, and a match with a person."""
+"""The `chinchon` command, and the terminal game."""

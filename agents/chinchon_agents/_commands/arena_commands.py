@@ -11,12 +11,13 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from chinchon_env.plumbing import INTERRUPTED, check_outputs, complain, out, output_to_stderr, replacing, stop_deferred
+from chinchon_env.plumbing import INTERRUPTED, complain, out, output_to_stderr, replacing, stop_deferred
 
 from .._arena import benchmark as protocol
-from .._arena import contests
+from .._arena import duels
 from .._arena.running import Interrupted
 from .._players.agent import AgentError
+from ..stored import check_outputs
 from .options import AGENT, HouseRules, Json, Seed, check_suffix
 
 Matches = Annotated[int, Option(help="Matches for each two agents, rounded up to even.")]
@@ -99,7 +100,7 @@ def duel(
     """Play two agents on paired deals, and say how good the first is, how sure that is, and how each played."""
 
     def play() -> Any:
-        return contests.duel(
+        return duels.duel(
             first,
             second,
             matches=matches,
@@ -132,7 +133,7 @@ def league(
     """Play every agent against every other, and rate them."""
 
     def play() -> Any:
-        return contests.league(
+        return duels.league(
             agents, matches=matches, seed=seed, rules=rules, workers=workers, scheduler=scheduler, on_illegal=on_illegal
         )
 

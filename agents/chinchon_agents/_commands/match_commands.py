@@ -11,7 +11,6 @@ from chinchon_env.plumbing import (
     Refusal,
     append_lines,
     brief,
-    check_outputs,
     check_seed,
     complain,
     out,
@@ -19,13 +18,14 @@ from chinchon_env.plumbing import (
     write_atomically,
 )
 
+from .._table.session import Session
+from ..stored import check_outputs
 from . import terminal_game
 from .options import AGENT, RECORD, HouseRules, Record, Seed, check_suffix, matches_in
-from .sitting import Sitting
 
 
-def _save(sitting: Sitting, record: Path, number: int) -> None:
-    line = sitting.record().to_json()
+def _save(session: Session, record: Path, number: int) -> None:
+    line = session.record().to_json()
     try:
         append_lines(record, f"{line}\n")
     except OSError as error:
@@ -44,21 +44,21 @@ def play(
 ) -> None:
     """Play a match in the terminal."""
     check_outputs(record=record, inputs=[against])
-    sitting = Sitting(against, check_seed(seed), ce.Rules.parse(rules))
-    sitting.opponent()
+    session = Session(against, check_seed(seed), ce.Rules.parse(rules))
+    session.opponent()
     earlier = matches_in(record)
     try:
-        terminal_game.play(sitting)
+        terminal_game.play(session)
     except (EOFError, KeyboardInterrupt):
         with contextlib.suppress(OSError):
             out()
             out("You left the match.")
     finally:
-        if sitting.actions:
+        if session.actions:
             with stop_deferred():
-                _save(sitting, record, earlier + 1)
-    if sitting.mover < 0:
-        terminal_game.offer_review(sitting)
+                _save(session, record, earlier + 1)
+    if session.mover < 0:
+        terminal_game.offer_review(session)
 
 
 def replay(

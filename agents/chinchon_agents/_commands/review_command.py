@@ -7,9 +7,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import chinchon_env as ce
-from chinchon_env.plumbing import Refusal, brief, check_outputs, out, write_atomically
+from chinchon_env.plumbing import Refusal, brief, out, write_atomically
 
 from .._analysis.review import review as review_of
+from ..stored import check_outputs
 from .options import Json, check_suffix
 
 

@@ -11,8 +11,9 @@ from typing import Annotated
 from typer import Option
 
 import chinchon_env as ce
-from chinchon_env.plumbing import check_outputs, check_seed, complain, out, stop_deferred
+from chinchon_env.plumbing import check_seed, complain, out, stop_deferred
 
+from ..stored import check_outputs
 from .options import AGENT, RECORD, HouseRules, Record, Seed, matches_in
 
 PORT = 8742
@@ -34,21 +35,21 @@ def serve(
     browser: Annotated[bool, Option(help="Whether to open the table in your browser.")] = True,
 ) -> None:
     """Play in your browser, with hints and a review. A match that you left goes on."""
-    from .keeper import Keeper, Options  # the other commands need not wait for these to load
-    from .server import HOST, listen, running
-    from .table import Table
+    from .._table.server import HOST, listen, running
+    from .._table.store import MatchStore, Options  # the other commands need not wait for these to load
+    from .._table.table import Table
 
     check_outputs(record=record, inputs=[against])
     options = Options(against, None if seed is None else check_seed(seed), ce.Rules.parse(rules))
-    with listen(port) as listener, contextlib.closing(Keeper(record, options)) as keeper:
+    with listen(port) as listener, contextlib.closing(MatchStore(record, options)) as store:
         earlier = matches_in(record)
-        table = Table(keeper)
+        table = Table(store)
         address = f"http://{HOST}:{listener.getsockname()[1]}"
         try:
             out(f"The table is at {address}")
-            if table.sitting.joined:
-                out(f"Your match against {table.sitting.against} goes on where you left it.")
-            if keeper.unasked:
+            if table.session.joined:
+                out(f"Your match against {table.session.against} goes on where you left it.")
+            if store.unasked:
                 out("It was begun with other options. These apply once you choose New match.")
             out(f"Matches are added to {record}. Ctrl-C stops the table, and keeps the match in progress.")
             if earlier:

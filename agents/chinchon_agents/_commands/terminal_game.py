@@ -7,8 +7,8 @@ import chinchon_env as ce
 from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK
 from chinchon_env.plumbing import Refusal, out
 
-from .coach import hint_for, review_of
-from .sitting import YOU, Made, Sitting
+from .._table.coach import hint_for, review_of
+from .._table.session import YOU, Made, Session
 
 HELP = """\
 A card is a rank (1 to 7, J, Q, K) and a suit: o (oros), c (copas), e (espadas)
@@ -21,28 +21,28 @@ your loose cards cost. With {rules.close_threshold} or less you may close. Above
 _YES = ("y", "yes", "s", "si", "sí")
 
 
-def play(sitting: Sitting) -> None:
+def play(session: Session) -> None:
     """Play to the end. Raises EOFError if the player leaves."""
     if sys.stdin.isatty():
         with contextlib.suppress(ImportError):
             import readline  # noqa: F401 (importing it gives `input` line editing)
-    _help(sitting.games.rules)
-    while sitting.mover >= 0:
-        if sitting.mover == YOU:
+    _help(session.games.rules)
+    while session.mover >= 0:
+        if session.mover == YOU:
             out()
-            out(sitting.games.view(seat=YOU, names=sitting.players, caption=False))
-        made = _ask_until_legal(sitting) if sitting.mover == YOU else sitting.make(sitting.think())
-        out(f"{sitting.players[made.seat]} {_in_words(made)}.")
+            out(session.games.view(seat=YOU, names=session.players, caption=False))
+        made = _ask_until_legal(session) if session.mover == YOU else session.make(session.think())
+        out(f"{session.players[made.seat]} {_in_words(made)}.")
         if made.round_over:
             out()
-            out(sitting.games.view(names=sitting.players, showdown=True))
+            out(session.games.view(names=session.players, showdown=True))
             out()
 
 
-def offer_review(sitting: Sitting) -> None:
+def offer_review(session: Session) -> None:
     try:
         if input("Review the match, to see what each move cost? (y/n) ").strip().lower() in _YES:
-            out(review_of(sitting.record(), progress=True))
+            out(review_of(session.record(), progress=True))
     except (EOFError, KeyboardInterrupt):
         with contextlib.suppress(OSError):
             out()
@@ -71,19 +71,19 @@ def _prompt(position: ce.Position) -> str:
     return f"Discard which card{f' (or {closes})' if closes else ''}? "
 
 
-def _ask_until_legal(sitting: Sitting) -> Made:
+def _ask_until_legal(session: Session) -> Made:
     while True:
-        typed = input(_prompt(sitting.position))
+        typed = input(_prompt(session.position))
         try:
             match typed.strip().lower():
                 case "quit" | "exit" | "salir":  # not "q", which may be half a queen
                     raise EOFError
                 case "help" | "h" | "?" | "ayuda":
-                    _help(sitting.games.rules)
+                    _help(session.games.rules)
                 case "hint" | "pista":
-                    out(hint_for(sitting.position))
+                    out(hint_for(session.position))
                 case said if said:
-                    return sitting.move(typed)
+                    return session.move(typed)
         except Refusal as mistake:
             cause = str(mistake)
             out(f"{cause[0].upper()}{cause[1:]}. Try again, or type help.")

@@ -13,14 +13,15 @@ from pathlib import Path
 from typing import Any, TypeAlias, cast
 
 from chinchon_env import Driver, Rules
-from chinchon_env.plumbing import Refusal, RunFile, brief, check_seed, reseed
+from chinchon_env.plumbing import Refusal, brief, check_seed, reseed
 
-from .agent import AnyAgent
-from .baselines import Greedy, Lookahead, Random
-from .master import Master
-from .policy import Policy
-from .policy_file import PolicyFile, read_policy
-from .search import GUESSES, Search
+from .._players.agent import AnyAgent
+from .._players.baselines import Greedy, Lookahead, Random
+from .._players.policy import Policy
+from .._players.policy_file import PolicyFile, read_policy
+from .._search.master import Master
+from .._search.search import GUESSES, Search
+from ..stored import RunFile
 
 # Paths are tested with os.path, whose functions never raise, whatever the text.
 # ruff: noqa: PTH110, PTH111, PTH112
@@ -96,7 +97,7 @@ def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options:
 
 
 def champion_file(name: str) -> Path:
-    return Path(__file__).with_name(f"{name}.onnx")
+    return Path(__file__).parent.with_name("_players") / f"{name}.onnx"
 
 
 @functools.cache

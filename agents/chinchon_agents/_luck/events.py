@@ -12,8 +12,8 @@ from chinchon_env import MatchRecord, Rules
 from chinchon_env.kernels import state_of, terms_of
 from chinchon_env.kernels.state import GAME
 
-from .kernels.desk import DESK, MAX_LINES, WEIGHTS
 from .kernels.events import EVENT, EVENT_KINDS, find_luck
+from .kernels.workspace import MAX_LINES, WEIGHTS, WORKSPACE
 
 LUCK_VERSION = 1
 WEIGHTS_FILE = Path(__file__).with_name(f"luck-{LUCK_VERSION}.npz")
@@ -51,8 +51,8 @@ def frozen_weights() -> NDArray[Any]:
 def events_of(positions: NDArray[Any], actions: NDArray[np.int64], rules: Rules) -> NDArray[Any]:
     """Rows of EVENT, from the game's state before each action and after the last."""
     events = np.empty(2 * len(positions), EVENT)  # the lot, and at most a deal and a draw at each position
-    games, desk = np.zeros(MAX_LINES, GAME), np.zeros(1, DESK)
-    return events[: find_luck(positions, actions, terms_of(rules), frozen_weights(), games, desk, events)]
+    games, work = np.zeros(MAX_LINES, GAME), np.zeros(1, WORKSPACE)
+    return events[: find_luck(positions, actions, terms_of(rules), frozen_weights(), games, work, events)]
 
 
 def luck_events(record: MatchRecord) -> list[LuckEvent]:

@@ -11,8 +11,9 @@ import numpy as np
 
 from chinchon_env import Rules
 from chinchon_env.kernels.layout import ENV_ID, OBSERVATION_SIZE
-from chinchon_env.plumbing import MAX_POLICY_BYTES, Refusal, RunFile, brief
+from chinchon_env.plumbing import Refusal, brief
 
+from ..stored import MAX_POLICY_BYTES, RunFile
 from .agent import Observations
 
 FORMAT = 1

@@ -15,10 +15,10 @@ from chinchon_env import Rules
 from chinchon_env.kernels import layout, terms_of
 from chinchon_env.kernels.deck import CARDS, DECK_SIZE, HAND_SIZE, JOKER, RANKS
 
-from .agent import Observations
+from .._players.agent import Observations
+from .._players.policy import Floats
+from .._players.policy_file import open_session
 from .kernels import guesses
-from .policy import Floats
-from .policy_file import open_session
 
 WEIGHER_FILE = Path(__file__).with_name("hands.onnx")  # by scripts/train_hands.py
 _DRAWN_FOR_EACH, _LEAST_DRAWN = 16, 1024
@@ -49,7 +49,7 @@ class Belief:
     """What the observer of `game`, an array of one GAME record, makes of the cards that it cannot see."""
 
     def __init__(self, game: NDArray[Any], row: Observations, their_cards: Floats, rules: Rules) -> None:
-        self._game, self._terms = game, terms_of(rules)
+        self._game, self._rule_array = game, terms_of(rules)
         hand, pile, known = (row[at : at + CARDS] for at in (layout.HAND, layout.PILE, layout.THEIR_KNOWN))
         unseen = np.append(np.ones(JOKER), rules.jokers) - hand - pile - known
         hidden = unseen.sum() - row[layout.STOCK] * layout.SCALE
@@ -60,12 +60,12 @@ class Belief:
     def draw(self, n: int, generator: np.random.Generator) -> Hands:
         """Hands that follow each card's chance, and nothing more."""
         hands = np.empty(n, np.int64)
-        guesses.draw_hands(self._game, self._chances, stream_from(generator), self._terms, hands)
+        guesses.draw_hands(self._game, self._chances, stream_from(generator), self._rule_array, hands)
         return hands
 
     def describe(self, hands: Hands) -> NDArray[np.float32]:
-        looks = np.empty(len(hands), guesses.LOOKS)
-        guesses.describe(self._game, hands, self._terms, looks)
+        looks = np.empty(len(hands), guesses.HAND_FEATURES)
+        guesses.describe(self._game, hands, self._rule_array, looks)
         return looks.view(np.float32).reshape(len(hands), -1)
 
     def guess(self, n: int, generator: np.random.Generator) -> Hands:

@@ -10,7 +10,7 @@ from chinchon_env import Rules
 from chinchon_env.kernels import layout
 from chinchon_env.kernels.deck import CARDS, HAND_SIZE, JOKER, PLAYERS, RANKS
 
-from .agent import Observations
+from .._players.agent import Observations
 
 _HISTORIES = 32
 _MOST_TURNS = 16  # that are filled in; few rounds are longer

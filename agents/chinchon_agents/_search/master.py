@@ -7,10 +7,10 @@ import numpy as np
 from chinchon_env import Position, Rules
 from chinchon_env.plumbing import derive_seed, whole_number
 
+from .._players.agent import Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
+from .._players.policy import Policy
 from . import verdicts
-from .agent import Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .playouts import Engine, Trial
-from .policy import Policy
 
 GUESSES = 2048
 MAX_GUESSES = 100_000

@@ -62,8 +62,8 @@ def _table(rules: Rules) -> Table:
     if rules == _STANDARD:
         return np.asarray(np.load(TABLE_FILE, allow_pickle=False))
     levels = sorted({1, *(min(rules.close_threshold // part + 1, rules.score_limit) for part in (2, 1))})
-    terms = terms_of(rules, "round")
-    return measure(rules, levels, _QUICK_ROUNDS, lambda games: playout.play_rounds(state_of(games), terms))
+    rule_array = terms_of(rules, "round")
+    return measure(rules, levels, _QUICK_ROUNDS, lambda games: playout.play_rounds(state_of(games), rule_array))
 
 
 def table_for(rules: Rules) -> Table:

@@ -12,13 +12,13 @@ from chinchon_env import Rules
 from chinchon_env.kernels import layout, terms_of
 from chinchon_env.kernels.state import GAME
 
-from .agent import Actions, Masks, Observations
+from .._players.agent import Actions, Masks, Observations
+from .._players.policy import Floats, Policy
 from .belief import Belief, Hands, stream_from
 from .histories import whole_histories
 from .kernels import guesses, lines
 from .kernels.playout import NO_ACTION
 from .odds import table_for
-from .policy import Floats, Policy
 
 _LINES_AT_ONCE = 4096  # about a quarter of a second's work
 _ROWS_AT_ONCE = 256
@@ -71,7 +71,7 @@ class Engine:
     """Plays trials out with `policy`. Its belief is the policy's own, or else that of `stand_in`."""
 
     def __init__(self, policy: Policy, stand_in: Policy, rules: Rules) -> None:
-        self.policy, self.stand_in, self.rules, self._terms = policy, stand_in, rules, terms_of(rules)
+        self.policy, self.stand_in, self.rules, self._rule_array = policy, stand_in, rules, terms_of(rules)
 
     @property
     def other_rules(self) -> bool:
@@ -97,7 +97,7 @@ class Engine:
         `rounds` matter in the last that the rules allow, after which a lead is worth nothing.
         """
         games, sound, winning = np.zeros(len(rows), GAME), np.empty(len(rows), np.bool_), np.empty(len(rows), np.int64)
-        guesses.read(rows, masks, np.full(len(rows), rounds, np.int64), self._terms, games, sound, winning)
+        guesses.read(rows, masks, np.full(len(rows), rounds, np.int64), self._rule_array, games, sound, winning)
         trials = []
         for i, logits in enumerate(self.logits(rows, masks)):
             if winning[i] != NO_ACTION:
@@ -124,7 +124,7 @@ class Engine:
         self.believe([trial])
         hands: Hands = trial.belief.guess(n, generator) if trial.belief else np.full(n, trial.their_hand)
         deals = np.empty(n, GAME)
-        guesses.deal(trial.game, hands, stream_from(generator), self._terms, deals)
+        guesses.deal(trial.game, hands, stream_from(generator), self._rule_array, deals)
         return deals
 
     def play(
@@ -161,7 +161,7 @@ class Engine:
         rows, masks = np.empty((size, layout.OBSERVATION_SIZE), np.float32), np.empty((size, layout.ACTIONS), np.int8)
         for start in range(0, len(chosen), size):
             part, n = slice(start, start + size), min(size, len(chosen) - start)
-            lines.observe(games, chosen[part], self._terms, rows, masks)
+            lines.observe(games, chosen[part], self._rule_array, rows, masks)
             answers = self._ask(self.policy, rows[:n], masks[:n])
             actions[part], values[part] = answers["logits"].argmax(axis=1), answers.get("value", np.nan)
         return actions, (1 + values.clip(-1, 1)) / 2
@@ -170,7 +170,7 @@ class Engine:
         """Seat 0's chance of winning, after each game's action and the rest of its round or `turns` of it."""
         live, progress, table = np.arange(len(games)), np.zeros(len(games), lines.LINE), table_for(self.rules)
         lines.begin(games, lines.NO_LIMIT if turns is None else turns, progress)
-        while left := lines.advance(games, progress, live, actions, table, self._terms):
+        while left := lines.advance(games, progress, live, actions, table, self._rule_array):
             asking = np.flatnonzero(actions[:left] == NO_ACTION)
             asked = live[asking]
             _, first, same = np.unique(progress["question"][asked], return_index=True, return_inverse=True)

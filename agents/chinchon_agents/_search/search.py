@@ -10,7 +10,7 @@ from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.kernels.state import GAME
 from chinchon_env.plumbing import derive_seed, whole_number
 
-from .agent import CHANCE, Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
+from .._players.agent import CHANCE, Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .kernels import search
 from .odds import table_for
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from chinchon_env.kernels.layout import ACTIONS
 
-from .agent import CHANCE, Scores
+from .._players.agent import CHANCE, Scores
+from .._players.policy import Floats
 from .playouts import Trial
-from .policy import Floats
 
 # Fitted to the champion's decisions. Gaps between moves are in units of their spread on one guess.
 _OPINION_GUESSES = 80  # that the policy's opinion is worth

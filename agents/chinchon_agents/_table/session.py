@@ -10,8 +10,8 @@ from chinchon_env.kernels.layout import DISCARD
 from chinchon_env.kernels.play import card_of
 from chinchon_env.plumbing import printable, reseed
 
+from .._loading import CHAMPION, load
 from .._players.agent import AgentError, raised
-from .._players.loading import CHAMPION, load
 
 YOU = 0
 
@@ -26,7 +26,7 @@ class Made(NamedTuple):
     round_over: bool
 
 
-class Sitting:
+class Session:
     """The person has seat 0. The seed, the rules and the `actions` so far are all that it takes to go on later."""
 
     def __init__(self, against: str, seed: int, rules: ce.Rules, actions: Iterable[int] = ()) -> None:

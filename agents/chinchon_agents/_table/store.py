@@ -11,7 +11,7 @@ import filelock
 import chinchon_env as ce
 from chinchon_env.plumbing import Refusal, append_lines, check_seed, derive_seed, whole_number, write_atomically
 
-from .sitting import Sitting
+from .session import Session
 
 FORMAT = 1
 _MOST_SEED = 2**128 - 1
@@ -28,7 +28,7 @@ class Options(NamedTuple):
         return [self.against, self.seed, self.rules.describe()]
 
 
-class Keeper:
+class MatchStore:
     """While it is open, no other table uses its record.
 
     A line that is owed to the record is first noted beside it, with the record's size. So after a stop at any moment,
@@ -59,15 +59,15 @@ class Keeper:
         """Whether the match in progress was dealt under other options than these."""
         return self._dealt_under != self.options.as_json()
 
-    def deal(self, against: str) -> Sitting:
+    def deal(self, against: str) -> Session:
         """A new match. A seed among the options deals the first as `play` would, and settles those that follow."""
         seed = self.options.seed
         if seed is not None and self._last_seed is not None and not self.unasked:
             seed = derive_seed(self._last_seed, "next match")
         self._last_seed, self._dealt_under = check_seed(seed), self.options.as_json()
-        return Sitting(against, self._last_seed, self.options.rules)
+        return Session(against, self._last_seed, self.options.rules)
 
-    def load(self) -> Sitting | None:
+    def load(self) -> Session | None:
         """The match that was left in progress. One in which the person has not moved gives way to other options."""
         if not self.path.exists():
             return None
@@ -81,25 +81,25 @@ class Keeper:
             if (match := kept["match"]) is None:
                 return None
             self._last_seed, self._dealt_under = whole_number("seed", match["seed"], 0, _MOST_SEED), match["options"]
-            sitting = Sitting(match["against"], self._last_seed, ce.Rules.parse(match["rules"]), match["actions"])
-            return sitting if sitting.joined or not self.unasked else None
+            session = Session(match["against"], self._last_seed, ce.Rules.parse(match["rules"]), match["actions"])
+            return session if session.joined or not self.unasked else None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise Refusal(f"cannot go on with the match in {self.path} ({error}): move that file away") from None
 
-    def owe(self, sitting: Sitting) -> None:
+    def owe(self, session: Session) -> None:
         """The next `save` is to add this match to the record."""
         if not self.owed:
             self._size_before = self.record.stat().st_size if self.record.is_file() else 0
-        self.owed.append(sitting.record().to_json())
+        self.owed.append(session.record().to_json())
 
-    def save(self, sitting: Sitting | None) -> None:
+    def save(self, session: Session | None) -> None:
         """Keep the match in progress, and pay what is owed. After an `OSError`, the next call tries all of it again."""
         if self.owed:
             with contextlib.suppress(OSError):  # there may still be room for the record itself
-                self._note(sitting)
+                self._note(session)
             append_lines(self.record, "".join(f"{line}\n" for line in self.owed))
             self.owed.clear()
-        self._note(sitting)
+        self._note(session)
 
     def _lines_added(self) -> list[bytes]:
         if not self.record.is_file():
@@ -108,15 +108,15 @@ class Keeper:
             file.seek(self._size_before)
             return file.read().splitlines()
 
-    def _note(self, sitting: Sitting | None) -> None:
-        if sitting is None and not self.owed:
+    def _note(self, session: Session | None) -> None:
+        if session is None and not self.owed:
             self.path.unlink(missing_ok=True)
             return
-        match = sitting and {
-            "against": sitting.against,
-            "seed": sitting.seed,
-            "rules": vars(sitting.games.rules),
-            "actions": sitting.actions,
+        match = session and {
+            "against": session.against,
+            "seed": session.seed,
+            "rules": vars(session.games.rules),
+            "actions": session.actions,
             "options": self._dealt_under,
         }
         kept = {"format": FORMAT, "match": match, "owed": self.owed, "record_size": self._size_before}

@@ -11,11 +11,11 @@ from typing import Any
 from chinchon_env.plumbing import Refusal, complain, whole_number
 
 from .._analysis.pages import WEB
+from .._loading import load
 from .._players.agent import AgentError
-from .._players.loading import load
 from .coach import Coach
-from .keeper import Keeper
-from .sitting import YOU, Sitting
+from .session import YOU, Session
+from .store import MatchStore
 
 LADDER = ("random", "greedy", "lookahead", "search", "champion", "master")
 _SECONDS_TO_STOP = 2  # after which a bot that is still thinking is left behind
@@ -30,20 +30,20 @@ class Stale(Refusal):
 class Table:
     """Every request carries the `ticket` of the state that its page showed, so that none can act twice, or too late."""
 
-    def __init__(self, keeper: Keeper) -> None:
+    def __init__(self, store: MatchStore) -> None:
         """A match that was left goes on as it was, even if the options have changed since."""
-        self._keeper, self._lock, self._coach, options = keeper, threading.Lock(), Coach(), keeper.options
+        self._store, self._lock, self._coach, options = store, threading.Lock(), Coach(), store.options
         self._opponents = list(dict.fromkeys([*LADDER, options.against]))
         self._bots: list[threading.Thread] = []
         self._disk_fault: str | None = None
 
-        sitting = keeper.load() or keeper.deal(options.against)
-        if sitting.against == options.against:  # a wrong name is refused now
-            sitting.opponent()
+        session = store.load() or store.deal(options.against)
+        if session.against == options.against:  # a wrong name is refused now
+            session.opponent()
         else:
             load(options.against, rules=options.rules)
         with self._lock:
-            self._sit_down(sitting)
+            self._sit_down(session)
 
     def html(self) -> str:
         with self._lock:
@@ -61,7 +61,7 @@ class Table:
     def move(self, ticket: object, move: Any) -> None:
         with self._lock:
             self._check(ticket)
-            self.sitting.move(move)
+            self.session.move(move)
             self._moved()
             self._wake_bot()
 
@@ -72,9 +72,9 @@ class Table:
             if not str(ticket).startswith(f"{self._match}."):
                 raise Stale("another match has begun already")
             if self._in_progress:
-                self._keeper.owe(self.sitting)
+                self._store.owe(self.session)
             self._coach.cancel_review()
-            self._sit_down(self._keeper.deal(against))
+            self._sit_down(self._store.deal(against))
 
     def retry(self, ticket: object) -> None:
         """Ask a bot that failed once more."""
@@ -86,15 +86,15 @@ class Table:
     def hint(self, ticket: object) -> Data:
         with self._lock:
             self._check(ticket)
-            position = self.sitting.position
+            position = self.session.position
         return self._coach.hint(position, str(ticket))
 
     def review(self, ticket: object) -> None:
         with self._lock:
             self._check(ticket)
-            if self.sitting.mover >= 0:
+            if self.session.mover >= 0:
                 raise Refusal("a review shows both hands, so it must wait for the end of the match")
-            self._coach.start_review(self.sitting.record(), self._match)
+            self._coach.start_review(self.session.record(), self._match)
 
     def review_html(self) -> str | None:
         """The page of the last review that was finished."""
@@ -107,19 +107,19 @@ class Table:
             self._coach.cancel_review()
             if self._disk_fault:
                 self._save()
-            in_progress = [self.sitting.record().to_json()] * self._in_progress
-            unsaved = [*self._keeper.owed, *in_progress] if self._disk_fault else []
+            in_progress = [self.session.record().to_json()] * self._in_progress
+            unsaved = [*self._store.owed, *in_progress] if self._disk_fault else []
         for thread in (*self._bots, *self._coach.threads):
             thread.join(_SECONDS_TO_STOP)
         return unsaved
 
     @property
     def _ticket(self) -> str:
-        return f"{self._match}.{len(self.sitting.actions)}"
+        return f"{self._match}.{len(self.session.actions)}"
 
     @property
     def _in_progress(self) -> bool:
-        return self.sitting.joined and self.sitting.mover >= 0
+        return self.session.joined and self.session.mover >= 0
 
     def _check(self, ticket: object) -> None:
         if ticket != self._ticket:
@@ -130,28 +130,28 @@ class Table:
             "match": self._match,
             "ticket": self._ticket,
             "opponents": self._opponents,
-            "against": self.sitting.against,
-            "nextRules": self._keeper.options.rules.describe(),
-            "unasked": self._keeper.unasked,
+            "against": self.session.against,
+            "nextRules": self._store.options.rules.describe(),
+            "unasked": self._store.unasked,
             "botFault": self._bot_fault,
             "diskFault": self._disk_fault,
             "review": self._coach.review_status(self._match),
         }
 
-    def _sit_down(self, sitting: Sitting) -> None:
-        self.sitting, self._match = sitting, secrets.token_hex(8)
+    def _sit_down(self, session: Session) -> None:
+        self.session, self._match = session, secrets.token_hex(8)
         self._moved()
         self._wake_bot()
 
     def _moved(self) -> None:
-        self._page = self.sitting.record().page(seat=YOU)
-        if self.sitting.mover < 0:
-            self._keeper.owe(self.sitting)
+        self._page = self.session.record().page(seat=YOU)
+        if self.session.mover < 0:
+            self._store.owe(self.session)
         self._save()
 
     def _save(self) -> None:
         try:
-            self._keeper.save(self.sitting if self.sitting.mover >= 0 else None)
+            self._store.save(self.session if self.session.mover >= 0 else None)
             self._disk_fault = None
         except OSError as error:
             if not self._disk_fault:
@@ -160,18 +160,18 @@ class Table:
 
     def _wake_bot(self) -> None:
         self._bot_fault: str | None = None
-        if self.sitting.against not in self._opponents:  # a name in a file is not reason enough to run a module
+        if self.session.against not in self._opponents:  # a name in a file is not reason enough to run a module
             self._bot_fault = "absent"
-        elif self.sitting.mover == 1 - YOU:
-            bot = threading.Thread(target=self._play_bot, args=(self.sitting, self._match), daemon=True)
+        elif self.session.mover == 1 - YOU:
+            bot = threading.Thread(target=self._play_bot, args=(self.session, self._match), daemon=True)
             self._bots = [bot, *filter(threading.Thread.is_alive, self._bots)]
             bot.start()
 
-    def _play_bot(self, sitting: Sitting, match: str) -> None:
+    def _play_bot(self, session: Session, match: str) -> None:
         """Move until it is the person's turn. The lock is free while the bot thinks, however long that takes."""
         while True:
             try:
-                action = sitting.think()
+                action = session.think()
             except AgentError as error:
                 complain(error)  # and not to the page, since the cause may name the bot's cards
                 action = None
@@ -181,7 +181,7 @@ class Table:
                 if action is None:
                     self._bot_fault = "failed"
                     return
-                sitting.make(action)
+                session.make(action)
                 self._moved()
-                if sitting.mover != 1 - YOU:
+                if session.mover != 1 - YOU:
                     return

@@ -13,9 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_agents import Policy
+from chinchon_agents.stored import MAX_POLICY_BYTES, check_outputs
 from chinchon_env import Rules
 from chinchon_env.kernels.layout import ACTIONS, ENV_ID
-from chinchon_env.plumbing import MAX_POLICY_BYTES, Refusal, check_outputs, write_atomically
+from chinchon_env.plumbing import Refusal, write_atomically
 
 from .agents import Forward, examples, module_of
 from .settings import RulesLike

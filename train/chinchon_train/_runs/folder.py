@@ -17,8 +17,9 @@ import torch
 from torch import Tensor
 
 from chinchon_agents import load
+from chinchon_agents.stored import RunFile
 from chinchon_env import Rules
-from chinchon_env.plumbing import Refusal, RunFile, brief, real_number, whole_number, write_atomically
+from chinchon_env.plumbing import Refusal, brief, real_number, whole_number, write_atomically
 
 from .metrics import Metrics
 from .settings import Named, RunSettings

@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_agents import DuelResult, Policy, duel
+from chinchon_agents.stored import RunFile
 from chinchon_env import Rules
-from chinchon_env.plumbing import Refusal, RunFile, derive_seed, write_atomically
+from chinchon_env.plumbing import Refusal, derive_seed, write_atomically
 
 from .export import Exporter
 from .folder import Checkpoint, write_checkpoint

@@ -12,7 +12,8 @@ from typing import cast
 import torch
 
 from chinchon_agents import DuelResult
-from chinchon_env.plumbing import Refusal, RunFile, show_progress, stop_deferred
+from chinchon_agents.stored import RunFile
+from chinchon_env.plumbing import Refusal, show_progress, stop_deferred
 
 from . import folder as _files
 from . import processes as _processes

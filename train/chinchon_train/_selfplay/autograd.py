@@ -9,11 +9,11 @@ from chinchon_env.kernels.deck import CHOICES
 
 from .._runs.unpack import unpack
 from .descent import Optimisers
-from .guest import Guest
 from .kernels.passes import Loss
 from .kernels.records import CARD_FEATURES, HIDDEN_FEATURES, LUCK_FEATURES, NOT_OFFERED, TABLE_FEATURES
 from .network import Network
 from .rollout import Rollout, Rows
+from .user_network import UserNetwork
 
 _BARRED = -1e9
 
@@ -21,7 +21,7 @@ _BARRED = -1e9
 class Autograd:
     """An `Engine` for our network, on the features that the kernels wrote."""
 
-    def __init__(self, network: Network | Guest, rollout: Rollout) -> None:
+    def __init__(self, network: Network | UserNetwork, rollout: Rollout) -> None:
         self.network, self.rollout, self.device = network, rollout, next(network.odds.parameters()).device
 
     def take_over(self, optimisers: Optimisers) -> None:
@@ -78,7 +78,7 @@ class Autograd:
         return np.array(torch.stack([entropy, critic_loss, mean(ratio - 1 - log_ratio), total]).tolist())
 
 
-class GuestAutograd(Autograd):
+class UserAutograd(Autograd):
     """An `Engine` for a user's network. Observations are kept, and sent to its device, packed."""
 
     def think(self, first: int, last: int) -> None:
@@ -89,7 +89,7 @@ class GuestAutograd(Autograd):
         super().think(first, last)
 
     def _outputs(self, batch: Rows | slice) -> tuple[Tensor, Tensor, Tensor]:
-        assert isinstance(self.network, Guest)
+        assert isinstance(self.network, UserNetwork)
         actions, scores = (self._tensor(self.rollout.decisions[field][batch]) for field in ("actions", "scores"))
         return self.network.judge(
             unpack(self._tensor(self.packed[batch]), check=False), actions.long().clamp(min=0), scores

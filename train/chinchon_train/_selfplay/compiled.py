@@ -49,7 +49,7 @@ class Compiled:
     """An `Engine` for our network on the CPU, at a width that is whole vectors."""
 
     def __init__(self, network: Network, rollout: Rollout) -> None:
-        self.network, self.rollout, self.crew = network, rollout, rollout.crew
+        self.network, self.rollout, self.threads = network, rollout, rollout.threads
         # The flat weights: Muon's matrices, then Adam's weights, and `deadwood_cost` last.
         hidden = dict.fromkeys(network.hidden_layers())
         others = [w for layer, _ in _layers_of(network) for w in layer.parameters() if w not in hidden]
@@ -61,9 +61,9 @@ class Compiled:
         self.layers, workspace = _lay_out(network, self.starts)
 
         self.flat = descent.Descent(*(aligned_zeros(self.size) for _ in descent.Descent._fields))
-        self.gradients = aligned_zeros(self.crew.size, end)[:, : self.size]
+        self.gradients = aligned_zeros(self.threads.size, end)[:, : self.size]
         self.models = [
-            Model(self.layers, self.flat.weights, self.flat.turned, gradient, aligned_zeros(workspace))
+            Model(self.layers, self.flat.weights, self.flat.transposed, gradient, aligned_zeros(workspace))
             for gradient in self.gradients
         ]
         for weight in self.starts:
@@ -73,7 +73,7 @@ class Compiled:
         sizes = self.layers["inputs"] * self.layers["outputs"]
         by_size = self.layers[np.argsort(sizes, kind="stable")]
         under_muon = by_size[by_size["weight"] < self.adam_start]
-        self.shares = [under_muon[member :: self.crew.size].copy() for member in range(self.crew.size)]
+        self.shares = [under_muon[member :: self.threads.size].copy() for member in range(self.threads.size)]
         self.workspaces = [aligned_zeros(5 * sizes.max()) for _ in self.shares]
         self.under_adam = self.layers[self.layers["weight"] >= self.adam_start]
         self.steps = torch.zeros(())
@@ -91,7 +91,7 @@ class Compiled:
         return torch.from_numpy(flat[self.starts[weight] :][: weight.numel()]).view(weight.shape)
 
     def refresh(self) -> None:
-        descent.turn(self.layers, self.flat.weights, self.flat.turned)
+        descent.turn(self.layers, self.flat.weights, self.flat.transposed)
 
     def take_over(self, optimisers: Optimisers) -> None:
         """Go on from the optimisers' state, which from now on shows ours."""
@@ -106,12 +106,14 @@ class Compiled:
 
     def think(self, first: int, last: int) -> None:
         rows = self.rollout.rows
-        self.crew.share(first, last, lambda member, start, stop: passes.think(self.models[member], start, stop, rows))
+        self.threads.share(
+            first, last, lambda member, start, stop: passes.think(self.models[member], start, stop, rows)
+        )
 
     def play_alone(self, stream: np.uint64) -> bool:
         """With no Python between the steps, so that threads never wait for each other."""
         tables, rows = self.rollout.tables, self.rollout.rows
-        self.crew.share(
+        self.threads.share(
             0,
             self.rollout.size,
             lambda member, start, stop: passes.play_alone(self.models[member], start, stop, stream, tables, rows),
@@ -119,8 +121,8 @@ class Compiled:
         return True
 
     def learn(self, batch: Rows, loss: Loss, rate: float) -> NDArray[np.float64]:
-        by_member, rows = np.zeros((self.crew.size, GRAIN)), self.rollout.rows  # each on a cache line of its own
-        self.crew.share(
+        by_member, rows = np.zeros((self.threads.size, GRAIN)), self.rollout.rows  # each on a cache line of its own
+        self.threads.share(
             0,
             len(batch),
             lambda member, start, stop: passes.learn(
@@ -133,6 +135,6 @@ class Compiled:
         clip(torch.from_numpy(self.flat.gradient).mul_(share), figures[passes.LOSS])
 
         descent.adam(self.flat, self.adam_start, rate, float(self.steps.add_(1)))
-        descent.turn(self.under_adam, self.flat.weights, self.flat.turned)
-        self.crew.each(lambda member: descent.muon(self.flat, self.shares[member], rate, self.workspaces[member]))
+        descent.turn(self.under_adam, self.flat.weights, self.flat.transposed)
+        self.threads.each(lambda member: descent.muon(self.flat, self.shares[member], rate, self.workspaces[member]))
         return figures

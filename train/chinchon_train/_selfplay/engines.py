@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from .autograd import Autograd, GuestAutograd
+from .autograd import Autograd, UserAutograd
 from .compiled import Compiled
 from .descent import Optimisers
-from .guest import Guest
 from .kernels.passes import Loss
 from .kernels.vectors import GRAIN
 from .network import Network
 from .rollout import Rollout, Rows
+from .user_network import UserNetwork
 
 
 class Engine(Protocol):
@@ -41,7 +41,7 @@ def is_compiled(network: nn.Module) -> bool:
 
 
 def engine_for(network: nn.Module, rollout: Rollout) -> Engine:
-    if isinstance(network, Guest):
-        return GuestAutograd(network, rollout)
+    if isinstance(network, UserNetwork):
+        return UserAutograd(network, rollout)
     assert isinstance(network, Network)
     return Compiled(network, rollout) if is_compiled(network) else Autograd(network, rollout)

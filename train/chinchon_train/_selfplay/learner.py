@@ -18,15 +18,15 @@ from chinchon_env.plumbing import derive_seed
 
 from .._runs.metrics import Metrics
 from .belief import Belief
-from .crew import Crew
 from .descent import Optimisers
 from .engines import engine_for, is_compiled
-from .guest import Guest
 from .kernels.passes import Loss
 from .network import Network
 from .opponents import Opponents
 from .rollout import Rollout, Rows
 from .settings import SelfPlaySettings
+from .threads import Threads
+from .user_network import UserNetwork
 from .weights import accept_old_checkpoints
 
 CLIP = 0.2
@@ -42,16 +42,20 @@ class Learner:
     """A `Trainee`. `mix` has the opponents' shares, and `agents` those that are not the learner, by name."""
 
     def __init__(
-        self, network: Network | Guest, settings: SelfPlaySettings, mix: Mapping[str, float], agents: Mapping[str, Any]
+        self,
+        network: Network | UserNetwork,
+        settings: SelfPlaySettings,
+        mix: Mapping[str, float],
+        agents: Mapping[str, Any],
     ) -> None:
         self.network, self.settings, self.rules = network, settings, Rules.parse(settings.rules)
-        self.model = network.module if isinstance(network, Guest) else network
+        self.model = network.module if isinstance(network, UserNetwork) else network
         threads = 1
         if is_compiled(network):  # the kernels' threads take the place of torch's, which spin while they wait
             batch = settings.games * settings.horizon // settings.batches
             threads = min(torch.get_num_threads(), -(-batch // LEAST_SHARE))
             torch.set_num_threads(1)
-        self.rollout = Rollout(settings.games, settings.horizon, self.rules, Crew(threads))
+        self.rollout = Rollout(settings.games, settings.horizon, self.rules, Threads(threads))
         self.engine = engine_for(network, self.rollout)
         self.opponents = Opponents(mix, agents, self.rollout, network, lambda past: engine_for(past, self.rollout))
         believing = [] if network.belief is None else network.belief.hidden_layers()

@@ -12,10 +12,10 @@ from chinchon_env import Games, Rules
 from chinchon_env.kernels import state_of, terms_of
 from chinchon_env.kernels.deck import CHOICES, PLAYERS
 
-from .crew import Crew
 from .kernels import rollout as kernels
 from .kernels.records import CARD, DECISION, HIDDEN, LUCK, PROSPECTS, TABLE
 from .network import Odds
+from .threads import Threads
 
 Rows = NDArray[np.int64]
 
@@ -30,8 +30,8 @@ def _for_the_other_seat(scores: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 class Rollout:
-    def __init__(self, games: int, horizon: int, rules: Rules, crew: Crew) -> None:
-        self.size, self.horizon, self.rules, self.crew = games, horizon, rules, crew
+    def __init__(self, games: int, horizon: int, rules: Rules, threads: Threads) -> None:
+        self.size, self.horizon, self.rules, self.threads = games, horizon, rules, threads
         shapes: list[tuple[np.dtype[Any], tuple[int, ...]]] = [
             (CARD, (CHOICES,)),
             (TABLE, ()),
@@ -51,11 +51,11 @@ class Rollout:
     def adopt(self, games: Games) -> None:
         """Go on from these games, none of which has finished."""
         self.games = games
-        self.tables = kernels.Tables(state_of(games), np.zeros((self.size, PLAYERS), PROSPECTS), terms_of(self.rules))
+        self.tables = kernels.InPlay(state_of(games), np.zeros((self.size, PLAYERS), PROSPECTS), terms_of(self.rules))
 
     def describe(self, step: int) -> None:
         """Write the features and the options of every game's mover."""
-        self.crew.share(
+        self.threads.share(
             0, self.size, lambda _, start, stop: kernels.describe(start, stop, step, self.tables, self.rows)
         )
 
@@ -91,4 +91,6 @@ class Rollout:
     def credit(self, gae_lambda: float) -> None:
         """Write the advantages and the targets, once the rounds have been valued."""
         ahead = np.full((self.size, PLAYERS), np.nan, np.float32)
-        self.crew.share(0, self.size, lambda _, start, stop: kernels.credit(start, stop, self.rows, gae_lambda, ahead))
+        self.threads.share(
+            0, self.size, lambda _, start, stop: kernels.credit(start, stop, self.rows, gae_lambda, ahead)
+        )

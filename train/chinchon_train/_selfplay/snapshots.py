@@ -6,8 +6,9 @@ from typing import cast
 import numpy as np
 
 from chinchon_agents import league
+from chinchon_agents.stored import RunFile
 from chinchon_env import Rules
-from chinchon_env.plumbing import RunFile, derive_seed, write_atomically
+from chinchon_env.plumbing import derive_seed, write_atomically
 
 from .._runs.folder import Checkpoint
 from .._runs.keeper import Keeper

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import torch
 
 
-class Crew:
+class Threads:
     """A fixed split of the work, so that a run repeats exactly. Its threads end when it is dropped."""
 
     def __init__(self, size: int) -> None:

@@ -11,18 +11,19 @@ import torch
 from torch import nn
 
 from chinchon_agents import duel, load
+from chinchon_agents.stored import MAX_POLICY_BYTES, RunFile
 from chinchon_env import Rules
-from chinchon_env.plumbing import MAX_POLICY_BYTES, Refusal, RunFile, brief, derive_seed, write_atomically
+from chinchon_env.plumbing import Refusal, brief, derive_seed, write_atomically
 
 from .._runs.folder import Checkpoint, lasting_name
 from .._runs.keeper import Keeper
 from .._runs.loop import RunResult, train
 from .._runs.metrics import Metrics
-from .guest import Guest
 from .learner import Learner
 from .network import Network
 from .settings import PAST, SELF, ExploitSettings, SelfPlaySettings, read_mix
 from .snapshots import Snapshots
+from .user_network import UserNetwork
 from .weights import network_of
 
 _MOST_THREADS = 256
@@ -62,14 +63,14 @@ def _new_network(settings: SelfPlaySettings, rules: Rules) -> Network:
     return Network(settings.width, settings.depth, rules)
 
 
-def _network(settings: SelfPlaySettings, given: nn.Module | None) -> Network | Guest:
+def _network(settings: SelfPlaySettings, given: nn.Module | None) -> Network | UserNetwork:
     rules, own = Rules.parse(settings.rules), Path(settings.out) / RunFile.POLICY
     if given is not None and settings.start is not None:
         raise Refusal("give start or network, not both")
     if given is not None and type(given) is not Network:
         if settings.belief:
             raise Refusal("belief adds to our own network, and cannot to another")
-        return Guest(given)
+        return UserNetwork(given)
     if isinstance(given, Network):
         network = given
     elif settings.start is not None:  # which may be gone by the time that the run is resumed

@@ -15,7 +15,7 @@ _HEADS = (ACTIONS, ACTIONS + 1, CARDS)  # a layer with this many outputs is take
 _LEAST_HIDDEN = 16
 
 
-class Guest(nn.Module):
+class UserNetwork(nn.Module):
     """The module, with what the learner needs beside it. A checkpoint keeps all of this, and the policy the module."""
 
     belief = None

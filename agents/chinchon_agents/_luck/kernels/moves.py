@@ -23,14 +23,14 @@ from chinchon_env.kernels.machine import count, scratch
 from chinchon_env.kernels.melds import place_of
 from chinchon_env.kernels.play import may_close, up_card
 from chinchon_env.kernels.showdown import kind_of
-from chinchon_env.kernels.state import CHINCHON, DRAWING, JOKER_CHINCHON, Array, Game, Terms
+from chinchon_env.kernels.state import CHINCHON, DRAWING, JOKER_CHINCHON, Array, Game, RuleRecord
 
-from .desk import CLOSING, DISCARDING, MOVE_FEATURES, STYLES, TAKING, Desk, Weights
 from .lanes import EACH, FULL, add_wide, at_most, in_lane, lane, wide_lane
 from .match import points_left
 from .networks import capped, linear, put, rectified, softmax
 from .prospects import foresee, outs, partners
 from .splice import spliced
+from .workspace import CLOSING, DISCARDING, MOVE_FEATURES, STYLES, TAKING, Weights, Workspace
 
 UNLISTED = -1
 _CLOSING_BONUS = 4  # points, as `lookahead` counts them
@@ -41,29 +41,29 @@ _DRIFT = 0.002  # the chance, at each move, that a seat's style is drawn anew
 
 
 @kernel
-def burden(deadwood: int, terms: Terms) -> int:
+def burden(deadwood: int, rules: RuleRecord) -> int:
     """What a deadwood is worth avoiding: itself, less a bonus if it can close."""
-    closing = (deadwood if deadwood else terms.clean_points) - _CLOSING_BONUS
-    return int(deadwood if deadwood > terms.close_threshold else closing)
+    closing = (deadwood if deadwood else rules.clean_points) - _CLOSING_BONUS
+    return int(deadwood if deadwood > rules.close_threshold else closing)
 
 
 @kernel
-def _unseen(game: Game, terms: Terms) -> int:
+def _unseen(game: Game, rules: RuleRecord) -> int:
     """The cards that the mover cannot place."""
     return less(
-        less(less(whole_deck(terms.jokers), game.hands[game.mover]), game.pile_cards), game.known[1 - game.mover]
+        less(less(whole_deck(rules.jokers), game.hands[game.mover]), game.pile_cards), game.known[1 - game.mover]
     )
 
 
 @kernel
-def _describe_table(game: Game, row: Array, terms: Terms) -> int:
+def _describe_table(game: Game, row: Array, rules: RuleRecord) -> int:
     seat = game.mover
     for i in range(MOVE_FEATURES):
         row[i] = 0
     return put(row, 0, (
         capped(game.turn, 16.0),
-        capped(points_left(game.scores[seat], terms), 60.0),
-        capped(points_left(game.scores[1 - seat], terms), 60.0),
+        capped(points_left(game.scores[seat], rules), 60.0),
+        capped(points_left(game.scores[1 - seat], rules), 60.0),
         capped(count(game.known[1 - seat]), 4.0),
         jokers_in(game.hands[seat]) / 2,
         capped(game.deadwood[seat], 40.0),
@@ -71,36 +71,36 @@ def _describe_table(game: Game, row: Array, terms: Terms) -> int:
 
 
 @spliced
-def _list_draws(game: Game, prospects: Array, desk: Desk, terms: Terms) -> int:
+def _list_draws(game: Game, prospects: Array, work: Workspace, rules: RuleRecord) -> int:
     hand, card, deadwood = game.hands[game.mover], up_card(game), game.deadwood[game.mover]
-    rest = _unseen(game, terms)
+    rest = _unseen(game, rules)
     size, total, closes, good = max(count(rest), 1), 0, 0, 0
     while rest:
         after = prospects[lowest_card(rest)]
-        total += burden(after, terms)
-        closes += after <= terms.close_threshold
+        total += burden(after, rules)
+        closes += after <= rules.close_threshold
         good += after < game.best_without
         rest &= rest - 1
-    advantage = total / size - burden(game.best_without, terms)
-    row = desk.move_features[1]
-    put(row, _describe_table(game, row, terms), (
+    advantage = total / size - burden(game.best_without, rules)
+    row = work.move_features[1]
+    put(row, _describe_table(game, row, rules), (
         1.0 * (game.best_without < deadwood),  # greedy takes it
         1.0 * (advantage > 0),  # lookahead does
         capped(advantage, 10.0),
         capped(deadwood - game.best_without, 20.0),
         capped(game.best_without, 15.0),
-        1.0 * may_close(game, game.best_without, terms),
+        1.0 * may_close(game, game.best_without, rules),
         1.0 * (game.best_without == 0),
-        capped(terms.card_points[card], 10.0),
+        capped(rules.card_points[card], 10.0),
         1.0 * (card == JOKER),
         1.0 * holds(outs(hand), card),
         1.0 * holds(partners(hand), card),
         3 * closes / size,
         good / size,
-        capped(count(outs(hand | 1 << card) & ~outs(hand) & _unseen(game, terms)), 4.0),
+        capped(count(outs(hand | 1 << card) & ~outs(hand) & _unseen(game, rules)), 4.0),
         capped(deadwood - total / size, 10.0),
     ))  # fmt: skip
-    desk.moves[0], desk.moves[1] = DRAW_STOCK, TAKE_UP_CARD
+    work.moves[0], work.moves[1] = DRAW_STOCK, TAKE_UP_CARD
     return 2
 
 
@@ -120,30 +120,30 @@ def _best_close(game: Game) -> tuple[int, int]:
 
 
 @spliced
-def _list_discards(game: Game, desk: Desk, terms: Terms) -> int:
+def _list_discards(game: Game, work: Workspace, rules: RuleRecord) -> int:
     """List the discards that are worth a thought, and the best close if there is one."""
-    hand, them, unseen = game.hands[game.mover], 1 - game.mover, _unseen(game, terms)
+    hand, them, unseen = game.hands[game.mover], 1 - game.mover, _unseen(game, rules)
     without = 0
     for place in range(CHOICES):
         without |= in_lane(min(game.without[place], FULL), place)
-    foresee(hand, without, desk.table, terms)
-    closing, near_closing = min(terms.close_threshold, FULL) * EACH, min(terms.close_threshold + 8, FULL) * EACH
+    foresee(hand, without, work.table, rules)
+    closing, near_closing = min(rules.close_threshold, FULL) * EACH, min(rules.close_threshold + 8, FULL) * EACH
     rest, size, sums = unseen, max(count(unseen), 1), (0, 0)
     closes = cleans = nearly = 0  # in lanes
     while rest:
-        after = desk.table[lowest_card(rest)]
+        after = work.table[lowest_card(rest)]
         rest &= rest - 1
         sums, closes = add_wide(sums, after), closes + at_most(after, closing)
         cleans, nearly = cleans + at_most(after, 0), nearly + at_most(after, near_closing)
     burdens = scratch(CHOICES)
     lightest = most_closes = 0
     for place in range(CHOICES):
-        bonus = _CLOSING_BONUS * lane(closes, place) - terms.clean_points * lane(cleans, place)
+        bonus = _CLOSING_BONUS * lane(closes, place) - rules.clean_points * lane(cleans, place)
         burdens[place] = wide_lane(sums, place) - bonus
         lightest = place if burdens[place] < burdens[lightest] else lightest
         most_closes = max(most_closes, lane(closes, place))
     plainest, kind = _best_close(game)
-    can_close = may_close(game, game.best_without, terms)
+    can_close = may_close(game, game.best_without, rules)
     wanted, near_wanted = outs(game.known[them]), partners(game.known[them])
     spurned, melding = game.discards[them] | game.passes[them], outs(hand)
     found, rest = 0, hand & ~(2 << JOKER)
@@ -155,13 +155,13 @@ def _list_discards(game: Game, desk: Desk, terms: Terms) -> int:
         if worse > _WORTH_LISTING and card != plainest:
             continue
         near, rank = partners(1 << card), RANK_OF[card] if card < JOKER else 0
-        row = desk.move_features[found]
-        put(row, _describe_table(game, row, terms), (
+        row = work.move_features[found]
+        put(row, _describe_table(game, row, rules), (
             1.0 * (card == plainest),  # greedy's discard
             1.0 * (place == lightest),  # lookahead's
             worse / _WORTH_LISTING,
             capped(game.without[place] - game.best_without, 8.0),
-            capped(terms.card_points[card], 10.0),
+            capped(rules.card_points[card], 10.0),
             capped((most_closes - lane(closes, place)) / size, 0.2),
             capped((lane(nearly, lightest) - lane(nearly, place)) / size, 0.2),
             3 * lane(closes, place) / size,
@@ -176,23 +176,23 @@ def _list_discards(game: Game, desk: Desk, terms: Terms) -> int:
             capped(count(near & ~rank & spurned), 2.0),
             1.0 * holds(game.known[game.mover], card),
         ))  # fmt: skip
-        desk.moves[found] = DISCARD + card
+        work.moves[found] = DISCARD + card
         found += 1
     if not can_close:
         return found
-    row = desk.move_features[found]
-    put(row, _describe_table(game, row, terms), (
+    row = work.move_features[found]
+    put(row, _describe_table(game, row, rules), (
         capped(game.best_without, 5.0),
         1.0 * (game.best_without == 0),
         1.0 * (kind in (CHINCHON, JOKER_CHINCHON)),
-        1.0 * (game.best_without > 0 and game.scores[game.mover] + game.best_without > terms.score_limit),
+        1.0 * (game.best_without > 0 and game.scores[game.mover] + game.best_without > rules.score_limit),
         3 * lane(cleans, lightest) / size,
-        capped(points_left(game.scores[game.mover], terms), 15.0),
-        capped(points_left(game.scores[them], terms), 20.0),
+        capped(points_left(game.scores[game.mover], rules), 15.0),
+        capped(points_left(game.scores[them], rules), 20.0),
         jokers_in(unseen) / 2,
         jokers_in(game.known[them]) / 2,
     ))  # fmt: skip
-    desk.moves[found] = CLOSE + plainest
+    work.moves[found] = CLOSE + plainest
     return found + 1
 
 
@@ -202,47 +202,47 @@ def kind_of_move(action: int) -> int:
 
 
 @entry
-def list_moves(game: Game, prospects: Array, desk: Desk, weights: Weights, terms: Terms) -> int:
+def list_moves(game: Game, prospects: Array, work: Workspace, weights: Weights, rules: RuleRecord) -> int:
     """Write the mover's likely moves and each style's chances of making them, and return how many there are."""
     if game.phase == DRAWING:
-        found = _list_draws(game, prospects[game.mover], desk, terms)
+        found = _list_draws(game, prospects[game.mover], work, rules)
     else:
-        found = _list_discards(game, desk, terms)
+        found = _list_discards(game, work, rules)
     for move in range(found):
-        if desk.moves[move] == DRAW_STOCK or found == 1:
+        if work.moves[move] == DRAW_STOCK or found == 1:
             for style in range(STYLES):
-                desk.chances[move, style] = 0
+                work.chances[move, style] = 0
         else:
-            kind = kind_of_move(desk.moves[move])
-            rectified(desk.move_features[move], weights.move_hidden[kind], desk.first)
-            linear(desk.first, weights.move_scores[kind], desk.chances[move])
+            kind = kind_of_move(work.moves[move])
+            rectified(work.move_features[move], weights.move_hidden[kind], work.first)
+            linear(work.first, weights.move_scores[kind], work.chances[move])
     for style in range(STYLES):
-        softmax(desk.chances[:found, style])
+        softmax(work.chances[:found, style])
     return found
 
 
 @kernel
-def find_move(action: int, found: int, desk: Desk) -> int:
+def find_move(action: int, found: int, work: Workspace) -> int:
     """Where an action stands among the listed moves. Any close counts as the listed one."""
     for move in range(found):
-        if desk.moves[move] == action or min(desk.moves[move], action) >= CLOSE:
+        if work.moves[move] == action or min(work.moves[move], action) >= CLOSE:
             return move
     return UNLISTED
 
 
 @kernel
-def meet_players(desk: Desk) -> None:
+def meet_players(work: Workspace) -> None:
     for seat in range(PLAYERS):
         for style in range(STYLES):
-            desk.styles[seat, style] = _PRIOR[style]
+            work.styles[seat, style] = _PRIOR[style]
 
 
 @kernel
-def learn_from(game: Game, move: int, desk: Desk) -> None:
+def learn_from(game: Game, move: int, work: Workspace) -> None:
     """Update the belief in the mover's style, by Bayes's rule, for the listed move that it made."""
-    styles, by_lot, total = desk.styles[game.mover], 1 / (2 if game.phase == DRAWING else CHOICES), 0.0
+    styles, by_lot, total = work.styles[game.mover], 1 / (2 if game.phase == DRAWING else CHOICES), 0.0
     for style in range(STYLES):
-        foreseen = np.float32(0) if move == UNLISTED else desk.chances[move, style]
+        foreseen = np.float32(0) if move == UNLISTED else work.chances[move, style]
         styles[style] *= (1 - _SLIPS[style]) * foreseen + _SLIPS[style] * by_lot
         total += styles[style]
     for style in range(STYLES):

@@ -5,23 +5,23 @@ from chinchon_env.kernels.jit import kernel
 from chinchon_env.kernels.machine import count
 from chinchon_env.kernels.melds import best_melds, is_meld
 from chinchon_env.kernels.play import up_card
-from chinchon_env.kernels.state import Array, Game, Terms
+from chinchon_env.kernels.state import Array, Game, RuleRecord
 
-from .desk import ENDINGS, Desk, Weights
 from .match import points_left
 from .networks import capped, linear, put, rectified, softmax
 from .prospects import face_down, outs, partners
 from .splice import spliced
+from .workspace import ENDINGS, Weights, Workspace
 
 _PARTNERED = 3  # points by which a card with a partner is less likely to go
 
 
 @kernel
-def _describe_draws(seat: int, game: Game, prospects: Array, stock: int, row: Array, at: int, terms: Terms) -> int:
+def _describe_draws(seat: int, game: Game, prospects: Array, stock: int, row: Array, at: int, rules: RuleRecord) -> int:
     """What the stock holds for a seat, and what the other seat gains from the cards that this one would throw back."""
     mine, theirs = prospects[seat], prospects[1 - seat]
-    deadwood, their_deadwood, limit = game.deadwood[seat], game.deadwood[1 - seat], terms.close_threshold
-    left = points_left(game.scores[seat], terms)
+    deadwood, their_deadwood, limit = game.deadwood[seat], game.deadwood[1 - seat], rules.close_threshold
+    left = points_left(game.scores[seat], rules)
     total = closes = cleans = close_by = within_reach = melds = safe = fed = fed_closes = 0
     least, rest = deadwood, stock
     while rest:
@@ -54,20 +54,27 @@ def _describe_draws(seat: int, game: Game, prospects: Array, stock: int, row: Ar
 
 @kernel
 def _describe_hand(
-    seat: int, game: Game, loose: int, their_melds: tuple[int, int], prospects: Array, row: Array, at: int, terms: Terms
+    seat: int,
+    game: Game,
+    loose: int,
+    their_melds: tuple[int, int],
+    prospects: Array,
+    row: Array,
+    at: int,
+    rules: RuleRecord,
 ) -> int:
     """A seat's loose cards, and what the three that it is likeliest to discard would do for the other seat."""
-    deadwood, left = game.deadwood[seat], points_left(game.scores[seat], terms)
+    deadwood, left = game.deadwood[seat], points_left(game.scores[seat], rules)
     partnered, rest = partners(loose), loose
     first = second = third = laid_off = low = 0  # the first three are a card, under how readily it goes
     while rest:
         card = lowest_card(rest)
         rest &= rest - 1
-        points = terms.card_points[card]
+        points = rules.card_points[card]
         ready = (1 if card == JOKER else 2 * (points + _PARTNERED * (not holds(partnered, card)))) << 8 | 63 - card
         first, second, third = max(first, ready), max(second, min(first, ready)), max(third, min(second, ready))
         low += points <= 3
-        if terms.layoffs:
+        if rules.layoffs:
             fits = is_meld(join(their_melds[0], 1 << card)) or is_meld(join(their_melds[1], 1 << card))
             laid_off += points * fits
     at = put(row, at, (
@@ -93,23 +100,23 @@ def _describe_hand(
         at = put(row, at, (
             capped(ready >> 8, 26.0),
             capped(game.deadwood[1 - seat] - after, 20.0),
-            1.0 * (after <= terms.close_threshold),
+            1.0 * (after <= rules.close_threshold),
         ))  # fmt: skip
     return at
 
 
 @spliced
-def describe_round(game: Game, prospects: Array, desk: Desk, terms: Terms) -> None:
+def describe_round(game: Game, prospects: Array, work: Workspace, rules: RuleRecord) -> None:
     """Write the features, the mover's first. They know the stock only as a set."""
-    row, stock = desk.features, face_down(game, terms)
-    melds = best_melds(game.hands[0], terms)[1:], best_melds(game.hands[1], terms)[1:]
+    row, stock = work.features, face_down(game, rules)
+    melds = best_melds(game.hands[0], rules)[1:], best_melds(game.hands[1], rules)[1:]
     at = 0
     for side in range(PLAYERS):
         seat = game.mover ^ side
-        hand, styles = game.hands[seat], desk.styles[seat]
+        hand, styles = game.hands[seat], work.styles[seat]
         loose = less(hand, join(melds[seat][0], melds[seat][1]))
-        at = _describe_draws(seat, game, prospects, stock, row, at, terms)
-        at = _describe_hand(seat, game, loose, melds[1 - seat], prospects, row, at, terms)
+        at = _describe_draws(seat, game, prospects, stock, row, at, rules)
+        at = _describe_hand(seat, game, loose, melds[1 - seat], prospects, row, at, rules)
         at = put(row, at, (styles[0], styles[1], styles[2], styles[3]))
         at = put(row, at, (
             capped(count(outs(loose) & stock), 6.0),
@@ -121,20 +128,20 @@ def describe_round(game: Game, prospects: Array, desk: Desk, terms: Terms) -> No
         capped(game.turn, 16.0),
         capped(count(stock), 27.0),
         jokers_in(stock) / 2,
-        capped(terms.card_points[up_card(game)], 25.0),
+        capped(rules.card_points[up_card(game)], 25.0),
     ))  # fmt: skip
 
 
 @spliced
-def outlook(game: Game, prospects: Array, desk: Desk, weights: Weights, terms: Terms) -> float:
+def outlook(game: Game, prospects: Array, work: Workspace, weights: Weights, rules: RuleRecord) -> float:
     """Seat 0's chance of winning the match, as the network mixes the round's endings."""
-    describe_round(game, prospects, desk, terms)
-    rectified(desk.features, weights.outlook_first, desk.first)
-    rectified(desk.first, weights.outlook_second, desk.second)
-    linear(desk.second, weights.outlook_scores, desk.first)
-    softmax(desk.first[: PLAYERS * ENDINGS])
+    describe_round(game, prospects, work, rules)
+    rectified(work.features, weights.outlook_first, work.first)
+    rectified(work.first, weights.outlook_second, work.second)
+    linear(work.second, weights.outlook_scores, work.first)
+    softmax(work.first[: PLAYERS * ENDINGS])
     chance = 0.0
     for side in range(PLAYERS):
         for ending in range(ENDINGS):
-            chance += desk.first[side * ENDINGS + ending] * desk.endings[game.mover ^ side, ending]
+            chance += work.first[side * ENDINGS + ending] * work.endings[game.mover ^ side, ending]
     return chance

@@ -21,7 +21,7 @@ from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.machine import count, scratch
 from chinchon_env.kernels.melds import MAX_MELDS, MAX_SET, fit_together, list_melds
 from chinchon_env.kernels.play import up_card
-from chinchon_env.kernels.state import DRAWING, Array, Game, Terms
+from chinchon_env.kernels.state import DRAWING, Array, Game, RuleRecord
 
 from .lanes import EACH, FULL, in_lane, lane, least
 
@@ -48,16 +48,16 @@ def outs(hand: int) -> int:
 
 
 @kernel
-def face_down(game: Game, terms: Terms) -> int:
+def face_down(game: Game, rules: RuleRecord) -> int:
     """The cards that the next draw from the stock could bring: if it is empty, those under the up-card."""
     if game.stock_size == 0:
         return less(game.pile_cards, 1 << up_card(game))
-    return less(less(less(whole_deck(terms.jokers), game.hands[0]), game.hands[1]), game.pile_cards)
+    return less(less(less(whole_deck(rules.jokers), game.hands[0]), game.hands[1]), game.pile_cards)
 
 
 @kernel
-def _points(card: int, terms: Terms) -> int:
-    return int(min(terms.card_points[card], _MOST_POINTS))
+def _points(card: int, rules: RuleRecord) -> int:
+    return int(min(rules.card_points[card], _MOST_POINTS))
 
 
 @kernel
@@ -111,7 +111,7 @@ def _list_openings(hand: int, parts: Array, wanted: Array) -> int:
 
 
 @entry
-def foresee(hand: int, without: int, table: Array, terms: Terms) -> None:
+def foresee(hand: int, without: int, table: Array, rules: RuleRecord) -> None:
     """Write, for each card, the prospects of eight cards after each discard, in lanes. `without` is their deadwoods.
 
     Seven cards come out in the last lane. A card either replaces the dearest loose one, or completes a meld. It is
@@ -120,7 +120,7 @@ def foresee(hand: int, without: int, table: Array, terms: Terms) -> None:
     melds, parts, wanted = scratch(MAX_MELDS), scratch(_MAX_OPENINGS), scratch(_MAX_OPENINGS)
     points, rest = 0, hand
     for place in range(count(hand)):
-        points |= in_lane(_points(lowest_card(rest), terms), place)
+        points |= in_lane(_points(lowest_card(rest), rules), place)
         rest &= rest - 1
     found, of_six = list_melds(hand, melds), _MOST_DEADWOOD * EACH
     melds[found] = 0  # "no meld"
@@ -129,7 +129,7 @@ def foresee(hand: int, without: int, table: Array, terms: Terms) -> None:
             if fit_together(melds[i], melds[j], hand):
                 of_six = least(of_six, _drop_two(less(hand, join(melds[i], melds[j])), hand, points))
     for card in range(CARDS):
-        table[card] = least(without, of_six + _points(card, terms) * EACH)
+        table[card] = least(without, of_six + _points(card, rules) * EACH)
     for i in range(_list_openings(hand, parts, wanted)):
         left = FULL * EACH
         for j in range(found + 1):
@@ -150,9 +150,9 @@ def keep(table: Array, place: int, prospects: Array) -> None:
 
 
 @kernel
-def foresee_seats(game: Game, table: Array, prospects: Array, terms: Terms) -> None:
+def foresee_seats(game: Game, table: Array, prospects: Array, rules: RuleRecord) -> None:
     """Write the prospects of each seat that holds seven cards."""
     for seat in range(PLAYERS):
         if game.phase == DRAWING or seat != game.mover:
-            foresee(game.hands[seat], min(game.deadwood[seat], FULL) * EACH, table, terms)
+            foresee(game.hands[seat], min(game.deadwood[seat], FULL) * EACH, table, rules)
             keep(table, HAND_SIZE, prospects[seat])

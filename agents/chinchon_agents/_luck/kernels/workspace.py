@@ -1,4 +1,4 @@
-"""The two records that the value works with: its weights, and a desk to work on, as kernels allocate nothing."""
+"""The two records that the value works with: its weights, and a workspace, as kernels allocate nothing."""
 
 from typing import Any, TypeAlias
 
@@ -7,7 +7,7 @@ import numpy as np
 from chinchon_env.kernels.deck import CARDS, CHOICES, PLAYERS
 
 Weights: TypeAlias = Any  # one WEIGHTS record
-Desk: TypeAlias = Any  # one DESK record
+Workspace: TypeAlias = Any  # one WORKSPACE record
 
 STYLE_NAMES = ("greedy", "lookahead", "champion-1", "random")
 STYLES = len(STYLE_NAMES)
@@ -32,7 +32,7 @@ WEIGHTS = np.dtype(
     align=True,
 )
 
-DESK = np.dtype(
+WORKSPACE = np.dtype(
     [
         # What the match so far has shown.
         ("styles", "f8", (PLAYERS, STYLES)),  # how likely each seat is to play in each style

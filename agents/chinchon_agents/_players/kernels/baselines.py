@@ -9,7 +9,7 @@ from chinchon_env.kernels.melds import deadwood_of, weigh_discards
 from chinchon_env.kernels.observe import read_plane
 from chinchon_env.kernels.possible import unseen_cards
 from chinchon_env.kernels.showdown import closer_points, kind_of
-from chinchon_env.kernels.state import CHINCHON, JOKER_CHINCHON, Array, Terms
+from chinchon_env.kernels.state import CHINCHON, JOKER_CHINCHON, Array, RuleRecord
 
 CLOSING_BONUS = 4.0  # points that lookahead gives for being able to close
 CHINCHON_BONUS = 100.0
@@ -57,61 +57,61 @@ def greedy(observations: Array, masks: Array, actions: Array) -> None:
 
 
 @kernel
-def _burden(deadwood: int, terms: Terms) -> float:
+def _burden(deadwood: int, rules: RuleRecord) -> float:
     """What a deadwood is worth avoiding: itself, less a bonus if it can close."""
-    if deadwood > terms.close_threshold:
+    if deadwood > rules.close_threshold:
         return float(deadwood)
-    return float((deadwood if deadwood else terms.clean_points) - CLOSING_BONUS)
+    return float((deadwood if deadwood else rules.clean_points) - CLOSING_BONUS)
 
 
 @kernel
-def _prospects(hand: int, unseen: int, terms: Terms) -> float:
+def _prospects(hand: int, unseen: int, rules: RuleRecord) -> float:
     """The mean burden of seven cards after one more draw from the unseen cards, and the best discard."""
     if unseen == 0:
-        return _burden(deadwood_of(hand, terms), terms)
+        return _burden(deadwood_of(hand, rules), rules)
     without = scratch(CHOICES)
     total, rest = 0.0, unseen
     while rest:
-        total += _burden(weigh_discards(join(hand, 1 << lowest_card(rest)), without, terms), terms)
+        total += _burden(weigh_discards(join(hand, 1 << lowest_card(rest)), without, rules), rules)
         rest &= rest - 1
     return float(total / count(unseen))
 
 
 @kernel
-def score_lookahead(row: Array, mask: Array, scores: Array, terms: Terms) -> None:
+def score_lookahead(row: Array, mask: Array, scores: Array, rules: RuleRecord) -> None:
     """Write what each legal action is worth, in points. The others get RULED_OUT."""
     for action in range(layout.ACTIONS):
         scores[action] = RULED_OUT if mask[action] else 2 * RULED_OUT
     hand, pile = read_plane(row, layout.HAND), read_plane(row, layout.PILE)
-    unseen = unseen_cards(hand, pile, read_plane(row, layout.THEIR_KNOWN), terms)
+    unseen = unseen_cards(hand, pile, read_plane(row, layout.THEIR_KNOWN), rules)
     if count(hand) != HAND_SIZE + (mask[layout.DRAW_STOCK] == 0):
         return  # no game shows this, and the solver must not be given it
     if mask[layout.DRAW_STOCK]:
-        scores[layout.DRAW_STOCK] = -_prospects(hand, unseen, terms)
-        scores[layout.TAKE_UP_CARD] = -_burden(int(row[layout.DEADWOOD_IF_TAKEN] * layout.SCALE), terms)
+        scores[layout.DRAW_STOCK] = -_prospects(hand, unseen, rules)
+        scores[layout.TAKE_UP_CARD] = -_burden(int(row[layout.DEADWOOD_IF_TAKEN] * layout.SCALE), rules)
         return
     for card in range(CARDS):
         if mask[layout.DISCARD + card] and hand >> card & 1:
             kept = less(hand, 1 << card)
-            deadwood = deadwood_of(kept, terms)
+            deadwood = deadwood_of(kept, rules)
             kind = kind_of(kept, deadwood)
-            scores[layout.DISCARD + card] = CHINCHON_BONUS if kind == CHINCHON else -_prospects(kept, unseen, terms)
+            scores[layout.DISCARD + card] = CHINCHON_BONUS if kind == CHINCHON else -_prospects(kept, unseen, rules)
             if mask[layout.CLOSE + card]:
-                scores[layout.CLOSE + card] = _closing_score(row, kind, deadwood, terms)
+                scores[layout.CLOSE + card] = _closing_score(row, kind, deadwood, rules)
 
 
 @kernel
-def _closing_score(row: Array, kind: int, deadwood: int, terms: Terms) -> float:
+def _closing_score(row: Array, kind: int, deadwood: int, rules: RuleRecord) -> float:
     """Closing comes before any plain discard, unless it would put the closer out."""
-    points = closer_points(kind, deadwood, terms)
-    if points > 0 and row[layout.MY_SCORE] * layout.SCORE_SCALE + points > terms.score_limit:
+    points = closer_points(kind, deadwood, rules)
+    if points > 0 and row[layout.MY_SCORE] * layout.SCORE_SCALE + points > rules.score_limit:
         return RULED_OUT
     return float(
-        CHINCHON_BONUS * (kind == CHINCHON) + 2 * CLOSING_BONUS - terms.clean_points + terms.close_threshold - points
+        CHINCHON_BONUS * (kind == CHINCHON) + 2 * CLOSING_BONUS - rules.clean_points + rules.close_threshold - points
     )
 
 
 @entry
-def lookahead(observations: Array, masks: Array, rules: Array, scores: Array) -> None:
+def lookahead(observations: Array, masks: Array, rule_array: Array, scores: Array) -> None:
     for i in range(len(scores)):
-        score_lookahead(observations[i], masks[i], scores[i], rules[0])
+        score_lookahead(observations[i], masks[i], scores[i], rule_array[0])

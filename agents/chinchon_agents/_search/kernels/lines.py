@@ -9,7 +9,7 @@ from chinchon_env.kernels.machine import count, scratch
 from chinchon_env.kernels.observe import checksum, gather, write_mask, write_observation
 from chinchon_env.kernels.play import play, up_card
 from chinchon_env.kernels.possible import ME
-from chinchon_env.kernels.state import DISCARDING, DRAWING, Array, Game, Terms
+from chinchon_env.kernels.state import DISCARDING, DRAWING, Array, Game, RuleRecord
 
 from .guesses import partners
 from .odds import chance_after_round
@@ -40,7 +40,7 @@ def _question(game: Game) -> int:
 
 
 @kernel
-def _plain_action(game: Game, terms: Terms) -> int:
+def _plain_action(game: Game, rules: RuleRecord) -> int:
     """The move where it takes no network to find: a Chinchón, or passing over an up-card that is of no use.
 
     That is three draws in five, and the champion takes about one in a thousand of those cards.
@@ -48,7 +48,7 @@ def _plain_action(game: Game, terms: Terms) -> int:
     hand, gain = game.hands[game.mover], game.deadwood[game.mover] - game.best_without
     if game.phase != DRAWING or game.best_without == 0 or up_card(game) == JOKER:
         return chinchon_action(game)
-    far_from_closing = game.best_without > terms.close_threshold + _NEAR
+    far_from_closing = game.best_without > rules.close_threshold + _NEAR
     useless = gain <= 0 or (gain <= _SMALL_GAIN and far_from_closing and count(partners(up_card(game), hand)) < 2)
     return DRAW_STOCK if useless else NO_ACTION
 
@@ -61,22 +61,22 @@ def begin(games: Array, turns: int, lines: Array) -> None:
 
 
 @entry
-def advance(games: Array, lines: Array, live: Array, actions: Array, table: Array, rules: Array) -> int:
+def advance(games: Array, lines: Array, live: Array, actions: Array, table: Array, rule_array: Array) -> int:
     """Play an action in each `live` line. Those that end get their chance; the rest move up, and are counted.
 
     Each of those gets its next action if that is plain, and otherwise NO_ACTION and a question.
     """
-    terms, left = rules[0], 0
+    rules, left = rule_array[0], 0
     for i in range(len(live)):
         game, line = games[live[i]], lines[live[i]]
         # Each turn has its own place in the stock, so taking an up-card does not hand every later draw to the other.
         place, top = line.first_draw - game.turn, game.stock_size - 1
         if actions[i] == DRAW_STOCK and 0 <= place < top and game.reshuffles == 0:
             game.stock[place], game.stock[top] = game.stock[top], game.stock[place]
-        if play(game, actions[i], terms):
-            line.chance = chance_after_round(game, ME, table, terms)
+        if play(game, actions[i], rules):
+            line.chance = chance_after_round(game, ME, table, rules)
             continue
-        live[left], actions[left] = live[i], _plain_action(game, terms)
+        live[left], actions[left] = live[i], _plain_action(game, rules)
         if actions[left] == NO_ACTION:
             line.question, line.ripe = _question(game), game.turn == line.last_turn and game.phase == DISCARDING
         left += 1
@@ -84,8 +84,8 @@ def advance(games: Array, lines: Array, live: Array, actions: Array, table: Arra
 
 
 @entry
-def observe(games: Array, chosen: Array, rules: Array, observations: Array, masks: Array) -> None:
+def observe(games: Array, chosen: Array, rule_array: Array, observations: Array, masks: Array) -> None:
     for i in range(len(chosen)):
         game = games[chosen[i]]
         write_observation(game, game.mover, observations[i])
-        write_mask(game, game.mover, masks[i], rules[0])
+        write_mask(game, game.mover, masks[i], rule_array[0])

@@ -7,7 +7,7 @@ import math
 
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.jit import entry, kernel
-from chinchon_env.kernels.state import NOBODY, OVER, Array, Game, Terms
+from chinchon_env.kernels.state import NOBODY, OVER, Array, Game, RuleRecord
 
 _CLOSE_ENOUGH = 1e-5
 _MAX_SWEEPS = 40
@@ -32,11 +32,11 @@ def starters_chance(left: int, their_left: int, table: Array) -> float:
 
 
 @kernel
-def chance_after_round(game: Game, seat: int, table: Array, terms: Terms) -> float:
+def chance_after_round(game: Game, seat: int, table: Array, rules: RuleRecord) -> float:
     """Of a game whose round has just been scored. An undecided match counts half."""
     if game.phase == OVER:
         return 0.5 if game.winner == NOBODY else 1.0 * (game.winner == seat)
-    out = terms.score_limit + 1
+    out = rules.score_limit + 1
     chance = starters_chance(out - game.scores[game.first], out - game.scores[1 - game.first], table)
     return chance if game.first == seat else 1 - chance
 

@@ -8,7 +8,7 @@ from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.machine import count
 from chinchon_env.kernels.play import may_close, play, up_card
 from chinchon_env.kernels.showdown import kind_of
-from chinchon_env.kernels.state import CHINCHON, DRAWING, JOKER_CHINCHON, Array, Game, Terms
+from chinchon_env.kernels.state import CHINCHON, DRAWING, JOKER_CHINCHON, Array, Game, RuleRecord
 
 from .odds import chance_after_round
 
@@ -48,21 +48,21 @@ def _outs(card: int, loose: int, unseen: int) -> int:
 
 
 @kernel
-def _will_close(game: Game, terms: Terms) -> bool:
+def _will_close(game: Game, rules: RuleRecord) -> bool:
     """At the first chance, unless that puts the closer out."""
-    stays_in = game.best_without == 0 or game.scores[game.mover] + game.best_without <= terms.score_limit
-    return may_close(game, game.best_without, terms) and stays_in
+    stays_in = game.best_without == 0 or game.scores[game.mover] + game.best_without <= rules.score_limit
+    return may_close(game, game.best_without, rules) and stays_in
 
 
 @kernel
-def _discard(game: Game, careful: bool, terms: Terms) -> int:
+def _discard(game: Game, careful: bool, rules: RuleRecord) -> int:
     hand = rest = game.hands[game.mover]
-    closing = _will_close(game, terms)
+    closing = _will_close(game, rules)
     loose, least = 0, 1 << 30
     if careful and not closing:
         # Discarding a loose card leaves the melds whole, so it saves all of its points.
         for place in range(CHOICES):
-            whole = game.without[place] + terms.card_points[lowest_card(rest)]
+            whole = game.without[place] + rules.card_points[lowest_card(rest)]
             loose = (loose if whole >= least else 0) | (rest & -rest if whole <= least else 0)
             least = min(least, whole)
             rest &= rest - 1
@@ -71,9 +71,9 @@ def _discard(game: Game, careful: bool, terms: Terms) -> int:
     for place in range(CHOICES):
         card, cost = lowest_card(rest), float(game.without[place])
         if rest & -rest & loose & NATURALS:
-            cost += _outs(card, loose, unseen) * (OUT_WORTH + OUT_WORTH_PER_POINT * terms.card_points[card])
+            cost += _outs(card, loose, unseen) * (OUT_WORTH + OUT_WORTH_PER_POINT * rules.card_points[card])
         if closing and kind_of(less(hand, 1 << card), game.without[place]) == JOKER_CHINCHON:
-            cost += terms.joker_chinchon_points - terms.clean_points
+            cost += rules.joker_chinchon_points - rules.clean_points
         if cost < best_cost and (closing or card != JOKER):  # a loose joker is dear, but soon melds
             best, best_cost = card, cost
         rest &= rest - 1
@@ -81,16 +81,16 @@ def _discard(game: Game, careful: bool, terms: Terms) -> int:
 
 
 @kernel
-def quick_action(game: Game, careful: bool, terms: Terms) -> int:
+def quick_action(game: Game, careful: bool, rules: RuleRecord) -> int:
     """The mover's action, from what the mover can see. One who is not `careful` plays much as `greedy` does."""
     winning = chinchon_action(game)
     if winning != NO_ACTION:
         return winning
     if game.phase != DRAWING:
-        return _discard(game, careful, terms)
+        return _discard(game, careful, rules)
     deadwood = game.deadwood[game.mover]
     enough = TAKE_GAIN + TAKE_GAIN_PER_POINT * deadwood if careful else 1.0
-    if up_card(game) == JOKER or (game.best_without < deadwood and _will_close(game, terms)):
+    if up_card(game) == JOKER or (game.best_without < deadwood and _will_close(game, rules)):
         return layout.TAKE_UP_CARD
     return (
         layout.TAKE_UP_CARD if deadwood - game.best_without >= enough or game.best_without == 0 else layout.DRAW_STOCK
@@ -98,16 +98,16 @@ def quick_action(game: Game, careful: bool, terms: Terms) -> int:
 
 
 @kernel
-def play_out(game: Game, action: int, careful_opponent: bool, table: Array, terms: Terms) -> float:
+def play_out(game: Game, action: int, careful_opponent: bool, table: Array, rules: RuleRecord) -> float:
     """The mover's chance of winning the match, after this action and the rest of the round."""
     seat = game.mover
-    while not play(game, action, terms):
-        action = quick_action(game, careful_opponent or game.mover == seat, terms)
-    return chance_after_round(game, seat, table, terms)
+    while not play(game, action, rules):
+        action = quick_action(game, careful_opponent or game.mover == seat, rules)
+    return chance_after_round(game, seat, table, rules)
 
 
 @entry
-def play_rounds(games: Array, rules: Array) -> None:
+def play_rounds(games: Array, rule_array: Array) -> None:
     for game in games:
-        while not play(game, quick_action(game, True, rules[0]), rules[0]):
+        while not play(game, quick_action(game, True, rule_array[0]), rule_array[0]):
             pass

@@ -21,9 +21,9 @@ from chinchon_env.kernels.machine import count, lowest, scratch
 from chinchon_env.kernels.melds import best_melds, points_of, weigh_discards
 from chinchon_env.kernels.play import is_legal
 from chinchon_env.kernels.possible import ME, SOUND, THEM, unseen_cards
-from chinchon_env.kernels.state import OVER, Array, Game, Terms
+from chinchon_env.kernels.state import OVER, Array, Game, RuleRecord
 
-from .baselines import RULED_OUT, score_lookahead
+from ..._players.kernels.baselines import RULED_OUT, score_lookahead
 from .playout import NO_ACTION, chinchon_action, play_out
 
 MAX_CANDIDATES = 2 * CHOICES
@@ -44,20 +44,20 @@ _FINE = 1 << 20
 
 
 @kernel
-def _implausibility(game: Game, hand: int, terms: Terms) -> float:
+def _implausibility(game: Game, hand: int, rules: RuleRecord) -> float:
     """How badly a hand explains the opponent's play so far. It stands in for the hands held earlier in the round."""
-    deadwood, first, second = best_melds(hand, terms)
-    could_have_closed = game.turn > (0 if terms.first_turn_close else PLAYERS)
-    cost = FOR_NOT_CLOSING if could_have_closed and deadwood <= terms.close_threshold else 0.0
+    deadwood, first, second = best_melds(hand, rules)
+    could_have_closed = game.turn > (0 if rules.first_turn_close else PLAYERS)
+    cost = FOR_NOT_CLOSING if could_have_closed and deadwood <= rules.close_threshold else 0.0
     if count(game.known[THEM]) >= CHOICES - 2:
         return cost
-    cost += FOR_A_POINT_TAKEN * points_of(game.known[THEM] & NATURALS & ~(first | second), terms)
+    cost += FOR_A_POINT_TAKEN * points_of(game.known[THEM] & NATURALS & ~(first | second), rules)
     without = scratch(CHOICES)
     clues = (game.discards[THEM] | game.passes[THEM]) & NATURALS & ~hand
     for _ in range(min(count(clues), MAX_CLUES)):
         card = clues & -clues
         clues ^= card
-        gain = deadwood - weigh_discards(hand | card, without, terms)
+        gain = deadwood - weigh_discards(hand | card, without, rules)
         if card & game.discards[THEM]:
             cost += FOR_A_POINT_DISCARDED * gain
         else:
@@ -74,14 +74,14 @@ def _their_hand(game: Game, hidden: Array, size: int) -> int:
 
 
 @kernel
-def _wander(game: Game, hidden: Array, size: int, swaps: int, stream: np.uint64, terms: Terms) -> None:
+def _wander(game: Game, hidden: Array, size: int, swaps: int, stream: np.uint64, rules: RuleRecord) -> None:
     """Metropolis steps: swap a card of the guessed hand with one of the stock, and keep the swap if it is plausible."""
-    cost = _implausibility(game, _their_hand(game, hidden, size), terms)
+    cost = _implausibility(game, _their_hand(game, hidden, size), rules)
     for swap in range(swaps if 0 < game.stock_size < size else 0):
         stocked = below(stream, 3 * swap, game.stock_size)
         held = game.stock_size + below(stream, 3 * swap + 1, size - game.stock_size)
         hidden[stocked], hidden[held] = hidden[held], hidden[stocked]
-        new_cost = _implausibility(game, _their_hand(game, hidden, size), terms)
+        new_cost = _implausibility(game, _their_hand(game, hidden, size), rules)
         if below(stream, 3 * swap + 2, _FINE) < _FINE * math.exp(cost - new_cost):
             cost = new_cost
         else:
@@ -155,24 +155,24 @@ def _drop_hopeless(chances: Array, alive: int, guesses: int) -> int:
 @kernel
 def _race(
     games: Array, chains: Array, candidates: Array, found: int, chances: Array, everything: bool, stream: np.uint64,
-    table: Array, terms: Terms,
+    table: Array, rules: RuleRecord,
 ) -> int:  # fmt: skip
     """Play the candidates out from guesses at `games[0]`, filling `chances`, and return the best one."""
     game = games[0]
-    unseen = unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], terms)
+    unseen = unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], rules)
     size, alive, guesses = count(unseen), (1 << found) - 1, 0
     while guesses < chances.shape[1] and (everything or count(alive) > 1):
         game.seed, hidden, lap = branch(stream, guesses + 1), chains[guesses % CHAINS], guesses // CHAINS
         if lap == 0:
             shuffle(hidden, list_cards(unseen, hidden), branch(game.seed, 2))
-        _wander(game, hidden, size, SWAPS if lap else FIRST_SWAPS, branch(game.seed, 0), terms)
+        _wander(game, hidden, size, SWAPS if lap else FIRST_SWAPS, branch(game.seed, 0), rules)
         shuffle(hidden, game.stock_size, branch(game.seed, 1))
-        deal_hidden(game, hidden, size, terms)
+        deal_hidden(game, hidden, size, rules)
         for candidate in range(found):
             if alive >> candidate & 1:
                 games[1] = games[0]
                 chances[candidate, guesses] = play_out(
-                    games[1], candidates[candidate], (guesses + lap) % 2 == 0, table, terms
+                    games[1], candidates[candidate], (guesses + lap) % 2 == 0, table, rules
                 )
         guesses += 1
         if guesses % LOOK_EVERY == 0 and guesses > LOOK_EVERY and not everything:
@@ -182,27 +182,27 @@ def _race(
 
 @entry
 def search(
-    observations: Array, masks: Array, streams: Array, everything: bool, round: int, table: Array, rules: Array,
+    observations: Array, masks: Array, streams: Array, everything: bool, round: int, table: Array, rule_array: Array,
     games: Array, chains: Array, prior: Array, candidates: Array, chances: Array, actions: Array,
 ) -> None:  # fmt: skip
     """Choose an action for each row. `games`, `chains`, `prior`, `candidates` and `chances` are room to work in.
 
     With `everything`, every legal action is played out on every guess, and the last row's work is left to be read.
     """
-    terms = rules[0]
+    rules = rule_array[0]
     for i in range(len(actions)):
-        score_lookahead(observations[i], masks[i], prior, terms)
+        score_lookahead(observations[i], masks[i], prior, rules)
         candidates[0] = 0
         joker_offered = masks[i, layout.TAKE_UP_CARD] != 0 and observations[i, layout.UP_CARD + JOKER] != 0
         found = _list_candidates(prior, masks[i], everything or joker_offered, candidates)
         actions[i] = candidates[0]
         # Under other rules than these an observation may fit no game, and lookahead's choice stands.
-        if found > (0 if everything else 1) and rebuild(observations[i], games[0], streams[i], terms) == SOUND:
+        if found > (0 if everything else 1) and rebuild(observations[i], games[0], streams[i], rules) == SOUND:
             games[0].round = round - 1
             playable = games[0].phase != OVER and games[0].mover == ME
             for candidate in range(found):
-                playable &= is_legal(games[0], candidates[candidate], terms)
+                playable &= is_legal(games[0], candidates[candidate], rules)
             if playable:
-                best = _race(games, chains, candidates, found, chances, everything, streams[i], table, terms)
+                best = _race(games, chains, candidates, found, chances, everything, streams[i], table, rules)
                 winning = chinchon_action(games[0])
                 actions[i] = winning if winning != NO_ACTION and masks[i, winning] else candidates[best]

@@ -22,7 +22,7 @@ class Descent(NamedTuple):
     """Flat arrays with one layout."""
 
     weights: Array
-    turned: Array
+    transposed: Array
     gradient: Array
     momentum: Array
     squares: Array  # Adam's second moment
@@ -63,10 +63,10 @@ def _orthogonalise(tall: Array, workspace: Array) -> None:
 
 
 @entry
-def turn(layers: Array, weights: Array, turned: Array) -> None:
+def turn(layers: Array, weights: Array, transposed: Array) -> None:
     for layer in layers:
         matrix = matrix_at(weights, layer.weight, layer.outputs, layer.inputs)
-        transpose(matrix, matrix_at(turned, layer.weight, layer.inputs, layer.outputs))
+        transpose(matrix, matrix_at(transposed, layer.weight, layer.inputs, layer.outputs))
 
 
 @entry
@@ -90,4 +90,4 @@ def muon(descent: Descent, layers: Array, rate: float, workspace: Array) -> None
         kept, step = np.float32(1 - rate * WEIGHT_DECAY), np.float32(rate * TYPICAL_STEP * math.sqrt(longer))
         for i in range(first, last):
             weights[i] = weights[i] * kept - gradient[i] * step
-    turn(layers, weights, descent.turned)
+    turn(layers, weights, descent.transposed)

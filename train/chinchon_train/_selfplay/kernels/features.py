@@ -22,7 +22,7 @@ from chinchon_env.kernels.machine import count
 from chinchon_env.kernels.melds import points_of
 from chinchon_env.kernels.play import may_close, up_card
 from chinchon_env.kernels.showdown import kind_of
-from chinchon_env.kernels.state import CHINCHON, DRAWING, Array, Game, Terms
+from chinchon_env.kernels.state import CHINCHON, DRAWING, Array, Game, RuleRecord
 
 from .records import FIRST_CLOSE, FIRST_DISCARD, MARKS, NOT_OFFERED, OPTIONS, SCORE_BOUND, SCORE_STEPS, STEPS, Record
 from .triples import around, completers, loose, partners, with_one_of_each, with_two
@@ -54,28 +54,28 @@ def _marked(game: Game) -> tuple[int, int, int, int, int]:
 
 
 @kernel
-def write_scores(game: Game, seat: int, terms: Terms, scores: Array) -> None:
-    unit = 100 / SCORE_SCALE / terms.score_limit
+def write_scores(game: Game, seat: int, rules: RuleRecord, scores: Array) -> None:
+    unit = 100 / SCORE_SCALE / rules.score_limit
     scores[0] = clamp(game.scores[seat] * unit, -SCORE_BOUND, SCORE_BOUND)
     scores[1] = clamp(game.scores[1 - seat] * unit, -SCORE_BOUND, SCORE_BOUND)
     scores[2] = game.first == seat
 
 
 @kernel
-def _describe_discard(game: Game, without: int, terms: Terms, out: Record) -> None:
-    room = terms.score_limit - game.scores[game.mover] - without
+def _describe_discard(game: Game, without: int, rules: RuleRecord, out: Record) -> None:
+    room = rules.score_limit - game.scores[game.mover] - without
     out.extra_deadwood = (without - game.deadwood[game.mover]) * (4 / SCALE)
     out.deadwood_without = without * (2 / SCALE)
-    out.discard_closes = may_close(game, without, terms)
+    out.discard_closes = may_close(game, without, rules)
     out.discard_is_clean = without == 0
-    out.discard_nearly_closes = without <= 2 * terms.close_threshold
+    out.discard_nearly_closes = without <= 2 * rules.close_threshold
     out.discard_keeps_me_in = room >= 0
     out.room_without = clamp(room, -16, 16) / 16
     out.is_best_discard = without == game.deadwood[game.mover]
 
 
 @kernel
-def _describe_natural(game: Game, card: int, marked: tuple[int, ...], terms: Terms, out: Record) -> None:
+def _describe_natural(game: Game, card: int, marked: tuple[int, ...], rules: RuleRecord, out: Record) -> None:
     held, melded, unseen, theirs, unwanted = marked
     for mark in range(_MARKS):
         near = around(card, marked[mark])[0]
@@ -95,7 +95,7 @@ def _describe_natural(game: Game, card: int, marked: tuple[int, ...], terms: Ter
     out.extensions = is_melded * with_one_of_each(around(card, melded), near_unseen) / 2
     out.loose_partners = partners(near_loose) / 2
     out.dearer_loose = count(unmelded & ~_BELOW_RANK[card] & ~RANK_OF[card]) / 4
-    out.cheaper_loose_points = points_of(unmelded & _BELOW_RANK[card], terms) / 16
+    out.cheaper_loose_points = points_of(unmelded & _BELOW_RANK[card], rules) / 16
 
     out.unwanted = holds(unwanted, card)
     out.completes_theirs = with_two(near_theirs)
@@ -108,34 +108,34 @@ def _describe_natural(game: Game, card: int, marked: tuple[int, ...], terms: Ter
 
 
 @entry
-def describe_cards(game: Game, terms: Terms, cards: Array) -> None:
+def describe_cards(game: Game, rules: RuleRecord, cards: Array) -> None:
     """Fill in eight CARD records, which come in as zeros, lowest card first."""
     hand, marked, drawing = _eight_cards(game), _marked(game), game.phase == DRAWING
     known = game.known[game.mover]
     for place in range(CHOICES):
         card, out = lowest_card(hand), cards[place]
         hand &= hand - 1
-        out.points = terms.card_points[card] / 8
+        out.points = rules.card_points[card] / 8
         if drawing:
             out.is_up_card = card == up_card(game)
         else:
-            _describe_discard(game, game.without[place], terms, out)
+            _describe_discard(game, game.without[place], rules, out)
         if card == JOKER:
             out.known_to_them, out.rank[RANKS] = jokers_in(known), 1
             for mark in range(_MARKS):
                 out.same_rank[mark] = -1
         else:
             out.known_to_them = holds(known, card)
-            _describe_natural(game, card, marked, terms, out)
+            _describe_natural(game, card, marked, rules, out)
 
 
 @entry
-def describe_table(game: Game, terms: Terms, out: Record) -> None:
+def describe_table(game: Game, rules: RuleRecord, out: Record) -> None:
     seat, other, drawing = game.mover, 1 - game.mover, game.phase == DRAWING
     out.drawing = drawing
     out.turn = min(game.turn, SCALE) * (4 / SCALE)
     out.stock = game.stock_size / SCALE
-    write_scores(game, seat, terms, out.scores)
+    write_scores(game, seat, rules, out.scores)
     for step, score in enumerate(SCORE_STEPS):
         out.my_score_above[step] = clamp((out.scores[0] - score / SCORE_SCALE) * 8, 0, 1)
         out.their_score_above[step] = clamp((out.scores[1] - score / SCORE_SCALE) * 8, 0, 1)
@@ -143,36 +143,36 @@ def describe_table(game: Game, terms: Terms, out: Record) -> None:
     deadwood, if_taken = game.deadwood[seat], drawing * game.best_without
     out.deadwood, out.deadwood_if_taken = deadwood * (2 / SCALE), if_taken * (2 / SCALE)
     out.gain_if_taken = drawing * (deadwood - if_taken) * (4 / SCALE)
-    out.can_close = may_close(game, deadwood, terms)
-    out.closes_if_taken = drawing & may_close(game, if_taken, terms)
+    out.can_close = may_close(game, deadwood, rules)
+    out.closes_if_taken = drawing & may_close(game, if_taken, rules)
     out.clean_if_taken = drawing & (if_taken == 0)
-    room, their_room = terms.score_limit - game.scores[seat], terms.score_limit - game.scores[other]
+    room, their_room = rules.score_limit - game.scores[seat], rules.score_limit - game.scores[other]
     out.my_room = clamp(room - deadwood, -32, 32) / 32
     out.i_stay_in, out.i_stay_in_if_taken = deadwood <= room, drawing & (if_taken <= room)
     out.their_room, out.their_last_room = clamp(their_room, 0, 32) / 32, clamp(their_room, 0, 8) / 8
 
     held, melded, unseen, theirs, _ = _marked(game)
     out.jokers, out.their_jokers = CHOICES - count(held), jokers_in(game.known[other])
-    out.unseen_jokers = terms.jokers - jokers_in(game.hands[seat]) - jokers_in(game.pile_cards) - out.their_jokers
+    out.unseen_jokers = rules.jokers - jokers_in(game.hands[seat]) - jokers_in(game.pile_cards) - out.their_jokers
     out.melded, out.unseen = count(melded) / 4, count(unseen) / 32
     out.outs, out.extensions = count(completers(held & ~melded) & unseen) / 4, count(completers(melded) & unseen) / 4
     for rank in range(RANKS):
         out.unseen_by_rank[rank] = count(unseen & ACES << rank) / 2 - 1
 
     discards = game.discards[other] & NATURALS
-    out.their_known, out.their_known_points = count(theirs) / 2, points_of(theirs, terms) / 16
+    out.their_known, out.their_known_points = count(theirs) / 2, points_of(theirs, rules) / 16
     out.their_known_melded = count(theirs & ~loose(theirs)) / 4
     out.their_discards, out.their_passes = count(discards) / 4, count(game.passes[other] & NATURALS) / 4
-    out.their_mean_discard = points_of(discards, terms) / 8 / max(count(discards), 1)
+    out.their_mean_discard = points_of(discards, rules) / 8 / max(count(discards), 1)
 
 
 @entry
-def list_options(game: Game, terms: Terms, decision: Record) -> None:
+def list_options(game: Game, rules: RuleRecord, decision: Record) -> None:
     """The legal moves, or only those that win the match at once if there are some. A second joker is no option."""
     hand = rest = _eight_cards(game)
     # Both are out only while the scores are equal, and then a close that lowers mine breaks the tie.
     breaks_tie = (
-        game.scores[1 - game.mover] > terms.score_limit and max(terms.clean_points, terms.joker_chinchon_points) < 0
+        game.scores[1 - game.mover] > rules.score_limit and max(rules.clean_points, rules.joker_chinchon_points) < 0
     )
     offered = winning = 0  # as bits, by option
     for place in range(CHOICES):
@@ -181,7 +181,7 @@ def list_options(game: Game, terms: Terms, decision: Record) -> None:
         decision.actions[FIRST_DISCARD + place], decision.actions[FIRST_CLOSE + place] = DISCARD + card, CLOSE + card
         discard, close = (
             first << FIRST_DISCARD + place,
-            (first & may_close(game, without, terms)) << FIRST_CLOSE + place,
+            (first & may_close(game, without, rules)) << FIRST_CLOSE + place,
         )
         offered |= discard | close
         if without == 0:

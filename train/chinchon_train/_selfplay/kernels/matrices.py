@@ -36,13 +36,13 @@ def multiply(left: Array, right: Array, start: Array, shift: int, out: Array) ->
 
 
 @entry
-def multiply_narrow(left: Array, turned_right: Array, start: Array, out: Array) -> None:
-    """`out = start + left @ turned_right.T`, for an `out` that is narrower than a vector."""
+def multiply_narrow(left: Array, transposed_right: Array, start: Array, out: Array) -> None:
+    """`out = start + left @ transposed_right.T`, for an `out` that is narrower than a vector."""
     for row in range(len(out)):
         for unit in range(out.shape[1]):
             products = zeros()
             for column in range(0, left.shape[1], FLOATS):
-                products = products + load(left, row, column) * load(turned_right, unit, column)
+                products = products + load(left, row, column) * load(transposed_right, unit, column)
             out[row, unit] = start[0, unit] + total(products)
 
 

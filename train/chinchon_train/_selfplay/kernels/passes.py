@@ -44,7 +44,7 @@ from .records import (
     TABLE_FEATURES,
     Record,
 )  # fmt: skip
-from .rollout import Rows, Tables, advance, choose, describe, soften
+from .rollout import InPlay, Rows, advance, choose, describe, soften
 from .vectors import GRAIN, matrix_at, numbers
 
 TILE = 16  # decisions
@@ -76,7 +76,7 @@ class Model(NamedTuple):
 
     layers: Array
     weights: Array  # flat; the last is `deadwood_cost`
-    turned: Array  # the same, with each matrix transposed
+    transposed: Array  # the same, with each matrix transposed
     gradient: Array
     workspace: Array  # it starts with a row of zeros as long as any layer's
 
@@ -112,15 +112,15 @@ def _factors(model: Model, number: int, n: int) -> Array:
 def _apply(model: Model, number: int, n: int) -> None:
     """A card layer's bias is what the scatter layer before it made of the summary."""
     layer, inputs, outputs = model.layers[number], _inputs(model, number, n), _outputs(model, number, n)
-    turned = matrix_at(model.turned, layer.weight, layer.inputs, layer.outputs)
+    transposed = matrix_at(model.transposed, layer.weight, layer.inputs, layer.outputs)
     if layer.bias == NO_BIAS:
-        multiply(inputs, turned, _outputs(model, number - 1, n), ROW_OF_DECISION, outputs)
+        multiply(inputs, transposed, _outputs(model, number - 1, n), ROW_OF_DECISION, outputs)
         return
     bias = matrix_at(model.weights, layer.bias, 1, layer.outputs)
     if layer.outputs < GRAIN:
         multiply_narrow(inputs, matrix_at(model.weights, layer.weight, layer.outputs, layer.inputs), bias, outputs)
     else:
-        multiply(inputs, turned, bias, FIRST_ROW, outputs)
+        multiply(inputs, transposed, bias, FIRST_ROW, outputs)
 
 
 @entry
@@ -264,7 +264,7 @@ def think(model: Model, first: int, last: int, rows: Rows) -> None:
 
 
 @entry
-def play_alone(model: Model, start: int, stop: int, stream: np.uint64, tables: Tables, rows: Rows) -> None:
+def play_alone(model: Model, start: int, stop: int, stream: np.uint64, tables: InPlay, rows: Rows) -> None:
     """A whole rollout of games `start` to `stop`, with the network in both seats."""
     games = len(tables.games)
     for step in range(len(rows.decisions) // games):

@@ -21,12 +21,12 @@ from .vectors import FLOATS, matrix_at, store, zeros
 _GRID = 1 << 23  # a uniform number is one of this many
 
 
-class Tables(NamedTuple):
+class InPlay(NamedTuple):
     """The games in play."""
 
     games: Array
     prospects: Array  # (games, seat)
-    rules: Array
+    rule_array: Array
 
 
 class Rows(NamedTuple):
@@ -52,19 +52,19 @@ def _clear(floats: Array, row: int, size: int) -> None:
 
 
 @entry
-def describe(start: int, stop: int, step: int, tables: Tables, rows: Rows) -> None:
-    terms = tables.rules[0]
+def describe(start: int, stop: int, step: int, tables: InPlay, rows: Rows) -> None:
+    rules = tables.rule_array[0]
     for i in range(start, stop):
         game, row = tables.games[i], step * len(tables.games) + i
         _clear(rows.card_floats, row, CHOICES * CARD_FEATURES)
         _clear(rows.hidden_floats, row, HIDDEN_FEATURES)
-        describe_cards(game, terms, rows.cards[row])
-        describe_table(game, terms, rows.table[row])
-        describe_hidden(game, tables.prospects[i], terms, rows.hidden[row])
+        describe_cards(game, rules, rows.cards[row])
+        describe_table(game, rules, rows.table[row])
+        describe_hidden(game, tables.prospects[i], rules, rows.hidden[row])
         decision = rows.decisions[row]
         decision.seat = game.mover
-        write_scores(game, game.mover, terms, decision.scores)
-        list_options(game, terms, decision)
+        write_scores(game, game.mover, rules, decision.scores)
+        list_options(game, rules, decision)
 
 
 @kernel
@@ -100,26 +100,26 @@ def choose(first: int, last: int, stream: np.uint64, decisions: Array) -> None:
 
 
 @entry
-def advance(start: int, stop: int, step: int, tables: Tables, rows: Rows) -> None:
+def advance(start: int, stop: int, step: int, tables: InPlay, rows: Rows) -> None:
     """Play each decision's action, and note what came of it. A finished match makes way for the next."""
-    terms = tables.rules[0]
+    rules = tables.rule_array[0]
     for i in range(start, stop):
         game, prospects, row = tables.games[i], tables.prospects[i], step * len(tables.games) + i
         decision, seat = rows.decisions[row], game.mover
         _clear(rows.luck_floats, row, LUCK_FEATURES)
         rows.luck[row].one = 1
         if decision.action == DRAW_STOCK and game.stock_size > 0:
-            describe_luck(game, prospects, terms, rows.luck[row])
-        decision.ended_round = play(game, np.int64(decision.action), terms)  # type: ignore[arg-type]
+            describe_luck(game, prospects, rules, rows.luck[row])
+        decision.ended_round = play(game, np.int64(decision.action), rules)  # type: ignore[arg-type]
         decision.ended_match = game.phase == OVER
         if decision.ended_round:
-            write_scores(game, seat, terms, decision.next_scores)
+            write_scores(game, seat, rules, decision.next_scores)
             decision.result = 0 if game.winner == NOBODY else 1 if game.winner == seat else -1
             if decision.ended_match:
                 game.match += NEXT_MATCH
-                start_match(game, terms)
+                start_match(game, rules)
             else:
-                deal(game, terms)
+                deal(game, rules)
 
 
 @entry

@@ -169,8 +169,8 @@ def multiply_block(
             ]
             for row in down
         ]
-        terms = builder.extract_value(context.make_array(_MATRIX)(context, builder, args[1]).shape, 0)
-        with cgutils.for_range(builder, terms) as term:
+        rules = builder.extract_value(context.make_array(_MATRIX)(context, builder, args[1]).shape, 0)
+        with cgutils.for_range(builder, rules) as term:
             factors = [builder.load(at, align=4) for at in addresses(1, term.index)]
             for row, row_sums in zip(down, sums, strict=True):
                 scale = _repeated(builder, builder.load(_address(context, builder, _MATRIX, args[0], row, term.index)))
