@@ -11,7 +11,7 @@ from ._core import games as _games
 from ._core import old_formats as _old_formats
 from ._core import rules as _rules
 from ._core.arguments import IllegalAction
-from ._core.cards import format_hand, parse_hand
+from ._core.cards import Card, format_hand, parse_hand
 from ._core.games import Games, Outcome
 from ._core.hands import Arrangement, Settlement, arrange, deadwood, settle
 from ._core.layout import ENV_ID as _ENV_ID
@@ -26,6 +26,7 @@ from ._records.tables import read_table
 __version__ = "1.1.0"
 __all__ = [
     "Arrangement",
+    "Card",
     "Driver",
     "Games",
     "GymEnv",

@@ -1,5 +1,6 @@
 """What a seat knows, in the game's words."""
 
+import itertools
 import pickle
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 import chinchon_agents as ca
 import chinchon_env as ce
 from chinchon_env.kernels import state_of
-from helpers import AT, GREEDY, STOCK, TAKE, Drawer, act, advance, close, discard, plane, play
+from helpers import AT, GREEDY, STOCK, TAKE, VARIED_RULES, Drawer, act, advance, close, discard, plane, play
 
 pytestmark = pytest.mark.kernels
 
@@ -146,3 +147,32 @@ def test_a_move_is_read_as_people_type_it(cards, action, typed):
 def test_a_move_that_is_illegal_or_unclear_gets_its_cause(cards, move, cause):
     with pytest.raises(ce.IllegalAction, match=cause):
         position(**cards).action(move)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("rules", VARIED_RULES[:5], ids=range(5))
+def test_outs_and_the_deadwood_after_a_draw_are_what_trying_every_card_gives(rules):
+    games, player = ce.Games(40, seed=5, rules=rules), ca.load("lookahead", rules=rules)
+    for steps in (2, 1, 6):
+        advance(games, steps, player)
+        for position in map(games.position, np.flatnonzero(games.to_move >= 0).tolist()):
+            hand, seen = list(position.hand), [*position.hand, *position.pile, *position.their_known]
+            unseen = [card for card in range(41) if seen.count(card) < (rules.jokers if card == 40 else 1)]
+            pairs = list(itertools.combinations(hand, 2))
+            melding = [
+                card for card in unseen if any(ce.arrange([*pair, card]).melds for pair in pairs if pair != (40, 40))
+            ]
+            assert position.outs == tuple(melding)
+            for card in unseen[::3]:
+                sevens = np.array([ce.parse_hand(seven) for seven in itertools.combinations([*hand, card], 7)])
+                assert position.deadwood_after(card) == ce.deadwood(sevens, rules=rules).min()
+
+
+def test_a_card_that_would_break_a_meld_to_make_another_is_an_out_too():
+    position = ce.Games.from_position(hand="4o 4c 4e 5c 1e 2b 7o", up_card="6c").position()
+    assert ce.format_hand(position.outs) == "3c 4b *"
+    assert (position.deadwood, position.deadwood_after("4 de bastos")) == (15, 8)
+    assert position.deadwood_after(position.up_card) == 4 + 4 + 1 + 2
+    for wrong, cause in (("4o", "in the hand already"), ("1o 2o", "one card"), (None, "whole number")):
+        with pytest.raises(ValueError, match=cause):
+            position.deadwood_after(wrong)

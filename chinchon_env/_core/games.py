@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..kernels import batch, terms_of
 from ..kernels.deck import PLAYERS
 from ..kernels.layout import ACTIONS, OBSERVATION_SIZE, PACKED_SIZE
-from ..kernels.state import GAME
+from ..kernels.state import ALL_PLACED, GAME
 from ..plumbing import Refusal, as_array, derive_seed, float_rows, integers, one_of, whole_number
 from . import pickles, set_up
 from .arguments import (
@@ -95,6 +95,7 @@ class Games:
         self._rules, self._episode, self._reward = Rules.parse(rules), episode, reward
         self._rule_array = terms_of(self._rules, episode, reward)
         self._state, self._history, self._all = state, history, np.arange(len(state))
+        self._placed: NDArray[Any] | None = None  # of PLACED, if some hidden cards were dealt with no regard to play
 
     @classmethod
     def _of(
@@ -132,7 +133,7 @@ class Games:
         """
         rows = float_rows("observations", observation, OBSERVATION_SIZE)
         games = cls._of(_blank_state(len(rows)), seed, threads=threads, rules=rules, episode=episode, reward=reward)
-        set_up.guess_at(games._state, rows, their_hands, games._rule_array)
+        games._placed = set_up.guess_at(games._state, rows, their_hands, games._rule_array)
         return games
 
     @classmethod
@@ -172,7 +173,7 @@ class Games:
             "passes": (my_passes, their_passes),
         }
         placed = set_up.Placed.read(hand, their_hand, up_card, pile, stock, history, scores, turn)
-        placed.set_up(games._state, games._rule_array)
+        games._placed = placed.set_up(games._state, games._rule_array)
         return games
 
     def __len__(self) -> int:
@@ -227,6 +228,7 @@ class Games:
         vars(games).update(vars(self))
         games._state, games._all = self._state.take(rows), np.arange(len(rows))
         games._history = self._history and self._history.take(rows)
+        games._placed = None if self._placed is None else self._placed[rows]
         return games
 
     def copy(self) -> Self:
@@ -238,13 +240,15 @@ class Games:
     def __getstate__(self) -> dict[str, Any]:
         history = self._history and (self._history.moves, self._history.counts)
         options = {"threads": self._threads, "rules": self._rules, "episode": self._episode, "reward": self._reward}
-        return {"version": pickles.VERSION, "fields": pickles.fields_of(self._state), "history": history, **options}
+        kept = {"fields": pickles.fields_of(self._state), "history": history, "placed": self._placed}
+        return {"version": pickles.VERSION, **kept, **options}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         stored = pickles.upgraded(stored)
         history = stored["history"] and History(*map(np.array, stored["history"]))
         options = (stored[name] for name in ("threads", "rules", "episode", "reward"))
         self._adopt(pickles.state_from(stored["fields"]), history, *options)
+        self._placed = None if stored.get("placed") is None else np.array(stored["placed"])
 
     def observe(
         self,
@@ -305,6 +309,8 @@ class Games:
         batch.reset(self._state, chosen, _NONE if match is None else self._match_ids(match, chosen), self._rule_array)
         if self._history:
             self._history.counts[chosen] = 0
+        if self._placed is not None:
+            self._placed[chosen] = ALL_PLACED
 
     def position(self, game: int = 0, seat: int | None = None) -> Position:
         """What `seat` knows of one game, in the game's words. By default the seat is the mover."""

@@ -6,8 +6,8 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels import solver, terms_of
-from ..kernels.deck import HAND_SIZE, JOKER, RANKS
+from ..kernels import prospects, solver, terms_of
+from ..kernels.deck import CARDS, HAND_SIZE, JOKER, RANKS
 from ..kernels.state import KINDS, NO_FAULT
 from ..plumbing import Refusal, plain
 from .cards import HandLike, cards_of, format_cards, hand_of, to_hand
@@ -121,6 +121,19 @@ def arrange(hand: HandLike, *, rules: RulesLike = None) -> Arrangement:
 def without_each(hand: int, rules: Rules) -> dict[int, Arrangement]:
     """What is left of eight cards after each discard."""
     return {card: arrange(_less(hand, 1 << card), rules=rules) for card in cards_of(hand)}
+
+
+def deadwood_after(hand: int, card: int, rules: Rules) -> int:
+    """After drawing a card and making the best discard. Eight cards first make the discard that suits it best."""
+    cards = cards_of(hand)
+    if card != JOKER and card in cards:
+        raise Refusal(f"{format_cards([card])} is in the hand already, so it cannot be drawn")
+    _check_jokers((*cards, card), rules)
+    after, least = np.empty(CARDS, np.int64), []
+    for kept in [hand] if len(cards) == HAND_SIZE else [hand_of(_less(hand, 1 << own)) for own in cards]:
+        prospects.foresee(kept, 1 << card, after, terms_of(rules)[0])
+        least.append(int(after[card]))
+    return min(least)
 
 
 def arrange_held(hand: int, rules: Rules) -> Arrangement:

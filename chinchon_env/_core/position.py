@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels import layout as at
+from ..kernels import prospects
 from ..kernels.deck import CARDS, HAND_SIZE, JOKER
 from ..kernels.jit import uncompiled
 from ..kernels.play import mover_at
@@ -15,8 +16,8 @@ from ..kernels.state import OVER, Game
 from ..plumbing import Refusal, brief
 from . import words
 from .arguments import IllegalAction, illegal_action, refuse_card
-from .cards import DECK, Card, format_cards, hand_of
-from .hands import Arrangement, arrange_held
+from .cards import DECK, Card, cards_of, format_cards, hand_of, to_cards
+from .hands import Arrangement, arrange_held, deadwood_after
 from .layout import ACTION_NAMES, ACTION_OF, Masks, Observations
 from .rules import Rules
 
@@ -92,6 +93,22 @@ class Position:
     def deadwood(self) -> int:
         """With eight cards, after the best discard."""
         return self._scalar(at.DEADWOOD)
+
+    @property
+    def outs(self) -> Cards:
+        """The unseen cards that would make or join a meld in this hand, lowest first. A joker is listed once."""
+        seen = [*self.hand, *self._pile, *self.their_known]
+        found = cards_of(prospects.outs(hand_of(self.hand)))
+        return tuple(DECK[card] for card in found if seen.count(card) < (self._rules.jokers if card == JOKER else 1))
+
+    def deadwood_after(self, card: str | int) -> int:
+        """The deadwood after drawing `card`, such as `position.up_card` or "7c", and making the best discard.
+
+        With eight cards, that comes after the discard that suits it best. A card that is held is refused.
+        """
+        if len(cards := to_cards([card])) != 1:
+            raise Refusal(f"{brief(card)} must be one card")
+        return deadwood_after(hand_of(self.hand), cards[0], self._rules)
 
     @property
     def up_card(self) -> Card | None:

@@ -11,7 +11,7 @@ from ..kernels import complete, guess, possible
 from ..kernels import layout as at
 from ..kernels.deck import HAND_SIZE, JOKER, PLAYERS
 from ..kernels.possible import ME, THEM
-from ..kernels.state import DISCARDING, DRAWING
+from ..kernels.state import DISCARDING, DRAWING, PLACED
 from ..plumbing import Refusal, brief, integers, whole_number
 from .cards import Card, cards_of, format_cards, hand_of, to_cards, to_hand
 from .rules import LIMITS
@@ -28,13 +28,22 @@ def _hands(given: object, n: int) -> NDArray[np.int64]:
     return integers("their_hands", given, n)
 
 
-def guess_at(state: NDArray[Any], rows: NDArray[np.float32], their_hands: object, rule_array: NDArray[Any]) -> None:
+def guess_at(state: NDArray[Any], rows: NDArray[np.float32], their_hands: object, rule_array: NDArray[Any]) -> Any:
+    """Returns the PLACED records, unless their hands are given."""
     hands = np.empty(0, np.int64) if their_hands is None else _hands(their_hands, len(rows))
     row, fault = guess.guess(rows, hands, state, rule_array, np.empty(at.OBSERVATION_SIZE, np.float32))
     if fault >= possible.NOT_CARDS:
         raise Refusal(f"their_hands[{row}] does not fit observation {row}: {possible.FAULTS[fault]}")
     if fault != possible.SOUND:
         raise Refusal(f"no game could show observation {row}: {possible.FAULTS[fault]}")
+    return _placed(state, (state["hands"][:, ME], 0), 0) if their_hands is None else None
+
+
+def _placed(state: NDArray[Any], hands: Sequence[Any], stock: int) -> NDArray[Any]:
+    placed = np.empty(len(state), PLACED)
+    placed["hands"][:, ME], placed["hands"][:, THEM] = hands
+    placed["open_stock"] = state["stock_size"] - stock
+    return placed
 
 
 def _with(cards: Sequence[int], others: Sequence[int]) -> list[int]:
@@ -121,8 +130,8 @@ class Placed:
             if card != JOKER and card in self.hands[ME] + self.hands[THEM]
         ]
 
-    def set_up(self, state: NDArray[Any], rule_array: NDArray[Any]) -> None:
-        """Write the position into seeded games, and deal each game the cards that it leaves open."""
+    def set_up(self, state: NDArray[Any], rule_array: NDArray[Any]) -> NDArray[Any]:
+        """Write the position into seeded games, and deal each what it leaves open. Returns their PLACED records."""
         placed = [*self.hands[ME], *self.hands[THEM], *self.up_card, *self.buried, *self.stock]
         if (jokers := cards_of(hand_of(placed)).count(JOKER)) > rule_array["jokers"][0]:
             raise Refusal(f"too many jokers: these rules have {rule_array['jokers'][0]}, and there are {jokers}")
@@ -141,3 +150,4 @@ class Placed:
             )
         if fault != possible.SOUND:
             raise Refusal(f"no game could reach this position: {possible.FAULTS[fault]}")
+        return _placed(state, [hand_of(cards) for cards in self.hands], len(self.stock))

@@ -21,6 +21,12 @@ def state_of(games: Any) -> NDArray[Any]:
     return state
 
 
+def placed_in(games: Any) -> NDArray[Any] | None:
+    """The PLACED records of a `Games` that was set up with cards left open. They hold for its first round."""
+    placed: NDArray[Any] | None = games._placed
+    return placed
+
+
 def card_points(rules: Any) -> list[int]:
     """What each card costs when it is loose, by card number."""
     return [*range(1, RANKS - FACES + 1), *rules.face_points] * SUITS + [rules.joker_points]

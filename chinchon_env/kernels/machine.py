@@ -94,6 +94,21 @@ def spread(typing: Any, row: Any, start: Any, bits: Any, size: Any) -> Any:
 
 
 @instruction
+def collect(typing: Any, row: Any, start: Any, size: Any) -> Any:
+    """The inverse of `spread`, for floats: a bit for each of `row[start:start + size]` that is above zero."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        n = size.literal_value
+        values = ir.VectorType(context.get_data_type(row.dtype), n)
+        loaded = builder.load(_address(context, builder, row, args[0], args[1], n, values), align=1)
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", loaded, values(None)), ir.IntType(n)), _WORD)
+
+    return types.int64(row, types.int64, size), generate
+
+
+@instruction
 def get_word(typing: Any, row: Any, word: Any) -> Any:
     """One of the 64-bit words in an array of bytes, which need not be aligned."""
 

@@ -9,7 +9,7 @@ from . import layout
 from .deck import CARDS, CHOICES, JOKER, NATURALS, NO_CARD, ONE_JOKER, jokers_in, lowest_card
 from .jit import kernel
 from .layout import ACTIONS, CHECK_FACTORS, CHECK_WORD, FIELD_BITS, FIELDS, SCORES_WORD, TABLE_WORD, WITHOUT_WORD
-from .machine import prefetch, scratch, spread
+from .machine import collect, prefetch, scratch, spread
 from .play import may_close, up_card
 from .state import DISCARDING, DRAWING, Array, Game, RuleRecord
 
@@ -73,10 +73,8 @@ def _write_plane(row: Array, start: int, cards: int) -> None:
 @kernel
 def read_plane(row: Array, start: int) -> int:
     """The cards on a plane, as bits. Whatever the floats are, the result is a set of cards."""
-    cards = int(row[start + JOKER] > 1) << (JOKER + 1)
-    for card in range(CARDS):
-        cards |= int(row[start + card] > 0) << card
-    return cards
+    jokers = int(row[start + JOKER] > 0) | int(row[start + JOKER] > 1) << 1
+    return int(collect(row, start, 32) | collect(row, start + 32, 8) << 32 | jokers << JOKER)
 
 
 @kernel

@@ -102,7 +102,7 @@ class Advice(Report, _Grounded):
     def other_rules(self) -> bool:
         """Whether the agent's network learned other rules than the position's."""
         grounds = self._grounds
-        return bool(grounds and grounds.policy and grounds.policy._learned_other(grounds.position.rules))
+        return bool(grounds and grounds.policy and grounds.policy.learned_other(grounds.position.rules))
 
     @property
     def their_cards(self) -> NDArray[np.float64] | None:
@@ -136,8 +136,8 @@ class Advice(Report, _Grounded):
 
 def _judge(agent: Any, name: str, position: Position) -> Scores:
     row, mask = as_batch(position)
-    if hasattr(agent, "_judge"):
-        scores: Scores = agent._judge(position)
+    if hasattr(agent, "judge"):
+        scores: Scores = agent.judge(position)
         if isinstance(agent, Policy) and scores.win_chance is not None:  # which holds under another score limit too
             return scores._replace(win_chance=Engine(agent, agent, position.rules).chance(row, mask))
         return scores

@@ -166,5 +166,5 @@ def compare(
     chances = {name: rate(own) for name, own in results.items()}
     gains = {name: _mean(own - first) for name, own in results.items()}
     policies = map(policy_of, (opponent, *(agent for _, agent in read.values())))
-    other_rules = any(policy._learned_other(games.rules) for policy in policies if policy)
+    other_rules = any(policy.learned_other(games.rules) for policy in policies if policy)
     return Comparison(name_of(against), results, chances, gains, games.rules, rounds, other_rules)

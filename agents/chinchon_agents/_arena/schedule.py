@@ -76,11 +76,11 @@ class Contest:
         pairs, agents = self.matches // PAIR, [entrant.agent for entrant in self.entrants]
         light = not self.recorded and not any(entrant.sha256 for entrant in self.entrants)
         most = _MOST_WITH_LUCK if self.luck else _MOST_FOR_BASELINES if light else _MOST_PAIRS
-        quick = all(_ours(agent, "_quick_and_sure") for agent in agents)
+        quick = all(_ours(agent, "quick_and_sure") for agent in agents)
         if quick:
             size = min(-(-pairs // (1 if workers == 1 else 2 * workers)), most)
         else:
-            slow = any(_ours(agent, "_slow") or ce.Driver(agent).form == "player" for agent in agents)
+            slow = any(_ours(agent, "slow") or ce.Driver(agent).form == "player" for agent in agents)
             size = min(pairs // _LEAST_CHUNKS, _MOST_IF_SLOW if slow else _MOST_PAIRS)
         start = 0
         while start < pairs:

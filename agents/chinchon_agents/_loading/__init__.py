@@ -46,7 +46,7 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
     """
     rules = Rules.parse(rules)
     made = load_quietly(agent, seed, rules, **options)
-    if (policy := policy_of(made)) and policy._learned_other(rules):
+    if (policy := policy_of(made)) and policy.learned_other(rules):
         warnings.warn(
             f"{policy.name} was trained under other rules: it plays legally, but maybe not well", stacklevel=2
         )
@@ -64,7 +64,7 @@ def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options:
     if not isinstance(agent, str | os.PathLike):
         _allow(options, "an agent that is already made")
         ours = isinstance(agent, Lookahead | Search | Master)
-        return cast(Any, agent)._under(rules) if ours else _checked(agent)
+        return cast(Any, agent).under(rules) if ours else _checked(agent)
     name = name_of(agent)
     if len(name) > MAX_NAME or not name.isprintable():
         raise Refusal(f"an agent's name must be printable and at most {MAX_NAME:,} characters, not {brief(name)}")

@@ -4,7 +4,7 @@ import abc
 import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias, cast
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,6 +71,42 @@ class Scores(NamedTuple):
     win_chance: float | None = None
     cost_errors: NDArray[np.float64] | None = None  # of each value's distance from the best
     choice: int | None = None  # which comes first among equal values
+
+
+class Bot:
+    """What one of our own agents declares of itself, beyond `act`. The arena and the analysis ask only this.
+
+    The defaults are all that is known of anybody else's agent: see `as_bot`.
+    """
+
+    name = ""
+    #: Of the policy file that it plays by.
+    sha256: str | None = None
+    #: Whether it takes microseconds a decision and uses no chance, so that any batches give the same result.
+    quick_and_sure = False
+    #: Whether it takes milliseconds or more.
+    slow = False
+
+    @property
+    def lasting_name(self) -> str | None:
+        """With its options, and never by an alias or a path. Bots of one such name and `sha256` are the same."""
+        return self.name or None
+
+    def learned_other(self, rules: ce.Rules) -> bool:
+        """Whether it plays by a network that was trained under other rules than these."""
+        return False
+
+    def under(self, rules: ce.Rules) -> Self:
+        """Itself, or if it was made for other rules, one like it for these."""
+        return self
+
+    def judge(self, position: ce.Position) -> Scores | None:
+        """A number for each legal move, if it has one."""
+        return None
+
+
+def as_bot(agent: object) -> Bot:
+    return agent if isinstance(agent, Bot) else Bot()
 
 
 def as_batch(position: ce.Position) -> tuple[Observations, Masks]:

@@ -1,5 +1,7 @@
 """The three simple agents: `random`, `greedy` and `lookahead`."""
 
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,11 +9,11 @@ from chinchon_env import Position, Rules
 from chinchon_env.kernels import terms_of
 from chinchon_env.plumbing import derive_seed
 
-from .agent import SCORE, Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
+from .agent import SCORE, Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .kernels import baselines
 
 
-class Random:
+class Random(Bot):
     """Plays uniformly among the legal actions."""
 
     name = "random"
@@ -29,11 +31,11 @@ class Random:
         return checked_choices(masks, actions)
 
 
-class Greedy:
+class Greedy(Bot):
     """Takes the up-card only if that lowers its deadwood, discards for least deadwood, and closes as soon as it can."""
 
     name = "greedy"
-    _quick_and_sure = True
+    quick_and_sure = True
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
@@ -42,17 +44,17 @@ class Greedy:
         return checked_choices(masks, actions)
 
 
-class Lookahead:
+class Lookahead(Bot):
     """Counts cards, and keeps the hand with the best prospects over one more draw from those it has not seen."""
 
     name = "lookahead"
-    _quick_and_sure = True
+    quick_and_sure = True
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
 
-    def _under(self, rules: Rules) -> "Lookahead":
-        return self if rules == self._rules else Lookahead(rules)
+    def under(self, rules: Rules) -> Self:
+        return self if rules == self._rules else type(self)(rules)
 
     def _scores(self, rows: Observations, masks: Masks) -> NDArray[np.float64]:
         scores = np.empty(masks.shape)
@@ -63,6 +65,6 @@ class Lookahead:
         rows, masks = checked_rows(observation, action_mask)
         return checked_choices(masks, self._scores(rows, masks).argmax(axis=1))
 
-    def _judge(self, position: Position) -> Scores:
+    def judge(self, position: Position) -> Scores:
         scores = self._scores(*as_batch(position))[0]
         return Scores(SCORE, np.where(scores > baselines.RULED_OUT, scores, -np.inf))

@@ -13,7 +13,7 @@ from chinchon_env.kernels.deck import CARDS
 from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
 from chinchon_env.plumbing import Refusal, as_array, brief, derive_seed, real_number
 
-from .agent import Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
+from .agent import Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .policy_file import OUTPUTS, PolicyFile
 
 _ROWS_AT_ONCE = 256  # keeps a network's activations in the processor's cache
@@ -34,7 +34,7 @@ class Evaluation:
     """(n, 41): how many of each card the opponent is expected to hold, if the network gives a belief."""
 
 
-class Policy:
+class Policy(Bot):
     """Applies the mask to a network's logits, and plays the best action or samples at `temperature`.
 
     `load` makes one from a policy file. `forward` is such a file's bytes, or any function from observations (n, 419)
@@ -83,13 +83,13 @@ class Policy:
         return dict(self._file.metadata) if self._file else {}
 
     @property
-    def _quick_and_sure(self) -> bool:
+    def quick_and_sure(self) -> bool:
         return self._file is not None and not self._temperature
 
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, "policy"))
 
-    def _learned_other(self, rules: Rules) -> bool:
+    def learned_other(self, rules: Rules) -> bool:
         return self.rules not in (None, rules)
 
     def _call(self, rows: Observations, *, belief: bool) -> dict[str, NDArray[Any]]:
@@ -155,7 +155,7 @@ class Policy:
         total = weights.sum(axis=1, keepdims=True).clip(1)  # the best action weighs 1, if there is any
         return Evaluation(weights / total, outputs.get("value"), outputs.get("belief"))
 
-    def _judge(self, position: Position) -> Scores:
+    def judge(self, position: Position) -> Scores:
         judged = self._evaluate(*as_batch(position), belief=False)
         chance = None if judged.value is None else float(np.clip((1 + judged.value[0]) / 2, 0, 1))
         return Scores("probability", judged.probabilities[0], None, chance)

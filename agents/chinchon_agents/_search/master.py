@@ -26,7 +26,7 @@ class Master:
     """Where its policy is unsure, it plays the likely moves out on up to `guesses` guesses at the hidden cards."""
 
     name = "master"
-    _slow = True
+    slow = True
 
     def __init__(
         self, policy: Policy, stand_in: Policy, rules: Rules, seed: int | None, guesses: int | None = None
@@ -38,7 +38,7 @@ class Master:
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, self.name))
 
-    def _under(self, rules: Rules) -> "Master":
+    def under(self, rules: Rules) -> "Master":
         return self if rules == self._engine.rules else self._copy(rules, int(self._generator.integers(1 << 62)))
 
     def _copy(self, rules: Rules, seed: int | None) -> "Master":
@@ -66,7 +66,7 @@ class Master:
             racing = [trial for trial in racing if verdicts.prune(trial, _HOPE_A_GUESS * done)]
         return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
 
-    def _judge(self, position: Position) -> Scores:
+    def judge(self, position: Position) -> Scores:
         [trial] = self._engine.trials(*as_batch(position), position.round)
         for _ in range(_STAGES_TO_ADVISE):
             self._play([trial], self._guesses * _PLAYOUTS_TO_ADVISE // _STAGES_TO_ADVISE // max(trial.live.sum(), 2))

@@ -75,7 +75,7 @@ class Engine:
 
     @property
     def other_rules(self) -> bool:
-        return self.policy._learned_other(self.rules)
+        return self.policy.learned_other(self.rules)
 
     def _ask(self, policy: Policy, rows: Observations, masks: Masks, *, belief: bool = False) -> dict[str, Floats]:
         """A network that learned another score limit is shown the scores that are as far from its own."""

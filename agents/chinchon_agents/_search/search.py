@@ -23,7 +23,7 @@ class Search:
     """Guesses the hidden cards up to `guesses` times, and plays each candidate action out to the end of the round."""
 
     name = "search"
-    _slow = True
+    slow = True
 
     def __init__(self, rules: Rules, seed: int | None, guesses: int = GUESSES) -> None:
         self._rules, self._guesses = rules, whole_number("guesses", guesses, 2, MAX_GUESSES)
@@ -32,7 +32,7 @@ class Search:
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, self.name))
 
-    def _under(self, rules: Rules) -> "Search":
+    def under(self, rules: Rules) -> "Search":
         return self if rules == self._rules else Search(rules, int(self._generator.integers(1 << 62)), self._guesses)
 
     def _search(
@@ -56,7 +56,7 @@ class Search:
         rows, masks = checked_rows(observation, action_mask)
         return checked_choices(masks, self._search(rows, masks, everything=False)[0])
 
-    def _judge(self, position: Position) -> Scores:
+    def judge(self, position: Position) -> Scores:
         _, candidates, chances = self._search(*as_batch(position), everything=True, round=position.round)
         legal, chains = candidates[: len(position.legal)], min(search.CHAINS, self._guesses)
         means = np.array([chances[: len(legal), chain :: search.CHAINS].mean(axis=1) for chain in range(chains)])

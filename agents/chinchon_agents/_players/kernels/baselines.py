@@ -1,13 +1,14 @@
 """How `random`, `greedy` and `lookahead` choose. They read an observation and its mask, and nothing else."""
 
 from chinchon_env.kernels import layout
-from chinchon_env.kernels.deck import CARDS, CHOICES, HAND_SIZE, join, less, lowest_card
+from chinchon_env.kernels.deck import CARDS, HAND_SIZE, less, lowest_card
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.kernels.machine import count, scratch
-from chinchon_env.kernels.melds import deadwood_of, weigh_discards
+from chinchon_env.kernels.melds import deadwood_of
 from chinchon_env.kernels.observe import read_plane
 from chinchon_env.kernels.possible import unseen_cards
+from chinchon_env.kernels.prospects import foresee
 from chinchon_env.kernels.showdown import closer_points, kind_of
 from chinchon_env.kernels.state import CHINCHON, JOKER_CHINCHON, Array, RuleRecord
 
@@ -69,15 +70,16 @@ def _prospects(hand: int, unseen: int, rules: RuleRecord) -> float:
     """The mean burden of seven cards after one more draw from the unseen cards, and the best discard."""
     if unseen == 0:
         return _burden(deadwood_of(hand, rules), rules)
-    without = scratch(CHOICES)
+    after = scratch(CARDS)
+    foresee(hand, unseen, after, rules)
     total, rest = 0.0, unseen
     while rest:
-        total += _burden(weigh_discards(join(hand, 1 << lowest_card(rest)), without, rules), rules)
+        total += _burden(after[lowest_card(rest)], rules)
         rest &= rest - 1
     return float(total / count(unseen))
 
 
-@kernel
+@entry
 def score_lookahead(row: Array, mask: Array, scores: Array, rules: RuleRecord) -> None:
     """Write what each legal action is worth, in points. The others get RULED_OUT."""
     for action in range(layout.ACTIONS):
