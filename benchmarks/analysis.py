@@ -6,11 +6,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+from chinchon_agents._search.belief import counts_of
 
 import chinchon_agents as ca
 import chinchon_env as ce
 from chinchon_agents._players.kernels import search
-from chinchon_agents._search.belief import counts_of
 from chinchon_env.kernels import entry, terms_of
 from chinchon_env.kernels.chance import branch, shuffle
 from chinchon_env.kernels.deck import list_cards

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from chinchon_agents._search.belief import counts_of
 
 import chinchon_agents as ca
 import chinchon_env as ce
 from chinchon_agents._search import verdicts
-from chinchon_agents._search.belief import counts_of
 from helpers import AT, TAKE, VARIED_RULES, advance, close, discard, linear_policy
 
 pytestmark = pytest.mark.kernels

@@ -14,6 +14,8 @@ from rich.text import Text
 from chinchon_env import Rules
 from chinchon_env.plumbing import printable
 
+MARGINS = "± is half a 95% interval."
+
 
 class Grid(NamedTuple):
     header: Sequence[str]
@@ -28,6 +30,11 @@ def percent(share: float) -> str:
     if tenths in (0, 1000) and 0 < share < 1:
         return ">99.9%" if tenths else "<0.1%"
     return f"{tenths / 10:.1f}%"
+
+
+def margin(standard_error: float) -> float:
+    """What follows ±, wherever one is shown."""
+    return 1.96 * standard_error
 
 
 def house_rules(rules: Rules) -> list[str]:

@@ -6,6 +6,7 @@ A triple is three natural cards that make a meld. Every card of a longer meld is
 from .deck import (
     ACES,
     CHOICES,
+    HAND_SIZE,
     JOKER,
     NATURALS,
     ONE_JOKER,
@@ -19,7 +20,7 @@ from .deck import (
 )
 from .jit import entry, kernel
 from .machine import scratch
-from .melds import is_meld, place_of, weigh_discards
+from .melds import place_of, weigh_discards
 from .state import Array, RuleRecord
 
 _UNKNOWN = -1
@@ -79,10 +80,10 @@ def foresee(hand: int, cards: int, after: Array, rules: RuleRecord) -> None:
 @entry
 def chinchon_discards(hand: int) -> int:
     """Those of eight cards whose discard leaves a Chinchón."""
-    found, rest = 0, hand
-    while rest:
-        card = 1 << lowest_card(rest)
-        kept = less(hand, card)
-        found |= card if kept & ONE_JOKER == 0 and is_meld(kept) else 0
-        rest &= rest - 1
+    found, starts = 0, hand & NATURALS
+    for _ in range(HAND_SIZE - 1):
+        starts &= one_down(starts)
+    while starts:
+        found |= less(hand, (starts & -starts) * ((1 << HAND_SIZE) - 1))
+        starts &= starts - 1
     return found

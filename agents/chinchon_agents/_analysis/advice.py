@@ -10,20 +10,26 @@ from chinchon_env import Games, Position, Rules, format_hand
 from chinchon_env.plumbing import Refusal, brief
 
 from .._loading import AgentLike, RulesLike, load_quietly, name_of, policy_of
-from .._players.agent import ACTION_NAMES, SCORE, AgentError, Scores, as_batch, raised
+from .._players.agent import ACTION_NAMES, SCORE, AgentError, Scores, as_batch, as_bot, raised
 from .._players.policy import Policy
-from .._report import Grid, Report, house_rules, other_rules_note, percent
-from .._search.playouts import Engine
+from .._report import MARGINS, Grid, Report, house_rules, margin, other_rules_note, percent
+from .._search.search import Search
 from .reasons import Grounds, Reasons
 from .typed import read_position
 
 _MOST_OUTS, _LIKELY_CARDS = 9, 6  # that a table lists
+_PLAYOUTS = 4096
 
 
 class Move(NamedTuple):
+    """One legal move, as an adviser ranks it."""
+
     action: int
+    """Its number."""
     name: str
+    """As `Position.legal` has it."""
     value: float
+    """In the advice's `measure`: the higher, the better."""
     error: float | None
     """The standard error of `value`, if it is an estimate."""
 
@@ -31,11 +37,11 @@ class Move(NamedTuple):
 def _shown(move: Move, measure: str) -> str:
     if move.error is None:
         return "ruled out" if move.value == -np.inf else format(move.value, "+.2f" if measure == SCORE else ".1%")
-    return f"{percent(move.value)} ± {move.error:.1%}" if move.error else percent(move.value)
+    return f"{percent(move.value)} ± {max(margin(move.error), 0.001):.1%}" if move.error else percent(move.value)
 
 
 def _costs(reasons: Reasons) -> str:
-    return f"{reasons.cost:.2%} ± {reasons.error:.2%}" if reasons.cost or reasons.error else ""
+    return f"{reasons.cost:.2%} ± {margin(reasons.error):.2%}" if reasons.cost or reasons.error else ""
 
 
 def _outs(reasons: Reasons) -> str:
@@ -61,58 +67,42 @@ def _remarks(grounds: Grounds) -> list[str]:
     return [*_likely_cards(grounds), *remarks, *house_rules(grounds.position.rules)]
 
 
-class _Grounded:
-    """Keeps the grounds out of an `Advice`'s fields and `vars`, which are plain data that programs write as JSON."""
-
-    __slots__ = ("_kept",)
-
-    @property
-    def _grounds(self) -> Grounds | None:
-        return getattr(self, "_kept", None)
-
-    def __getstate__(self) -> tuple[dict[str, Any], Grounds | None]:
-        return vars(self), self._grounds
-
-    def __setstate__(self, state: tuple[dict[str, Any], Grounds | None]) -> None:
-        vars(self).update(state[0])
-        object.__setattr__(self, "_kept", state[1])
-
-
 @dataclasses.dataclass(frozen=True)
-class Advice(Report, _Grounded):
+class Advice(Report):
     """The legal moves, best first. Print it for a table. The reasons are worked out when they are first asked for."""
 
     agent: str
+    """The adviser's name."""
     moves: tuple[Move, ...]
+    """Every legal move, best first."""
     measure: str
     """What a move's value is: "probability", "chance of winning" or "score"."""
     win_chance: float | None
     """The agent's estimate that the mover wins the match, if it has one."""
+    _grounds: Grounds = dataclasses.field(compare=False, repr=False)
 
     @classmethod
     def _of(cls, agent: str, grounds: Grounds) -> Self:
         scores = grounds.scores
         errors = [None] * len(scores.values) if scores.errors is None else scores.errors.tolist()
         moves = (Move(one, ACTION_NAMES[one], float(scores.values[one]), errors[one]) for one in grounds.ranked)
-        advice = cls(agent, tuple(moves), scores.measure, scores.win_chance)
-        advice.__setstate__(({}, grounds))
-        return advice
+        return cls(agent, tuple(moves), scores.measure, scores.win_chance, grounds)
 
     @property
     def other_rules(self) -> bool:
         """Whether the agent's network learned other rules than the position's."""
         grounds = self._grounds
-        return bool(grounds and grounds.policy and grounds.policy.learned_other(grounds.position.rules))
+        return bool(grounds.policy and grounds.policy.learned_other(grounds.position.rules))
 
     @property
-    def their_cards(self) -> NDArray[np.float64] | None:
+    def their_cards(self) -> NDArray[np.float64]:
         """(41,): how many of each card the opponent is expected to hold, those that are known included."""
-        return self._grounds.opponent.their_cards.copy() if self._grounds else None
+        return self._grounds.opponent.their_cards.copy()
 
     @property
     def reasons(self) -> dict[str, Reasons]:
         """By a move's name: `cost` and its `error`, `deadwood`, `outs`, `closers`, and the chance of being `taken`."""
-        return dict(self._grounds.reasons) if self._grounds else {}
+        return dict(self._grounds.reasons)
 
     def _sections(self) -> list[str | Grid]:
         reasons = self.reasons.values()
@@ -129,17 +119,25 @@ class Advice(Report, _Grounded):
         return [
             f"{self.agent} ranks the moves{chance}:",
             Grid(list(shown), list(zip(*shown.values(), strict=True))),
-            *(_remarks(self._grounds) if self._grounds else ()),
+            *[MARGINS] * any(move.error for move in self.moves),
+            *_remarks(self._grounds),
             *other_rules_note(self.other_rules),
         ]
 
 
+def _played_out(policy: Policy, position: Position) -> float:
+    """The chance of winning after a policy's move. Its own value holds only under the rules that it learned."""
+    search = Search(policy, position.rules)
+    trial = search.trials(*as_batch(position), position.round)[0].afresh(0)
+    search.play([trial], _PLAYOUTS, np.random.default_rng(0))
+    return float(trial.chances[0].mean())
+
+
 def _judge(agent: Any, name: str, position: Position) -> Scores:
     row, mask = as_batch(position)
-    if hasattr(agent, "judge"):
-        scores: Scores = agent.judge(position)
-        if isinstance(agent, Policy) and scores.win_chance is not None:  # which holds under another score limit too
-            return scores._replace(win_chance=Engine(agent, agent, position.rules).chance(row, mask))
+    if scores := as_bot(agent).judge(position):
+        if isinstance(agent, Policy) and scores.win_chance is not None and agent.learned_other(position.rules):
+            return scores._replace(win_chance=_played_out(agent, position))
         return scores
     if not callable(getattr(agent, "score", None)):
         raise Refusal(
@@ -167,6 +165,9 @@ def advise(
     **position: Any,
 ) -> Advice:
     """Rank the legal moves of a position, given as the keywords of `Games.from_position`, a `Position` or one game.
+
+    `agent` is master, search, lookahead, a policy, or anything with a method `score(observation, action_mask)`. `seed`
+    fixes its guesses, and `rules` go with the keywords.
 
     >>> advise("master", hand="4c 5c 6c Qo Qe * 3b", up_card="7c", scores=(80, 95))
     """

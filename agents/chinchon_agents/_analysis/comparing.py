@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 import chinchon_env as ce
+from chinchon_env.kernels import state_of
 from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, reseed, show_progress, whole_number
 
 from .._arena.statistics import Estimate, Floats, rate, ratio
-from .._loading import AgentLike, load_quietly, name_of, policy_of, shipped_policy
-from .._players.agent import ACTION_NAMES, AgentError, raised
+from .._loading import AgentLike, load_quietly, name_of
+from .._players.agent import ACTION_NAMES, AgentError, as_bot, raised
+from .._players.policy import shipped_policy
 from .._report import Grid, Report, house_rules, other_rules_note, percent
-from .._search.odds import win_chance
-from .._search.playouts import Engine
-from .reasons import guessed_games
+from .._search.odds import chances_by_score
+from .._search.open_hands import guessed_games, with_likely_hands
+from .._search.search import Search
 
 _MAX_ROUNDS = 10_000
 _GUESSES = 1000  # at a position
@@ -28,6 +30,7 @@ class Comparison(Report):
     """How each plan did. Estimates have `value`, and `low` and `high` for a 95% interval. Print it for a table."""
 
     against: str
+    """The opponent's name."""
     results: dict[str, Floats] = dataclasses.field(compare=False)
     """By plan, for each game: 1 for a win, 0 for a loss, or the chance of winning where play was stopped."""
     chances: dict[str, Estimate]
@@ -35,6 +38,7 @@ class Comparison(Report):
     gains: dict[str, Estimate]
     """Each plan's chance less the first plan's. The deals are the same, so this is surer than either chance."""
     rules: ce.Rules
+    """Those of the games."""
     rounds: int | None
     """The rounds after which play was stopped, if it was."""
     other_rules: bool
@@ -108,7 +112,8 @@ def _results(games: ce.Games, seats: NDArray[np.int64]) -> Floats:
     results = np.where(games.winner < 0, 0.5, games.winner == seats)
     if len(rows := np.flatnonzero(games.to_move >= 0)):
         mine, theirs = games.scores[rows, seats[rows]], games.scores[rows, 1 - seats[rows]]
-        results[rows] = win_chance(mine, theirs, first=games.to_move[rows] == seats[rows], rules=games.rules)
+        first, played = games.to_move[rows] == seats[rows], state_of(games)["round"][rows]
+        results[rows] = chances_by_score(mine, theirs, first, played, games.rules)
     return results
 
 
@@ -130,7 +135,8 @@ def compare(
 
     A plan is an agent, or a move after which the champion plays on. With `rounds`, play stops when that many have
     ended, and `win_chance` values the scores: `rounds=1` asks what a plan is worth in this round alone, far faster.
-    A `Position` stands for 1,000 games, with the opponent's hand guessed as `master` does.
+    A `Position` stands for 1,000 games. There, and where `from_position` or `from_observations` left a hand open, it is
+    guessed as `master` does. `against` plays the other seat, and `seed` fixes the guesses and the agents' chance.
 
     >>> games = Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", n=2000, seed=0)
     >>> compare(games, {"close": "close Kb", "wait": "discard Kb"}, rounds=1)
@@ -139,8 +145,10 @@ def compare(
     if isinstance(games, ce.Position):
         if not games.legal:
             raise Refusal("the game is over or that seat is not to move, so there is no move to make")
-        games = guessed_games(Engine(shipped_policy(), shipped_policy(), games.rules), games, _GUESSES, seed)
-    if not isinstance(games, ce.Games) or not len(games):
+        games = guessed_games(Search(shipped_policy(), games.rules), games, _GUESSES, seed)
+    elif isinstance(games, ce.Games) and len(games):
+        games = with_likely_hands(Search(shipped_policy(), games.rules), games, seed)
+    else:
         raise Refusal(
             f"compare takes a Position, or a Games as from Games.from_position(..., n=1000), not {brief(games)}"
         )
@@ -165,6 +173,6 @@ def compare(
     first = next(iter(results.values()))
     chances = {name: rate(own) for name, own in results.items()}
     gains = {name: _mean(own - first) for name, own in results.items()}
-    policies = map(policy_of, (opponent, *(agent for _, agent in read.values())))
-    other_rules = any(policy.learned_other(games.rules) for policy in policies if policy)
+    agents = opponent, *(agent for _, agent in read.values())
+    other_rules = any(as_bot(agent).learned_other(games.rules) for agent in agents)
     return Comparison(name_of(against), results, chances, gains, games.rules, rounds, other_rules)

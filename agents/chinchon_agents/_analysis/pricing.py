@@ -14,15 +14,15 @@ from chinchon_env.kernels import layout
 
 from .._players.agent import Scores
 from .._search import verdicts
-from .._search.master import Master
-from .._search.playouts import Gap, Trial
+from .._search.master import SHORT, Master
+from .._search.trials import Gap, Trial
 
 # Playouts for each guess of master's budget. A usual match has 150 decisions and 850 legal moves.
 _TO_SURVEY, _TO_RACE, _TO_PRICE, _TO_FOLLOW = 40, 16, 28, 8
 _RACES = 3
 _TOTAL = _TO_SURVEY + _RACES * _TO_RACE + _TO_PRICE + _TO_FOLLOW
 _LEAST_HOPE = 5e-5
-NO_GAP = Gap(0.0, 0.0, 1)
+NO_GAP = Gap(0.0, 0.0, 1, 0.0)
 
 
 class Priced(NamedTuple):
@@ -41,7 +41,7 @@ class Pricing:
         seen, allowed = record.positions(last=True).observe()
         self.rounds = ((seen[:, layout.TURN] == 0) & (allowed[:, layout.DRAW_STOCK] != 0)).cumsum()
         """Of each decision, and of the end."""
-        self._trials = master._engine.trials(rows, masks, self.rounds[:-1])
+        self._trials = master.search.trials(rows, masks, self.rounds[:-1])
         self._played = [
             trial.actions.tolist().index(action) for trial, action in zip(self._trials, actions, strict=True)
         ]
@@ -49,9 +49,13 @@ class Pricing:
     def _play(self, trials: list[Trial], share: int, *, short: bool = False) -> None:
         master, before, self._spent = self._master, self._spent, self._spent + share
         moves = sum(int(trial.live.sum()) for trial in trials)
-        guesses = min(master._guesses * share // max(moves, 1), master._guesses)
-        master._play(
-            trials, guesses, short=short, progress=lambda done: self._progress((before + done * share) / _TOTAL)
+        guesses = min(master.guesses * share // max(moves, 1), master.guesses)
+        master.search.play(
+            trials,
+            guesses,
+            master.generator,
+            turns=SHORT if short else None,
+            progress=lambda done: self._progress((before + done * share) / _TOTAL),
         )
 
     def price(self) -> list[Priced]:
@@ -69,7 +73,7 @@ class Pricing:
         movers, hands = games.to_move, games.hands
         going = np.arange(len(games) - (self._record.result != "unfinished"))
         trials = [
-            trial.afresh(0) for trial in self._master._engine.trials(*games.observe(rows=going), self.rounds[going])
+            trial.afresh(0) for trial in self._master.search.trials(*games.observe(rows=going), self.rounds[going])
         ]
         for trial, hand in zip(trials, hands[going, 1 - movers[going]].tolist(), strict=True):
             trial.their_hand = hand
@@ -90,8 +94,7 @@ def _priced(trial: Trial, fresh: Trial, moves: tuple[int, int]) -> Priced:
     shift = fresh.chances[moves[0]].mean() - values[better]
     values += shift * (scores.errors > 0)
     for move, action in zip(moves, (better, played), strict=True):
-        own = fresh.chances[move]
-        values[action], scores.errors[action] = own.mean(), own.std(ddof=1) / np.sqrt(len(own))
+        values[action], scores.errors[action] = verdicts.value_of(fresh, move, move)
     choice, other = (better, played) if loss.mean > 0 else (played, better)
     scores.cost_errors[[choice, other]] = 0, loss.error
     best = float(values[choice])

@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 import chinchon_env as ce
-from chinchon_env.kernels.deck import CARDS, JOKER, join
-from chinchon_env.kernels.jit import uncompiled
+from chinchon_env.kernels import prospects, terms_of
+from chinchon_env.kernels.deck import CARDS, JOKER
 from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
 
-from .._loading import shipped_policy
-from .._players.agent import ACTION_NAMES, Scores, as_batch
-from .._players.policy import Policy
-from .._search.belief import counts_of
-from .._search.playouts import Engine
+from .._players.agent import ACTION_NAMES, Scores
+from .._players.policy import Policy, shipped_policy
+from .._search.guessing import counts_of
+from .._search.open_hands import guessed_games
+from .._search.search import Search
 
 _GUESSES = 512
 
-Cards = tuple[int, ...]
+Cards = tuple[ce.Card, ...]
 
 
 class Reasons(NamedTuple):
@@ -66,17 +66,12 @@ def _unseen(position: ce.Position) -> NDArray[np.int64]:
 
 def _prospects(kept: Cards, position: ce.Position) -> tuple[Prospects, float]:
     """Of seven cards; and their mean deadwood after one more draw and the best discard."""
-    rules, unseen, as_card = position.rules, _unseen(position), type(kept[0])
-    draws = np.flatnonzero(unseen)
-    parts = np.array([ce.parse_hand(_without(kept, card)) for card in kept])[:, None]
-    swapped = ce.deadwood(np.asarray(uncompiled(join)(parts, 1 << draws)), rules=rules)  # type: ignore[arg-type]
-    deadwood = ce.deadwood(kept, rules=rules)
-    if_loose = ce.deadwood(parts, rules=rules).min() + ce.deadwood(1 << draws, rules=rules)
-    best = swapped.min(axis=0)
-    after = np.minimum(best, deadwood)
-    outs, closers = draws[(best < if_loose) & (best <= deadwood)], draws[after <= rules.close_threshold]
-    found = Prospects(deadwood, tuple(map(as_card, outs)), tuple(map(as_card, closers)))
-    return found, float(np.average(after, weights=unseen[draws])) if len(draws) else deadwood
+    rules, unseen, hand, after = position.rules, _unseen(position), ce.parse_hand(kept), np.empty(CARDS, np.int64)
+    draws, deadwood = np.flatnonzero(unseen), ce.deadwood(kept, rules=rules)
+    prospects.foresee(hand, int((1 << draws).sum()), after, terms_of(rules)[0])
+    outs, closers = draws[prospects.outs(hand) >> draws & 1 == 1], draws[after[draws] <= rules.close_threshold]
+    found = Prospects(deadwood, tuple(map(ce.Card, outs)), tuple(map(ce.Card, closers)))
+    return found, float(np.average(after[draws], weights=unseen[draws])) if len(draws) else deadwood
 
 
 def _prospects_after(action: int, position: ce.Position) -> Prospects:
@@ -91,23 +86,13 @@ def _prospects_after(action: int, position: ce.Position) -> Prospects:
     return found._replace(outs=(), closers=()) if action >= CLOSE else found
 
 
-def guessed_games(engine: Engine, position: ce.Position, n: int, seed: int) -> ce.Games:
-    """Games that the position's seat, which is to move and becomes seat 0, can't tell apart."""
-    [trial] = engine.trials(*as_batch(position))
-    engine.believe([trial])
-    assert trial.belief
-    hands = trial.belief.guess(n, np.random.default_rng(seed))
-    rows = np.broadcast_to(position.observation, (n, len(position.observation)))
-    return ce.Games.from_observations(rows, their_hands=hands, seed=seed, rules=position.rules)
-
-
-def _guess_opponent(engine: Engine, position: ce.Position) -> Opponent:
+def _guess_opponent(search: Search, position: ce.Position) -> Opponent:
     """What the opponent is likely to hold, and how often the policy takes each discard with such hands."""
-    guessed, taken = guessed_games(engine, position, _GUESSES, seed=0), {}
+    guessed, taken = guessed_games(search, position, _GUESSES, seed=0), {}
     for action in (DISCARD + np.flatnonzero(position.action_mask[DISCARD:CLOSE])).tolist():
         games = guessed.copy()
         if not games.step(np.full(_GUESSES, action)).round_over.any():
-            taken[action] = float(np.mean(engine.logits(*games.observe()).argmax(axis=1) == TAKE_UP_CARD))
+            taken[action] = float(np.mean(search.logits(*games.observe()).argmax(axis=1) == TAKE_UP_CARD))
     return Opponent(counts_of(guessed.hands[:, 1]).mean(axis=0), taken)
 
 
@@ -123,8 +108,7 @@ class Grounds:
 
     @cached_property
     def opponent(self) -> Opponent:
-        shipped = shipped_policy()
-        return _guess_opponent(Engine(self.policy or shipped, shipped, self.position.rules), self.position)
+        return _guess_opponent(Search(self.policy or shipped_policy(), self.position.rules), self.position)
 
     @cached_property
     def ranked(self) -> list[int]:

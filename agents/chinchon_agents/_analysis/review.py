@@ -4,17 +4,17 @@ import dataclasses
 import math
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import chinchon_env as ce
 from chinchon_env.kernels.deck import PLAYERS
-from chinchon_env.plumbing import Refusal, brief, one_of, show_progress, whole_number
+from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, show_progress, whole_number
 
 from .._loading import AgentLike, load_quietly, name_of
 from .._luck import luck_of
 from .._players.agent import ACTION_NAMES, Scores
 from .._players.policy import Policy
-from .._report import Grid, Report, house_rules, other_rules_note, percent
+from .._report import MARGINS, Grid, Report, house_rules, margin, other_rules_note, percent
 from .._search.master import Master
 from .advice import Advice
 from .pages import review_page
@@ -35,15 +35,19 @@ _ENDINGS = {
 }
 
 
-class Row(NamedTuple):
+class ReviewRow(NamedTuple):
     """One decision, priced from what the mover could see. Figures are in the mover's chance of winning the match."""
 
     decision: int
     """Counted from 0, as in `record.position`."""
     round: int
+    """Counted from 1."""
     seat: int
+    """The mover's."""
     move: str
+    """What was played."""
     better: str | None
+    """Master's move, if that did better."""
     cost: float
     """Where master chose another move, by how much that one did better on fresh guesses. It may be below zero."""
     error: float
@@ -64,8 +68,11 @@ class Review(Report):
     """What each decision of a match cost, and what luck did. Print it for the mistakes. Pairs are by seat."""
 
     record: ce.MatchRecord
+    """The match."""
     agent: str
-    rows: tuple[Row, ...]
+    """The reviewer's name."""
+    rows: tuple[ReviewRow, ...]
+    """One for each decision, in order."""
     chances: tuple[float, ...]
     """Seat 0's chance of winning before each decision and after the last, with both hands known."""
     luck: tuple[float, float]
@@ -75,7 +82,7 @@ class Review(Report):
     _scores: tuple[Scores, ...] = dataclasses.field(compare=False)
     _policy: Policy = dataclasses.field(compare=False)
 
-    def _of_seat(self, seat: int) -> list[Row]:
+    def _of_seat(self, seat: int) -> list[ReviewRow]:
         return [row for row in self.rows if row.seat == seat]
 
     @property
@@ -139,7 +146,7 @@ class Review(Report):
         for row in graded:
             seen = self.record.position(row.decision)
             moves = (move.replace("up-card", str(seen.up_card)) for move in (row.move, row.better or ""))
-            cost = f"{percent(row.cost)} ± {row.error:.1%}"
+            cost = f"{percent(row.cost)} ± {margin(row.error):.1%}"
             lines.append([str(row.decision), str(row.round), ce.format_hand(seen.hand), *moves, cost, row.grade or ""])
         header = ["decision", "round", "hand", "played", "better", "cost", "grade"]
         return [f"{name}:", Grid(header, lines)] if lines else [f"{name}: no clear mistake."]
@@ -149,7 +156,7 @@ class Review(Report):
         return {
             "decisions": f"{len(grades):,}",
             **{grade: f"{grades.count(grade):,}" for grade in GRADES},
-            "lost by play": f"{self.lost[seat]:z.1%} ± {self.lost_error[seat]:.1%}",
+            "lost by play": f"{self.lost[seat]:z.1%} ± {margin(self.lost_error[seat]):.1%}",
             "luck of the cards": f"{self.luck[seat]:+z.1%}",
         }
 
@@ -158,6 +165,7 @@ class Review(Report):
         totals = [self._totals(seat) for seat in seats]
         return [
             f"{names[0]} against {names[1]}, reviewed by {self.agent}. Figures are in chance of winning the match.",
+            MARGINS,
             *house_rules(self.record.rules),
             *other_rules_note(self.other_rules),
             *(section for seat in seats for section in self._mistakes(seat)),
@@ -178,17 +186,17 @@ class Review(Report):
 def _master_of(agent: AgentLike, seed: int | None, rules: ce.Rules) -> Master:
     loaded = load_quietly(agent, seed, rules)
     if isinstance(loaded, Policy):
-        return load_quietly("master", seed, rules, policy=loaded)  # type: ignore[no-any-return]
-    if not isinstance(loaded, Master):
+        return Master(loaded, rules, check_seed(seed))
+    if not isinstance(loaded, Master) or not isinstance(loaded.search.policy, Policy):
         raise Refusal(f"{name_of(agent)} cannot review: use master, or a policy for master to search on")
-    return loaded._copy(rules, seed)
+    return Master(loaded.search.policy, rules, check_seed(seed), loaded.guesses)
 
 
-def _row(decision: int, number: int, seat: int, action: int, priced: Priced) -> Row:
+def _row(decision: int, number: int, seat: int, action: int, priced: Priced) -> ReviewRow:
     (scores, loss), move = priced, ACTION_NAMES[action]
     better = None if scores.choice in (action, None) else ACTION_NAMES[scores.choice or 0]
     grade = _grade(loss.mean, loss.error)
-    return Row(decision, number, seat, move, better, loss.mean, loss.error, grade, scores.win_chance or 0.0)
+    return ReviewRow(decision, number, seat, move, better, loss.mean, loss.error, grade, scores.win_chance or 0.0)
 
 
 def review(
@@ -201,7 +209,7 @@ def review(
     """Price every decision of a match from what its mover could see, and measure each side's luck.
 
     `agent` is master, with any options, or a policy for master to search on. `progress` may be a function, which is
-    told the share that is done, and can stop the review by raising.
+    told the share that is done, and can stop the review by raising. `seed` fixes the guesses.
     """
     if not isinstance(record, ce.MatchRecord):
         raise Refusal(f"review takes one match, such as next(read_records(path)) gives, not {brief(record)}")
@@ -218,8 +226,8 @@ def review(
         pricing.rounds[: len(priced)].tolist(), decisions.seat.tolist(), decisions.action.tolist(), priced, strict=True
     )
     rows = tuple(_row(decision, *move) for decision, move in enumerate(moves))
-    luck, engine = float(luck_of([record])[0]), master._engine
+    luck, policy = float(luck_of([record])[0]), cast(Policy, master.search.policy)
     scores = tuple(own.scores for own in priced)
     return Review(
-        record, name_of(agent), rows, tuple(chances), (luck, -luck), engine.other_rules, scores, engine.policy
+        record, name_of(agent), rows, tuple(chances), (luck, -luck), master.search.other_rules, scores, policy
     )

@@ -4,24 +4,21 @@ from collections.abc import Mapping
 from typing import Any
 
 import chinchon_env as ce
-from chinchon_env.kernels.deck import HAND_SIZE, JOKER, RANKS
+from chinchon_env.kernels.deck import HAND_SIZE, JOKER, ONE_JOKER, RANKS
+from chinchon_env.kernels.prospects import outs
 from chinchon_env.plumbing import Refusal
 
 from .._loading import RulesLike
 
 _HIDDEN = ("their_hand", "stock")  # keywords that no agent may see
-_REACH = 2  # ranks along a suit, within which two cards can be in one run of three
 
 
 def _least_useful(position: ce.Position) -> int:
     """The dearest of the cards that have least to do with those in sight. A player would have passed it over."""
-    held = [card for card in (*position.hand, *position.their_known) if card != JOKER]
-
-    def partners(card: int) -> int:
-        in_suit = sum(card // RANKS == other // RANKS and abs(card - other) <= _REACH for other in held)
-        return in_suit + sum(card % RANKS == other % RANKS for other in held)
-
-    return min((card for card in range(JOKER) if card not in held), key=lambda card: (partners(card), -(card % RANKS)))
+    held = ce.parse_hand([card for card in (*position.hand, *position.their_known) if card != JOKER])
+    # With a joker, the outs of one card are all those that it could be in a meld with.
+    free = (card for card in range(JOKER) if not held >> card & 1)
+    return min(free, key=lambda card: ((outs(1 << card | ONE_JOKER) & held).bit_count(), -(card % RANKS)))
 
 
 def read_position(typed: Mapping[str, Any], rules: RulesLike) -> tuple[ce.Position, int | None]:

@@ -1,7 +1,6 @@
 """From a name, a policy file or `module:Class` to an agent."""
 
 import difflib
-import functools
 import importlib
 import inspect
 import os
@@ -15,12 +14,12 @@ from typing import Any, TypeAlias, cast
 from chinchon_env import Driver, Rules
 from chinchon_env.plumbing import Refusal, brief, check_seed, reseed
 
-from .._players.agent import AnyAgent
+from .._players.agent import AnyAgent, as_bot
 from .._players.baselines import Greedy, Lookahead, Random
-from .._players.policy import Policy
-from .._players.policy_file import PolicyFile, read_policy
+from .._players.champions import CHAMPION, CHAMPIONS, champion_file
+from .._players.policy import Policy, shipped_policy
+from .._players.policy_file import read_policy
 from .._search.master import Master
-from .._search.search import GUESSES, Search
 from ..stored import RunFile
 
 # Paths are tested with os.path, whose functions never raise, whatever the text.
@@ -28,8 +27,6 @@ from ..stored import RunFile
 
 AgentLike: TypeAlias = AnyAgent | str | os.PathLike[str]
 RulesLike: TypeAlias = Rules | Mapping[str, Any] | str | None
-CHAMPIONS = ("champion-1", "champion-2")  # each is a file beside this one, and keeps its moves for ever
-CHAMPION = CHAMPIONS[-1]
 NAMES = ("random", "greedy", "lookahead", "search", "champion", "master", *CHAMPIONS)
 MAX_NAME = 1_000
 _OPTION = re.compile(r"(.+):(\w+)=((?:[A-Za-z]:[/\\])?[^:]*)")  # a path may start with a drive
@@ -55,7 +52,8 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
 
 def policy_of(agent: object) -> Policy | None:
     """The network that an agent of ours plays by, if any."""
-    return agent._engine.policy if isinstance(agent, Master) else agent if isinstance(agent, Policy) else None
+    policy = agent.search.policy if isinstance(agent, Master) else agent
+    return policy if isinstance(policy, Policy) else None
 
 
 def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options: Any) -> Any:
@@ -63,7 +61,7 @@ def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options:
     chosen_seed = check_seed(seed)
     if not isinstance(agent, str | os.PathLike):
         _allow(options, "an agent that is already made")
-        ours = isinstance(agent, Lookahead | Search | Master)
+        ours = isinstance(agent, Lookahead | Master)
         return cast(Any, agent).under(rules) if ours else _checked(agent)
     name = name_of(agent)
     if len(name) > MAX_NAME or not name.isprintable():
@@ -77,7 +75,7 @@ def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options:
             _allow(options, simple)
             return Random(chosen_seed) if simple == "random" else Greedy() if simple == "greedy" else Lookahead(rules)
         case "search":
-            return Search(rules, chosen_seed, **_allow(options, "search", "guesses"))
+            return Master(Lookahead(rules), rules, chosen_seed, **_allow(options, "search", "guesses"))
         case "master" if not os.path.exists(name):  # such a path had the name first
             return _master(rules, chosen_seed, **_allow(options, "master", "guesses", "policy"))
         case "champion":
@@ -96,26 +94,11 @@ def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options:
     return Policy(read_policy(path, name), name, seed=chosen_seed, **options)
 
 
-def champion_file(name: str) -> Path:
-    return Path(__file__).parent.with_name("_players") / f"{name}.onnx"
-
-
-@functools.cache
-def _shipped() -> PolicyFile:
-    return read_policy(champion_file(CHAMPION), CHAMPION)
-
-
-def shipped_policy() -> Policy:
-    """The champion, from a file that is read only once."""
-    return Policy(_shipped(), CHAMPION)
-
-
 def _master(rules: Rules, seed: int, policy: AgentLike | None = None, **budget: int) -> Master:
-    shipped = shipped_policy()
-    network = shipped if policy is None else load_quietly(policy, None, rules)
+    network = shipped_policy() if policy is None else load_quietly(policy, None, rules)
     if not isinstance(network, Policy):
         raise Refusal(f"master searches on a policy, such as champion or a policy.onnx, not on {name_of(policy or '')}")
-    return Master(network, shipped, rules, seed, **budget)
+    return Master(network, rules, seed, **budget)
 
 
 def name_of(agent: AgentLike) -> str:
@@ -128,15 +111,7 @@ def name_of(agent: AgentLike) -> str:
 
 def lasting_name(given: AgentLike, agent: AnyAgent) -> str:
     """What a result calls an agent for the record: with its options, and never by an alias or a file's path."""
-    if isinstance(agent, Policy):
-        shipped = [name for name in CHAMPIONS if agent.path and champion_file(name).resolve() == agent.path.resolve()]
-        name = shipped[0] if shipped else "policy" if agent.sha256 else agent.name
-        return f"{name}:temperature={agent._temperature:g}" if agent._temperature else name
-    if isinstance(agent, Master):
-        return f"{agent.name}:guesses={agent._guesses}:policy={lasting_name(given, agent._engine.policy)}"
-    if isinstance(agent, Search) and agent._guesses != GUESSES:
-        return f"{agent.name}:guesses={agent._guesses}"
-    return agent.name if isinstance(agent, Random | Greedy | Lookahead | Search) else name_of(given)
+    return as_bot(agent).lasting_name or name_of(given)
 
 
 def _number(option: str, text: str) -> float:

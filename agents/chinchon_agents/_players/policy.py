@@ -1,6 +1,7 @@
 """A network as an agent."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,11 @@ from chinchon_env.kernels.deck import CARDS
 from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
 from chinchon_env.plumbing import Refusal, as_array, brief, derive_seed, real_number
 
+from ..network.compiled import CompiledNetwork
+from ..network.outputs import as_logits
 from .agent import Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
-from .policy_file import OUTPUTS, PolicyFile
+from .champions import CHAMPION, CHAMPIONS, champion_file
+from .policy_file import OUTPUTS, PolicyFile, read_policy
 
 _ROWS_AT_ONCE = 256  # keeps a network's activations in the processor's cache
 _ROW_SHAPES = {"logits": (ACTIONS,), "value": (), "belief": (CARDS,)}
@@ -38,7 +42,8 @@ class Policy(Bot):
     """Applies the mask to a network's logits, and plays the best action or samples at `temperature`.
 
     `load` makes one from a policy file. `forward` is such a file's bytes, or any function from observations (n, 419)
-    to logits (n, 84), to `(logits, value)` or to `(logits, value, belief)`.
+    to logits (n, 84), to `(logits, value)` or to `(logits, value, belief)`. Probabilities may stand in for the logits.
+    `seed` fixes what it samples, and `name` is what tables call it.
     """
 
     def __init__(
@@ -58,19 +63,20 @@ class Policy(Bot):
         self.name, self._forward = name, PolicyFile(forward, name) if isinstance(forward, bytes) else forward
         self._file = self._forward if isinstance(self._forward, PolicyFile) else None
         self._temperature = real_number("temperature", temperature, 0, 1e6)
+        self.sha256 = self._file.sha256 if self._file else None
+        self.quick_and_sure = self._file is not None and not self._temperature
         self.reseed(seed)
-        for n in (1, 3) if self._file else ():  # a batch size that was frozen at export shows here
+        for n in (1, 3) if self._file and not self._file.network else ():  # a batch size frozen at export shows here
             self._call(np.zeros((n, OBSERVATION_SIZE), np.float32), belief=True)
+
+    @property
+    def _network(self) -> CompiledNetwork | None:
+        return self._file.network if self._file else None
 
     @property
     def path(self) -> Path | None:
         """The file that it was read from."""
         return self._file.path if self._file else None
-
-    @property
-    def sha256(self) -> str | None:
-        """The hash of the policy file's bytes, as they were read."""
-        return self._file.sha256 if self._file else None
 
     @property
     def rules(self) -> Rules | None:
@@ -83,8 +89,10 @@ class Policy(Bot):
         return dict(self._file.metadata) if self._file else {}
 
     @property
-    def quick_and_sure(self) -> bool:
-        return self._file is not None and not self._temperature
+    def lasting_name(self) -> str:
+        shipped = [name for name in CHAMPIONS if self.path and champion_file(name).resolve() == self.path.resolve()]
+        name = shipped[0] if shipped else "policy" if self._file else self.name
+        return f"{name}:temperature={self._temperature:g}" if self._temperature else name
 
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, "policy"))
@@ -125,13 +133,16 @@ class Policy(Bot):
                 if name not in outputs:
                     outputs[name] = np.full((len(rows), *_ROW_SHAPES[name]), np.nan)
                 outputs[name][start : start + _ROWS_AT_ONCE] = part
-        outputs["logits"] = np.where(masks, outputs["logits"].clip(-1e38, 1e38), -np.inf)
+        outputs["logits"] = np.where(masks, as_logits(outputs["logits"]), -np.inf)
         if np.isnan(outputs["logits"]).any():
             raise Refusal(f"{self.name} gave logits that are not numbers")
         return outputs
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
+        """An action for each row: (n, 419), (n, 84) -> (n,)."""
         rows, masks = checked_rows(observation, action_mask)
+        if self.quick_and_sure and self._network and (actions := self._network.act(rows, masks)) is not None:
+            return actions
         logits = self._run(rows, masks)["logits"]
         if self._temperature:  # the largest after adding Gumbel noise is a draw from the softmax
             logits += self._temperature * self._generator.gumbel(size=logits.shape)
@@ -159,3 +170,9 @@ class Policy(Bot):
         judged = self._evaluate(*as_batch(position), belief=False)
         chance = None if judged.value is None else float(np.clip((1 + judged.value[0]) / 2, 0, 1))
         return Scores("probability", judged.probabilities[0], None, chance)
+
+
+@functools.cache
+def shipped_policy() -> Policy:
+    """The champion, from a file that is read only once."""
+    return Policy(read_policy(champion_file(CHAMPION), CHAMPION), CHAMPION)

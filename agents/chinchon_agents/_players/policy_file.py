@@ -7,17 +7,21 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels.layout import ENV_ID, OBSERVATION_SIZE
 from chinchon_env.plumbing import Refusal, brief
 
+from ..network import graphs
+from ..network.compiled import compiled
 from ..stored import MAX_POLICY_BYTES, RunFile
 from .agent import Observations
 
 FORMAT = 1
 OUTPUTS = ("logits", "value", "belief")
+
+Names = tuple[str, ...]
 
 _SAVED_MODEL = "it looks like a saved torch or SB3 model: load it, and write a policy with chinchon_train.export"
 _OTHER_KINDS = {  # by how the file begins
@@ -59,36 +63,52 @@ def open_session(model: bytes, name: str) -> Any:
         raise Refusal(f"{name} is not an ONNX policy: {_why_not(model, error)}") from None
 
 
-def _cut_to(model: bytes, outputs: list[str]) -> bytes:
+def _cut_to(model: bytes, outputs: Names) -> bytes:
     """The model with only the nodes that `outputs` need. onnxruntime runs every node, whatever it is asked for."""
     import onnx.utils
 
-    cut = onnx.utils.Extractor(onnx.load_from_string(model)).extract_model(["observation"], outputs)
+    cut = onnx.utils.Extractor(onnx.load_from_string(model)).extract_model(["observation"], list(outputs))
     return bytes(cut.SerializeToString())
 
 
+def _our_graph(model: bytes) -> graphs.Proto | None:
+    """The file as ONNX reads it, if it has our network's graph, unchanged."""
+    if b"card_in.weight" not in model:
+        return None
+    import onnx
+
+    with contextlib.suppress(Exception):  # ONNX Runtime will say what is wrong with it
+        return proto if graphs.is_sealed(proto := onnx.load_from_string(model)) else None
+    return None
+
+
 class PolicyFile:
-    """The network in a policy file. It pickles as the file's bytes, so another machine needs no copy of the file."""
+    """The network in a policy file. It pickles as the file's bytes, so another machine needs no copy of the file.
+
+    Our own network is played by the kernels, and any other by ONNX Runtime.
+    """
 
     def __init__(self, model: bytes, name: str, path: Path | None = None) -> None:
         _check_size(len(model), name)
         self._model, self._name, self.path, self.sha256 = model, name, path, hashlib.sha256(model).hexdigest()
-        self._whole = self._for_play = open_session(model, name)
-        self.metadata: dict[str, str] = self._whole.get_modelmeta().custom_metadata_map
+        self._sessions: dict[Names, Any] = {}
+        if ours := _our_graph(model):
+            self.metadata, inputs, outputs = graphs.metadata_of(ours), ours.graph.input, ours.graph.output
+        else:
+            whole = open_session(model, name)
+            self.metadata = whole.get_modelmeta().custom_metadata_map
+            inputs, outputs = whole.get_inputs(), whole.get_outputs()
         self.rules = self._read_metadata()
-        inputs, outputs = (
-            [port.name for port in ports] for ports in (self._whole.get_inputs(), self._whole.get_outputs())
-        )
+        inputs, outputs = ([port.name for port in ports] for ports in (inputs, outputs))
         if inputs != ["observation"] or "logits" not in outputs:
             raise Refusal(
                 f"{name} must have the input 'observation' and the output 'logits', "
                 f"not {brief(inputs)} and {brief(outputs)}"
             )
-        self._outputs = [output for output in OUTPUTS if output in outputs]
-        self._play_outputs = [output for output in self._outputs if output != "belief"]
-        if "belief" in outputs:
-            with contextlib.suppress(Refusal):  # a graph with branches can't be cut, and runs whole
-                self._for_play = open_session(_cut_to(model, self._play_outputs), name)
+        self._outputs = tuple(output for output in OUTPUTS if output in outputs)
+        if not ours:
+            self._sessions[self._outputs] = whole
+        self.network = compiled(graphs.weights_of(ours), self.rules) if ours and self.rules else None
 
     def _read_metadata(self) -> Rules | None:
         for key, ours in (("chinchon.env", ENV_ID), ("chinchon.format", str(FORMAT))):
@@ -110,15 +130,33 @@ class PolicyFile:
     def __deepcopy__(self, memo: object) -> "PolicyFile":
         return self  # it never changes, and every match copies a Player that may hold one
 
-    def __call__(self, rows: Observations, *, belief: bool = False) -> tuple[np.ndarray[Any, Any] | None, ...]:
-        session, names = (self._whole, self._outputs) if belief else (self._for_play, self._play_outputs)
+    def _session(self, outputs: Names) -> Any:
+        if outputs not in self._sessions:
+            try:
+                model = self._model if outputs == self._outputs else _cut_to(self._model, outputs)
+                self._sessions[outputs] = open_session(model, self._name)
+            except Refusal:  # a graph with branches can't be cut, and runs whole
+                self._sessions[outputs] = self._sessions[self._outputs]
+        return self._sessions[outputs]
+
+    def _by_graph(self, rows: Observations, *wanted: str) -> dict[str, NDArray[Any]]:
+        if not (names := tuple(name for name in self._outputs if name in wanted)):
+            return {}
+        session = self._session(names)
         try:
-            found = dict(zip(names, session.run(names, {"observation": rows}), strict=True))
+            return dict(zip(names, session.run(names, {"observation": rows}), strict=True))
         except Exception as error:
             raise Refusal(
                 f"{self._name} must take float32 observations of shape (n, {OBSERVATION_SIZE}) for any n: {error}"
             ) from None
-        return tuple(map(found.get, OUTPUTS))
+
+    def __call__(self, rows: Observations, *, belief: bool = False) -> tuple[NDArray[Any] | None, ...]:
+        if not self.network:
+            return tuple(map(self._by_graph(rows, *OUTPUTS[: 2 + belief]).get, OUTPUTS))
+        logits, values, left = self.network(rows)
+        if left.any():
+            logits[left], values[left] = self._by_graph(rows[left], "logits", "value").values()
+        return logits, values, self._by_graph(rows, "belief").get("belief") if belief else None
 
 
 def _check_size(size: int, name: object) -> None:

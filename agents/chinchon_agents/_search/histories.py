@@ -12,7 +12,7 @@ from chinchon_env.kernels.deck import CARDS, HAND_SIZE, JOKER, PLAYERS, RANKS
 
 from .._players.agent import Observations
 
-_HISTORIES = 32
+HISTORIES = 32
 _MOST_TURNS = 16  # that are filled in; few rounds are longer
 _LET_GO = (np.arange(JOKER) % RANKS + 1.0) ** 2  # how readily each card is. Too many low ones would mean a joker
 
@@ -51,13 +51,13 @@ def _is_whole(row: Observations, turn: int, rules: Rules) -> bool:
     )
 
 
-def whole_histories(row: Observations, rules: Rules) -> Observations:
-    """The observation alone, if it leaves nothing out; or else completions."""
+def whole_histories(row: Observations, rules: Rules, n: int) -> Observations:
+    """The observation alone, if it leaves nothing out; or else `n` completions."""
     turn = int(row[layout.TURN] * layout.SCALE)
     turn = min(turn, _MOST_TURNS + turn % PLAYERS)
     if turn == 0 or not row[layout.STOCK] or _is_whole(row, turn, rules):
         return row[None]
-    rows, generator = np.tile(row, (_HISTORIES, 1)), np.random.default_rng(0)
+    rows, generator = np.tile(row, (n, 1)), np.random.default_rng(row.view(np.uint32))
     rows[:, layout.TURN], their_turns = turn / layout.SCALE, (turn + 1) // PLAYERS
     mine, top = _naturals(row, layout.MY_DISCARDS), _naturals(row, layout.UP_CARD)
     for own in rows:

@@ -1,74 +1,75 @@
-"""The `master` agent: search on top of a policy."""
+"""The agents that search: `master` on a policy, and `search` on `lookahead`."""
 
-from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
 
 from chinchon_env import Position, Rules
 from chinchon_env.plumbing import derive_seed, whole_number
 
-from .._players.agent import Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
+from .._players.agent import Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
+from .._players.baselines import Lookahead
 from .._players.policy import Policy
 from . import verdicts
-from .playouts import Engine, Trial
+from .search import Search
 
-GUESSES = 2048
-MAX_GUESSES = 100_000
+GUESSES = {"master": 2048, "search": 1024}
+MAX_GUESSES = 1_000_000
 _FIRST_GUESSES = 64
 _MOST_DOUBT, _MOST_MOVES = 12.0, 4  # a move whose logit is further below the favourite's is not played out
 _HOPE_A_GUESS = 1e-6  # the chance of winning that a move must promise for each guess that it has had
-_TURNS = 4  # after which the policy's value ranks moves nearly as the round's end does, with less noise and work
+SHORT = 4  # turns, after which a value ranks moves nearly as the round's end does, with less noise and work
 _PLAYOUTS_TO_ADVISE, _STAGES_TO_ADVISE = 6, 3  # playouts for each guess of the budget
 _LEAST_HOPE_TO_ADVISE = 1e-6
 
 
-class Master:
+class Master(Bot):
     """Where its policy is unsure, it plays the likely moves out on up to `guesses` guesses at the hidden cards."""
 
-    name = "master"
     slow = True
 
-    def __init__(
-        self, policy: Policy, stand_in: Policy, rules: Rules, seed: int | None, guesses: int | None = None
-    ) -> None:
-        self._engine, self.sha256 = Engine(policy, stand_in, rules), policy.sha256
-        self._guesses = GUESSES if guesses is None else whole_number("guesses", guesses, 2, MAX_GUESSES)
+    def __init__(self, policy: Policy | Lookahead, rules: Rules, seed: int | None, guesses: int | None = None) -> None:
+        self.name, self.sha256 = "search" if isinstance(policy, Lookahead) else "master", policy.sha256
+        self.search = Search(policy.under(rules), rules)
+        self.guesses = GUESSES[self.name] if guesses is None else whole_number("guesses", guesses, 2, MAX_GUESSES)
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
-        self._generator = np.random.default_rng(derive_seed(seed, self.name))
+        self.generator = np.random.default_rng(derive_seed(seed, self.name))
 
-    def under(self, rules: Rules) -> "Master":
-        return self if rules == self._engine.rules else self._copy(rules, int(self._generator.integers(1 << 62)))
+    @property
+    def lasting_name(self) -> str:
+        if isinstance(self.search.policy, Policy):
+            return f"{self.name}:guesses={self.guesses}:policy={self.search.policy.lasting_name}"
+        return self.name if self.guesses == GUESSES[self.name] else f"{self.name}:guesses={self.guesses}"
 
-    def _copy(self, rules: Rules, seed: int | None) -> "Master":
-        return Master(self._engine.policy, self._engine.stand_in, rules, seed, self._guesses)
+    def learned_other(self, rules: Rules) -> bool:
+        return self.search.policy.learned_other(rules)
 
-    def _play(
-        self, trials: Sequence[Trial], n: int, *, short: bool = False, progress: Callable[[float], None] | None = None
-    ) -> None:
-        """`short` playouts end with the policy's value, which holds only under the rules that it learned."""
-        turns = _TURNS if short and not self._engine.other_rules else None
-        self._engine.play(trials, max(n, 2), self._generator, turns=turns, progress=progress)
+    def under(self, rules: Rules) -> Self:
+        if rules == self.search.rules:
+            return self
+        return type(self)(self.search.policy, rules, int(self.generator.integers(1 << 62)), self.guesses)
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
         checked_choices(masks, masks.argmax(axis=1))
-        trials = self._engine.trials(rows, masks)
+        trials = self.search.trials(rows, masks)
         for trial in trials:
             trial.live &= trial.doubts < _MOST_DOUBT
             trial.live[_MOST_MOVES:] = False
         racing, done = [trial for trial in trials if trial.live.sum() > 1], 0
-        while racing and done < self._guesses:
-            more = min(max(done, _FIRST_GUESSES), self._guesses - done)
-            self._play(racing, more, short=True)
+        while racing and done < self.guesses:
+            more = min(max(done, _FIRST_GUESSES), self.guesses - done)
+            self.search.play(racing, more, self.generator, turns=SHORT)
             done += more
             racing = [trial for trial in racing if verdicts.prune(trial, _HOPE_A_GUESS * done)]
         return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
 
     def judge(self, position: Position) -> Scores:
-        [trial] = self._engine.trials(*as_batch(position), position.round)
+        [trial] = self.search.trials(*as_batch(position), position.round)
         for _ in range(_STAGES_TO_ADVISE):
-            self._play([trial], self._guesses * _PLAYOUTS_TO_ADVISE // _STAGES_TO_ADVISE // max(trial.live.sum(), 2))
+            playouts = self.guesses * _PLAYOUTS_TO_ADVISE // _STAGES_TO_ADVISE
+            self.search.play([trial], playouts // max(int(trial.live.sum()), 2), self.generator)
             verdicts.prune(trial, _LEAST_HOPE_TO_ADVISE)
         return verdicts.scores(trial)

@@ -1,102 +1,175 @@
 """The chance of winning a match from the scores alone, before the cards are dealt."""
 
+import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+import hashlib
+import io
+import time
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from chinchon_env import Games, Rules
-from chinchon_env.kernels import state_of, terms_of
-from chinchon_env.plumbing import Refusal, as_array, brief
+from chinchon_env import Rules
+from chinchon_env.kernels.access import card_points
+from chinchon_env.kernels.cache import cache_folder
+from chinchon_env.kernels.deck import JOKER
+from chinchon_env.plumbing import Refusal, as_array, brief, show_progress, write_atomically
 
-from .kernels import odds, playout
+from .._players.policy import Floats, shipped_policy
+from .endings import Endings, measure
+from .kernels import odds
 
-TABLE_FILE = Path(__file__).with_name("odds.npy")  # from the champion's rounds, by scripts/measure_odds.py
+STANDARD_FILE = Path(__file__).with_name("odds.npz")  # by scripts/measure_odds.py
 SIZE = 160
+ROUNDS = 4000  # in each cell, under house rules
 _STANDARD = Rules()
-_QUICK_ROUNDS = 4000
-_PUTS_OUT = 1 << 40  # the points of whoever loses to a Chinchón
+_CLOSE_ENOUGH, _MOST_SWEEPS, _ENDLESS = 1e-5, 40, 1 << 20
 _MAX_SCORE = 1 << 31
 
-Table = NDArray[np.float32]
+Chances = NDArray[np.float32]
+Integers = NDArray[np.int64]
 
 
-def _endings(games: Games) -> NDArray[np.int64]:
-    """The points of the round just played, by seat."""
-    last = games.last_round
-    by_chinchon = _PUTS_OUT * (np.arange(2) != last.closer[:, None])
-    return np.where((last.kind == "chinchon")[:, None], by_chinchon, last.points)
-
-
-def _rising(table: Table) -> Table:
+def _rising(table: Chances) -> Chances:
     """Even out the steps between levels, where more points left came out a little worse."""
     from_below, from_above = np.maximum.accumulate(table), np.minimum.accumulate(table[::-1])[::-1]
     return np.asarray((from_below + from_above) / 2)
 
 
-def measure(rules: Rules, levels: Sequence[int], rounds: int, play_round: Callable[[Games], None]) -> Table:
-    """Play the same deals with each pair of `levels` as the points left, and work the table out from how they end.
+class OddsTables:
+    """The tables that follow from some endings: one for each number of rounds to come, and one for any more."""
 
-    Between two levels, rounds are taken to end as they do at the lower.
-    """
-    out, ways, shares = rules.score_limit + 1, [], []
-    for left in levels:
-        for their_left in levels:
-            scores = out - left, out - their_left
-            games = Games.from_position(scores=scores, n=rounds, seed=0, rules=rules, episode="round")
-            play_round(games)
-            points, counts = np.unique(_endings(games), axis=0, return_counts=True)
-            ways.append(points)
-            shares.append(counts / rounds)
-    level = np.searchsorted(levels, np.arange(1, SIZE + 1), side="right") - 1
-    bounds, table = np.cumsum([0, *map(len, ways)]), np.full((SIZE, SIZE), 0.5, np.float32)
-    odds.solve(level[:, None] * len(levels) + level, bounds, np.concatenate(ways), np.concatenate(shares), table)
-    return np.ascontiguousarray(-_rising(-_rising(table).T).T)  # it rises with my points left, and falls with theirs
+    def __init__(self, endings: Endings, endless: Chances | None = None) -> None:
+        self._endings, self._pace = endings, endings.pace()
+        self._tables = {0: np.full((SIZE, SIZE), 0.5, np.float32)}
+        self._endless = self._solve() if endless is None else endless
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with np.load(path, allow_pickle=False) as stored:
+            return cls(Endings(*(stored[name] for name in Endings._fields)), stored["endless"])
+
+    def write(self, path: Path) -> None:
+        np.savez_compressed(file := io.BytesIO(), endless=self._endless, **self._endings._asdict())
+        write_atomically(path, file.getvalue())
+
+    def _step_back(self, rounds: int, later: Chances, table: Chances) -> Chances:
+        odds.step_back(self._endings.cells(SIZE), *self._endings[1:], rounds, later, self._pace, table)
+        return np.ascontiguousarray(
+            -_rising(-_rising(table).T).T
+        )  # it rises with my points left, and falls with theirs
+
+    def _solve(self) -> Chances:
+        table = self._tables[0].copy()
+        for _ in range(_MOST_SWEEPS):
+            before, even = table.copy(), self._step_back(_ENDLESS, table, table)
+            if abs(table - before).max() < _CLOSE_ENOUGH:
+                break
+        return even
+
+    def _table(self, rounds: int) -> Chances:
+        if rounds > odds.MOST_ROUNDS:
+            return self._endless
+        if rounds not in self._tables:
+            self._tables[rounds] = self._step_back(rounds - 1, self._table(rounds - 1), np.empty_like(self._endless))
+        return self._tables[rounds]
+
+    def starters_chances(self, left: Integers, their_left: Integers, rounds: Integers) -> Floats:
+        chances, which = np.empty(len(left)), np.minimum(rounds, odds.MOST_ROUNDS + 1)
+        for number in np.flatnonzero(np.bincount(which)).tolist():
+            own = which == number
+            found = chances[own]
+            odds.look_up(left[own], their_left[own], rounds[own], self._table(number), self._pace, found)
+            chances[own] = found
+        return chances
 
 
 @functools.lru_cache(maxsize=16)
-def _table(rules: Rules) -> Table:
+def _tables(rules: Rules, unit: int) -> OddsTables:
+    """Under house rules they take some seconds to make, and are kept with the compiled kernels."""
     if rules == _STANDARD:
-        return np.asarray(np.load(TABLE_FILE, allow_pickle=False))
-    levels = sorted({1, *(min(rules.close_threshold // part + 1, rules.score_limit) for part in (2, 1))})
-    rule_array = terms_of(rules, "round")
-    return measure(rules, levels, _QUICK_ROUNDS, lambda games: playout.play_rounds(state_of(games), rule_array))
+        return OddsTables.read(STANDARD_FILE)
+    closing = min(
+        rules.close_threshold // unit + 1, SIZE // 4
+    )  # with fewer points left, some closes put the closer out
+    levels = sorted({1, min(2, closing), (closing + 2) // 2, closing, max(15, closing), 45})
+    name = hashlib.sha256(f"{rules} {unit} {levels} {ROUNDS} {shipped_policy().sha256}".encode()).hexdigest()
+    folder = cache_folder(Path(odds.__file__).parent, str(odds.__package__))
+    with contextlib.suppress(Exception):  # a damaged file can raise anything
+        if folder:
+            return OddsTables.read(folder / f"odds-{name}.npz")
+    with show_progress(True, not_before=time.monotonic() + 2) as update:
+        made = OddsTables(
+            measure(rules, levels, ROUNDS, unit, lambda done: update(done, "measuring the chance by score"))
+        )
+    with contextlib.suppress(OSError, Refusal):
+        if folder:
+            made.write(folder / f"odds-{name}.npz")
+    return made
 
 
-def table_for(rules: Rules) -> Table:
-    """The table goes by the points left, so one serves every score limit."""
-    return _table(dataclasses.replace(rules, score_limit=_STANDARD.score_limit, max_rounds=_STANDARD.max_rounds))
+@functools.lru_cache(maxsize=16)
+def tables_for(rules: Rules) -> tuple[OddsTables, int]:
+    """With the unit in which they count points. That is 1, unless cards are dear and the limit is beyond the tables.
+
+    They go by the points left and the rounds left, so they serve any `score_limit` and `max_rounds`.
+    """
+    dearness = sum(card_points(rules)[:JOKER]) / sum(card_points(_STANDARD)[:JOKER])
+    unit = max(min(round(dearness), rules.score_limit // _STANDARD.score_limit), 1)
+    return _tables(
+        dataclasses.replace(rules, score_limit=_STANDARD.score_limit, max_rounds=_STANDARD.max_rounds), unit
+    ), unit
 
 
-def _scores(name: str, scores: object) -> NDArray[np.int64]:
-    array = as_array(name, scores)
+def chances_by_score(
+    mine: Integers, theirs: Integers, first: NDArray[np.bool_], played: Integers, rules: Rules
+) -> Floats:
+    """`win_chance`, unchecked, after so many rounds were `played`."""
+    tables, unit = tables_for(rules)
+    left = rules.score_limit + 1 - np.where(first, [mine, theirs], [theirs, mine]).astype(np.int64)
+    left = np.where(left > 0, -(-left // unit), left)
+    chances = tables.starters_chances(left[0], left[1], rules.max_rounds - played.astype(np.int64))
+    return np.where(first, chances, 1 - chances)
+
+
+def _whole_numbers(name: str, given: object) -> Integers:
+    array = as_array(name, given)
     if array.size and (array.dtype.kind not in "iuf" or not (np.abs(array) < _MAX_SCORE).all() or (array % 1).any()):
-        raise Refusal(f"{name} must be a whole number of points, or an array of them, not {brief(scores)}")
+        raise Refusal(f"{name} must be a whole number, or an array of them, not {brief(given)}")
     return array.astype(np.int64)
 
 
 def win_chance(
-    score: ArrayLike, their_score: ArrayLike, *, first: ArrayLike | None = None, rules: Rules | str | None = None
-) -> NDArray[np.float64] | float:
+    score: ArrayLike,
+    their_score: ArrayLike,
+    *,
+    first: ArrayLike | None = None,
+    round: ArrayLike = 1,
+    rules: Rules | str | None = None,
+) -> Floats | float:
     """The chance of winning the match at these scores, before the deal, between equally good players.
 
-    `first` is True if I start the round, False if they do, and None for the mean of both. Arrays broadcast.
+    `first` is True if I start the round, False if they do, and None for the mean of both. `round` is the one to be
+    dealt, from 1, and matters near `max_rounds`: an undecided match counts half. Arrays broadcast.
     """
     rules = Rules.parse(rules)
     starts = np.float64(0.5) if first is None else as_array("first", first)
     if first is not None and starts.dtype != bool:
         raise Refusal(f"first must be True if you start the round, False if they do, or None, not {brief(first)}")
-    given = _scores("score", score), _scores("their_score", their_score), starts
+    given = [*map(_whole_numbers, ("score", "their_score", "round"), (score, their_score, round)), starts]
+    if ((given[2] < 1) | (given[2] > rules.max_rounds)).any():
+        raise Refusal(f"round must be from 1 to max_rounds, which is {rules.max_rounds:,}, not {brief(round)}")
     try:
-        mine, theirs, starts = np.broadcast_arrays(*given)
+        mine, theirs, number, starts = np.broadcast_arrays(*given)
     except ValueError:
-        shapes = ", ".join(str(part.shape) for part in given[: 2 + (first is not None)])
+        shapes = ", ".join(str(part.shape) for part in given if part.shape)
         raise Refusal(f"the shapes {shapes} do not broadcast together") from None
-    left, chances = rules.score_limit + 1 - np.stack([mine.ravel(), theirs.ravel()]), np.empty((2, mine.size))
-    for starter in range(2):
-        odds.look_up(left[starter], left[1 - starter], table_for(rules), chances[starter])
-    chance = starts * chances[0].reshape(mine.shape) + (1 - starts) * (1 - chances[1].reshape(mine.shape))
+    if_first, if_second = (
+        chances_by_score(mine.ravel(), theirs.ravel(), np.full(mine.size, own), number.ravel() - 1, rules)
+        for own in (True, False)
+    )
+    chance = starts * if_first.reshape(mine.shape) + (1 - starts) * if_second.reshape(mine.shape)
     return chance if chance.ndim else float(chance)

@@ -1,67 +1,151 @@
-"""The `search` agent."""
+"""The one search: each move is played out by a policy, in both seats, on the same guesses at the hidden cards."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from chinchon_env import Position, Rules
-from chinchon_env.kernels import terms_of
-from chinchon_env.kernels.deck import DECK_SIZE
-from chinchon_env.kernels.layout import ACTIONS
-from chinchon_env.kernels.state import GAME
-from chinchon_env.plumbing import derive_seed, whole_number
+from chinchon_env import Rules
+from chinchon_env.kernels import layout, terms_of
+from chinchon_env.kernels.access import most_deadwood
+from chinchon_env.kernels.possible import ME, THEM
+from chinchon_env.kernels.state import GAME, NOBODY, OVER
 
-from .._players.agent import CHANCE, Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
-from .kernels import search
-from .odds import table_for
+from .._players.agent import Masks, Observations
+from .._players.baselines import Lookahead
+from .._players.kernels.baselines import RULED_OUT
+from .._players.policy import Floats, Policy, shipped_policy
+from .guessing import Guesser, stream_from
+from .histories import HISTORIES, whole_histories
+from .kernels import guesses
+from .odds import chances_by_score, tables_for
+from .playouts import Playouts, ask
+from .threads import in_parallel
+from .trials import Trial
 
-GUESSES = 1024
-MAX_GUESSES = 1_000_000
-_ROWS_AT_ONCE = 64  # Ctrl-C is only noticed between kernel calls
+_LINES_AT_ONCE = 1024  # playouts in a piece of work: some hundredths of a second
+_LEAST_TO_SHARE = 64  # guesses
+_CERTAIN = 1e6  # added to the logit of a move that wins, which some policies miss
+_LOGITS_A_POINT = 3  # of lookahead's scores
 
 
+def _lookaheads_logits(scores: Floats) -> Floats:
+    """To lookahead any close beats any discard. Here the best close leads by a point, or trails if it is ruled out."""
+    plain, closes = scores[:, : layout.CLOSE], scores[:, layout.CLOSE :]
+    best = closes.max(axis=1, keepdims=True)
+    closes = plain.max(axis=1, keepdims=True) + np.where(best > RULED_OUT, 1, -1) + 4 * (closes - best)
+    return _LOGITS_A_POINT * np.hstack([plain, closes])
+
+
+@dataclasses.dataclass(frozen=True)
 class Search:
-    """Guesses the hidden cards up to `guesses` times, and plays each candidate action out to the end of the round."""
+    """Plays trials out with `policy`. It guesses by the policy's own belief, or else by the champion's."""
 
-    name = "search"
-    slow = True
+    policy: Policy | Lookahead
+    rules: Rules
 
-    def __init__(self, rules: Rules, seed: int | None, guesses: int = GUESSES) -> None:
-        self._rules, self._guesses = rules, whole_number("guesses", guesses, 2, MAX_GUESSES)
-        self.reseed(seed)
+    @property
+    def other_rules(self) -> bool:
+        return self.policy.learned_other(self.rules)
 
-    def reseed(self, seed: int | None) -> None:
-        self._generator = np.random.default_rng(derive_seed(seed, self.name))
+    def logits(self, rows: Observations, masks: Masks) -> Floats:
+        if isinstance(self.policy, Lookahead):
+            return np.where(masks, _lookaheads_logits(self.policy._scores(rows, masks)), -np.inf)
+        return ask(self.policy, self.rules, rows, masks)["logits"]
 
-    def under(self, rules: Rules) -> "Search":
-        return self if rules == self._rules else Search(rules, int(self._generator.integers(1 << 62)), self._guesses)
+    def _certain(self, games: NDArray[Any], rows: Observations, winning: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """By action: a Chinchón, or a close that puts the closer further out than the other could go."""
+        certain, scores = np.arange(layout.ACTIONS) == winning[:, None], games["scores"][:, :, None]
+        points = rows[:, layout.DEADWOOD_WITHOUT :][:, : layout.CARDS] * layout.SCALE
+        loses = scores[:, ME] + points > np.maximum(scores[:, THEM] + most_deadwood(self.rules), self.rules.score_limit)
+        certain[:, layout.CLOSE :] = certain[:, layout.DISCARD : layout.CLOSE] | loses & (points > 0)
+        return certain
 
-    def _search(
-        self, rows: Observations, masks: Masks, everything: bool, round: int = 1
-    ) -> tuple[Actions, Actions, NDArray[np.float64]]:
-        """The actions; and for the last row, the candidates and the chance of winning after each, on each guess."""
-        streams = self._generator.integers(1 << 64, size=len(rows), dtype=np.uint64)
-        candidates, chances = (
-            np.zeros(search.MAX_CANDIDATES, np.int64),
-            np.zeros((search.MAX_CANDIDATES, self._guesses)),
-        )
-        actions = np.empty(len(rows), np.int64)
-        room = np.zeros(2, GAME), np.zeros((search.CHAINS, DECK_SIZE), np.int64), np.empty(ACTIONS), candidates, chances
-        game = table_for(self._rules), terms_of(self._rules)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            search.search(rows[part], masks[part], streams[part], everything, round, *game, *room, actions[part])
-        return actions, candidates, chances
+    def trials(self, rows: Observations, masks: Masks, rounds: ArrayLike = 1) -> list[Trial]:
+        """A trial of every legal move for each row. None is live where no game under these rules could show the row.
 
-    def act(self, observation: Observations, action_mask: Masks) -> Actions:
-        rows, masks = checked_rows(observation, action_mask)
-        return checked_choices(masks, self._search(rows, masks, everything=False)[0])
+        `rounds`, which no observation shows, count from 1.
+        """
+        n = len(rows)
+        games, sound, winning = np.zeros(n, GAME), np.empty(n, np.bool_), np.empty(n, np.int64)
+        guesses.read(rows, masks, np.full(n, rounds, np.int64), terms_of(self.rules), games, sound, winning)
+        favoured = self.logits(rows, masks) + _CERTAIN * (np.arange(layout.ACTIONS) == winning[:, None])
+        trials = []
+        for i, (logits, certain) in enumerate(zip(favoured, self._certain(games, rows, winning), strict=True)):
+            actions = np.argsort(-logits, kind="stable")[: np.count_nonzero(masks[i])]
+            doubts, live, none = (
+                logits.max() - logits[actions],
+                np.full(len(actions), sound[i]),
+                np.empty((len(actions), 0)),
+            )
+            trials.append(Trial(games[i : i + 1], rows[i], actions, doubts, certain[actions], live, none))
+        return trials
 
-    def judge(self, position: Position) -> Scores:
-        _, candidates, chances = self._search(*as_batch(position), everything=True, round=position.round)
-        legal, chains = candidates[: len(position.legal)], min(search.CHAINS, self._guesses)
-        means = np.array([chances[: len(legal), chain :: search.CHAINS].mean(axis=1) for chain in range(chains)])
-        best = means.mean(axis=0).argmax()
-        values, errors, cost_errors = np.zeros((3, ACTIONS))
-        values[legal] = means.mean(axis=0)
-        errors[legal], cost_errors[legal] = np.std([means, means - means[:, [best]]], axis=1, ddof=1) / np.sqrt(chains)
-        return Scores(CHANCE, values, errors, float(values.max()), cost_errors=cost_errors)
+    def beliefs(self, rows: Sequence[Observations], histories: int = HISTORIES) -> list[Floats]:
+        """How many of each card the opponent is expected to hold, for each observation."""
+        whole = [whole_histories(row, self.rules, histories) for row in rows]
+        ends = np.cumsum([len(own) for own in whole])
+        seen = self.rules, np.concatenate(whole), np.ones((ends[-1], layout.ACTIONS), np.int8)
+        own = ask(self.policy, *seen, belief=True) if isinstance(self.policy, Policy) else {}
+        cards = (own if "belief" in own else ask(shipped_policy(), *seen, belief=True))["belief"]
+        return [part.mean(axis=0) for part in np.split(np.nan_to_num(cards), ends[:-1])]
+
+    def believe(self, trials: Sequence[Trial]) -> None:
+        """Give a guesser to each trial that needs one."""
+        if trials := [trial for trial in trials if trial.guesser is None and trial.their_hand is None]:
+            for trial, their_cards in zip(trials, self.beliefs([trial.row for trial in trials]), strict=True):
+                trial.guesser = Guesser(trial.game, their_cards, self.rules)
+
+    def deal(self, trial: Trial, n: int, generator: np.random.Generator) -> NDArray[Any]:
+        """`n` games that the trial's observer cannot tell apart."""
+        self.believe([trial])
+        hands = trial.guesser.guess(n, generator) if trial.guesser else np.full(n, trial.their_hand)
+        deals = trial.game.repeat(n)
+        deals["seed"] = generator.integers(1 << 64, size=n, dtype=np.uint64)
+        guesses.deal(deals, THEM, hands, int(deals["stock_size"][0]), stream_from(generator), terms_of(self.rules))
+        return deals
+
+    def _try(self, playouts: Playouts, trial: Trial, n: int, seed: int, turns: int | None) -> Floats:
+        """The trial's `chances` on `n` more guesses."""
+        games = self.deal(trial, n, np.random.default_rng(seed)).repeat(trial.live.sum())
+        values = playouts.finish(games, np.tile(trial.actions[trial.live], n), turns)
+        scores, winners = games["scores"], games["winner"]
+        chances = chances_by_score(scores[:, ME], scores[:, THEM], games["first"] == ME, games["round"], self.rules)
+        chances = np.where(games["phase"] != OVER, chances, np.where(winners == NOBODY, 0.5, winners == ME))
+        valued = (1 + values.clip(-1, 1) * np.where(games["mover"] == ME, 1, -1)) / 2
+        found = np.full((len(trial.actions), n), np.nan)
+        found[trial.live] = np.where(np.isnan(values), chances, valued).reshape(n, -1).T
+        return found
+
+    def play(
+        self,
+        trials: Sequence[Trial],
+        n: int,
+        generator: np.random.Generator,
+        *,
+        turns: int | None = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> None:
+        """Play the live moves of each trial out on `n` more guesses. `progress` is told the share that is done.
+
+        With `turns`, a policy's value ends a playout that many turns on, under the rules that it learned. The pieces
+        of work do not depend on the number of threads, and so nor does the result.
+        """
+        self.believe(trials)
+        tables_for(self.rules)
+        playouts, turns, n = Playouts(self.policy, self.rules), None if self.other_rules else turns, max(n, 2)
+        owners, pieces = [], []
+        for trial in trials:
+            parts = -(-n * int(trial.live.sum()) // _LINES_AT_ONCE)
+            parts += parts % 2 * (len(trials) == 1 and n >= _LEAST_TO_SHARE)
+            for part, seed in enumerate(generator.integers(1 << 63, size=parts).tolist()):
+                owners.append(trial)
+                pieces.append(functools.partial(self._try, playouts, trial, (n + part) // parts, seed, turns))
+        found: dict[Trial, list[Floats]] = {trial: [trial.chances] for trial in trials}
+        for trial, chances in zip(owners, in_parallel(pieces, playouts.threads, progress), strict=True):
+            found[trial].append(chances)
+        for trial, own in found.items():
+            trial.chances = np.hstack(own)

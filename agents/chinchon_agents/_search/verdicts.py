@@ -11,8 +11,7 @@ import numpy as np
 from chinchon_env.kernels.layout import ACTIONS
 
 from .._players.agent import CHANCE, Scores
-from .._players.policy import Floats
-from .playouts import Trial
+from .trials import Trial, standard_error
 
 # Fitted to the champion's decisions. Gaps between moves are in units of their spread on one guess.
 _OPINION_GUESSES = 80  # that the policy's opinion is worth
@@ -60,15 +59,18 @@ def prune(trial: Trial, least_hope: float) -> bool:
     return bool(trial.live.sum() > 1)
 
 
-def _value(own: Floats, leaders: Floats) -> tuple[float, float]:
+def value_of(trial: Trial, move: int, best: int) -> tuple[float, float]:
     """A move's chance of winning and its error. If it was dropped, the leader shows how lucky its few guesses were."""
-    tried = ~np.isnan(own)
-    own, beside = own[tried], leaders[tried]
-    if np.ptp(own) == 0:
+    leaders, tried = trial.chances[best], ~np.isnan(trial.chances[move])
+    own, beside = trial.chances[move, tried], leaders[tried]
+    if trial.certain[move]:
         return float(own[0]), 0.0
-    slope = np.cov(own, beside)[0, 1] / beside.var(ddof=1) if np.ptp(beside) else 0.0
-    variance = (own - slope * beside).var(ddof=1) / len(own) + slope**2 * leaders.var(ddof=1) / len(leaders)
-    return float(np.clip(own.mean() + slope * (leaders.mean() - beside.mean()), 0, 1)), math.sqrt(variance)
+    slope = (own - own.mean()) @ beside / beside.var() / len(own) if np.ptp(beside) > 1e-9 else 0.0
+    error = math.hypot(
+        standard_error((own - slope * beside).var(ddof=1), len(own)),
+        slope * leaders.std(ddof=1) / math.sqrt(len(leaders)),
+    )
+    return float(np.clip(own.mean() + slope * (leaders.mean() - beside.mean()), 0, 1)), error
 
 
 def scores(trial: Trial) -> Scores:
@@ -76,7 +78,7 @@ def scores(trial: Trial) -> Scores:
     best = leader(trial)
     values, errors, cost_errors = np.zeros((3, ACTIONS))
     for move, action in enumerate(trial.actions):
-        values[action], errors[action] = _value(trial.chances[move], trial.chances[best])
+        values[action], errors[action] = value_of(trial, move, best)
         cost_errors[action] = trial.gap(move, best).error
     choice = int(trial.actions[best])
     return Scores(

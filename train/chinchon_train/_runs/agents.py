@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from chinchon_agents import Agent, Policy, load
+from chinchon_agents.network.outputs import as_logits
 from chinchon_env import Games
 from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
 from chinchon_env.plumbing import Refusal, as_array, brief, derive_seed, real_number
@@ -136,7 +137,7 @@ class _Recurrent:
             outputs = _parts(self._module(torch.tensor(rows, dtype=torch.float32), self._split(state)))
         if len(outputs) not in (2, 3) or outputs[0].shape != masks.shape:
             raise Refusal(f"it gave {len(outputs)} outputs, and logits of {tuple(outputs[0].shape)} for {masks.shape}")
-        logits = np.where(masks, outputs[0].double().numpy().clip(-1e38, 1e38), -np.inf)
+        logits = np.where(masks, as_logits(outputs[0].double().numpy()), -np.inf)
         if np.isnan(logits).any():
             raise Refusal(f"{self.name} gave logits that are not numbers")
         if self._temperature:

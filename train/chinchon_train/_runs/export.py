@@ -13,11 +13,13 @@ import torch
 from torch import Tensor, nn
 
 from chinchon_agents import Policy
+from chinchon_agents.network.graphs import SEAL, seal_of
 from chinchon_agents.stored import MAX_POLICY_BYTES, check_outputs
 from chinchon_env import Rules
 from chinchon_env.kernels.layout import ACTIONS, ENV_ID
 from chinchon_env.plumbing import Refusal, write_atomically
 
+from .._selfplay.network import Network
 from .agents import Forward, examples, module_of
 from .settings import RulesLike
 
@@ -126,6 +128,9 @@ class Exporter:
         file = bytes(self._proto.SerializeToString())
         if n := _differs(file, forward, (1, 2, 67)):
             raise Refusal(f"the exported model differs from the torch module on a batch of {n}")
+        if isinstance(module := forward.module, Network) and module.rules == self._rules and module.is_plain():
+            self._proto.metadata_props.add(key=SEAL, value=seal_of(self._proto))
+            file = bytes(self._proto.SerializeToString())
         return file
 
     def __call__(self) -> bytes:
@@ -143,15 +148,3 @@ def export(model: Any, path: str | os.PathLike[str], *, rules: RulesLike = None)
     """
     check_outputs(path)
     write_atomically(path, Exporter(model, rules).first)
-
-
-def read_weights(model: bytes) -> dict[str, Tensor]:
-    """The weights in a policy that was exported here, under the module's own names."""
-    import onnx
-
-    stored = onnx.load_from_string(model).graph.initializer
-    return {
-        tensor.name.removeprefix("module."): torch.from_numpy(onnx.numpy_helper.to_array(tensor).copy())
-        for tensor in stored
-        if tensor.name.startswith("module.")
-    }

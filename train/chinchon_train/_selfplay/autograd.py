@@ -5,12 +5,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from chinchon_agents.network.kernels.records import CARD_FEATURES, TABLE_FEATURES
 from chinchon_env.kernels.deck import CHOICES
 
 from .._runs.unpack import unpack
 from .descent import Optimisers
 from .kernels.passes import Loss
-from .kernels.records import CARD_FEATURES, HIDDEN_FEATURES, LUCK_FEATURES, NOT_OFFERED, TABLE_FEATURES
+from .kernels.records import HIDDEN_FEATURES, LUCK_FEATURES, NOT_OFFERED
 from .network import Network
 from .rollout import Rollout, Rows
 from .user_network import UserNetwork
@@ -40,9 +41,9 @@ class Autograd:
         """The logits of the options, the lead, and the critic's weights."""
         assert isinstance(self.network, Network)
         rows = self.rollout.rows
-        cards = self._tensor(rows.card_floats.reshape(-1, CHOICES, CARD_FEATURES)[batch])
-        table = self._tensor(rows.table_floats.reshape(-1, TABLE_FEATURES)[batch])
-        hidden = self._tensor(rows.hidden_floats.reshape(-1, HIDDEN_FEATURES)[batch])
+        cards = self._tensor(rows.cards.reshape(-1, CHOICES, CARD_FEATURES)[batch])
+        table = self._tensor(rows.table.reshape(-1, TABLE_FEATURES)[batch])
+        hidden = self._tensor(rows.hidden.reshape(-1, HIDDEN_FEATURES)[batch])
         logits, lead, summary = self.network.decide(cards, table)
         return logits, lead, self.network.criticise(summary, hidden)
 
@@ -69,7 +70,7 @@ class Autograd:
         gain = mean(torch.min(ratio * advantage, ratio.clamp(1 - loss.clip, 1 + loss.clip) * advantage))
         entropy = mean(-(log_chances.exp() * log_chances).sum(1))
 
-        luck = self._tensor(self.rollout.rows.luck_floats.reshape(-1, LUCK_FEATURES)[batch])
+        luck = self._tensor(self.rollout.rows.luck.reshape(-1, LUCK_FEATURES)[batch])
         critic_loss = mean(((critic * luck).sum(1) - then("critic_target")).square())
         lead_loss = mean((lead - then("lead_target")).square())
         total = -gain - loss.entropy * entropy + loss.critic * critic_loss + loss.lead * lead_loss

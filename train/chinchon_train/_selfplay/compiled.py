@@ -1,48 +1,21 @@
 """Our network, trained by kernels. Its weights and its optimisers' state stay in torch's objects, as views."""
 
-from typing import Any, cast
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from chinchon_env.kernels.deck import CHOICES
+from chinchon_agents.network.kernels.forward import Model
+from chinchon_agents.network.kernels.vectors import GRAIN
+from chinchon_agents.network.layers import aligned_zeros, lay_out, layer_names, starts_of, whole_vectors
 
 from .descent import Optimisers, clip
 from .kernels import descent, passes
-from .kernels.passes import LAYER, NO_BIAS, TILE, Loss, Model
-from .kernels.vectors import GRAIN
-from .network import Block, Network
-from .rollout import Rollout, Rows, aligned_zeros
+from .kernels.passes import Learning, Loss
+from .network import Network
+from .rollout import Rollout, Rows
 
-
-def _whole_vectors(size: int) -> int:
-    return -(-size // GRAIN) * GRAIN
-
-
-def _layers_of(network: Network) -> list[tuple[nn.Linear, int]]:
-    """In the order of `passes`, each with its rows for a decision."""
-    critic, critic_head = cast(list[nn.Linear], network.critic)
-    layers = [(network.card_in, CHOICES), (network.table_in, 1), (network.card_head, CHOICES), (network.table_head, 1)]
-    layers += [(critic, 1), (critic_head, 1)]
-    for block in cast(list[Block], network.blocks):
-        layers += [(block.gather, 1), (block.scatter, 1), (block.card, CHOICES)]
-    return [*layers, (network.summary_out, 1)]
-
-
-def _lay_out(network: Network, starts: dict[Any, int]) -> tuple[NDArray[Any], int]:
-    """The LAYER records, and the size of a workspace."""
-    layers = _layers_of(network)
-    records, end = np.zeros(len(layers), LAYER), max(layer.in_features for layer, _ in layers)
-    for number, (layer, rows) in enumerate(layers):
-        places = []
-        for size in (layer.in_features * rows, layer.out_features * rows, 1):
-            places.append(end)
-            end += _whole_vectors(TILE * size)
-        bias = starts.get(layer.bias, NO_BIAS)
-        records[number] = (layer.in_features, layer.out_features, rows, starts[layer.weight], bias, *places)
-    return records, end
+_CRITIC = ["critic.0", "critic.1"]
 
 
 class Compiled:
@@ -51,21 +24,23 @@ class Compiled:
     def __init__(self, network: Network, rollout: Rollout) -> None:
         self.network, self.rollout, self.threads = network, rollout, rollout.threads
         # The flat weights: Muon's matrices, then Adam's weights, and `deadwood_cost` last.
-        hidden = dict.fromkeys(network.hidden_layers())
-        others = [w for layer, _ in _layers_of(network) for w in layer.parameters() if w not in hidden]
-        self.starts: dict[nn.Parameter, int] = {}
-        end = 0
-        for weight in (*hidden, *others, network.deadwood_cost):
-            self.starts[weight], end = end, end + _whole_vectors(weight.numel())
-        self.size, self.adam_start = self.starts[network.deadwood_cost] + 1, self.starts[others[0]]
-        self.layers, workspace = _lay_out(network, self.starts)
+        named, hidden = dict(network.named_parameters()), set(network.hidden_layers())
+        names = layer_names({name: weight.shape for name, weight in named.items()}) + _CRITIC
+        used = sorted(
+            (name for name in named if name.rpartition(".")[0] in names), key=lambda n: named[n] not in hidden
+        )
+        shapes = {name: named[name].shape for name in (*used, "deadwood_cost")}
+        self.starts = {named[name]: start for name, start in starts_of(shapes).items()}
+        self.size, self.adam_start = self.starts[network.deadwood_cost] + 1, self.starts[named[used[len(hidden)]]]
+        self.layers, workspace = lay_out(names, shapes)
 
         self.flat = descent.Descent(*(aligned_zeros(self.size) for _ in descent.Descent._fields))
-        self.gradients = aligned_zeros(self.threads.size, end)[:, : self.size]
-        self.models = [
-            Model(self.layers, self.flat.weights, self.flat.transposed, gradient, aligned_zeros(workspace))
-            for gradient in self.gradients
-        ]
+        self.gradients = aligned_zeros(self.threads.size, whole_vectors(self.size))[:, : self.size]
+        self.models = []
+        for gradient in self.gradients:
+            arrays = self.flat.weights, self.flat.transposed, aligned_zeros(workspace)
+            policy, critic = (Model(layers, *arrays) for layers in np.split(self.layers, [-len(_CRITIC)]))
+            self.models.append(Learning(policy, critic, gradient))
         for weight in self.starts:
             weight.data = self._view(self.flat.weights, weight).copy_(weight.detach())
         self.refresh()
@@ -91,7 +66,7 @@ class Compiled:
         return torch.from_numpy(flat[self.starts[weight] :][: weight.numel()]).view(weight.shape)
 
     def refresh(self) -> None:
-        descent.turn(self.layers, self.flat.weights, self.flat.transposed)
+        descent.transpose_layers(self.layers, self.flat.weights, self.flat.transposed)
 
     def take_over(self, optimisers: Optimisers) -> None:
         """Go on from the optimisers' state, which from now on shows ours."""
@@ -135,6 +110,6 @@ class Compiled:
         clip(torch.from_numpy(self.flat.gradient).mul_(share), figures[passes.LOSS])
 
         descent.adam(self.flat, self.adam_start, rate, float(self.steps.add_(1)))
-        descent.turn(self.under_adam, self.flat.weights, self.flat.transposed)
+        descent.transpose_layers(self.under_adam, self.flat.weights, self.flat.transposed)
         self.threads.each(lambda member: descent.muon(self.flat, self.shares[member], rate, self.workspaces[member]))
         return figures

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
+from chinchon_agents.network.kernels.vectors import GRAIN
+
 from .autograd import Autograd, UserAutograd
 from .compiled import Compiled
 from .descent import Optimisers
 from .kernels.passes import Loss
-from .kernels.vectors import GRAIN
 from .network import Network
 from .rollout import Rollout, Rows
 from .user_network import UserNetwork
@@ -37,7 +38,7 @@ class Engine(Protocol):
 
 def is_compiled(network: nn.Module) -> bool:
     on_cpu = all(weight.requires_grad and weight.is_cpu for weight in network.parameters())
-    return isinstance(network, Network) and network.width % GRAIN == 0 and on_cpu
+    return isinstance(network, Network) and network.is_plain() and network.width % GRAIN == 0 and on_cpu
 
 
 def engine_for(network: nn.Module, rollout: Rollout) -> Engine:

@@ -1,6 +1,6 @@
 """An observation, rearranged around the eight cards that a decision is about: the hand, and to draw, the up-card too.
 
-`kernels/records.py` says what each feature means, and training gets them from a kernel. This is their twin for the
+`chinchon_agents.network` says what each feature means, and works them out in a kernel. This is its twin for the
 policy file: it has no weights, and every operation exports to ONNX.
 """
 
@@ -12,11 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from chinchon_agents.network.kernels.records import CARD, MARKS, SCORE_BOUND, SCORE_STEPS, STEPS, TABLE
 from chinchon_env import Rules
 from chinchon_env.kernels import layout, terms_of
 from chinchon_env.kernels.deck import CARDS, CHOICES, DECK_SIZE, HAND_SIZE, JOKER, RANKS, SUITS
-
-from .kernels.records import CARD, MARKS, SCORE_BOUND, SCORE_STEPS, STEPS, TABLE
 
 _POINT = 1 / layout.SCALE  # of deadwood, in an observation
 

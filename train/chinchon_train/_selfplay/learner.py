@@ -22,12 +22,12 @@ from .descent import Optimisers
 from .engines import engine_for, is_compiled
 from .kernels.passes import Loss
 from .network import Network
+from .old_formats import accept_old_checkpoints
 from .opponents import Opponents
 from .rollout import Rollout, Rows
 from .settings import SelfPlaySettings
 from .threads import Threads
 from .user_network import UserNetwork
-from .weights import accept_old_checkpoints
 
 CLIP = 0.2
 CRITIC_WEIGHT, LEAD_WEIGHT = 4.0, 2.0

@@ -3,16 +3,18 @@
 import torch
 from torch import Tensor, nn
 
+from chinchon_agents.network.kernels.answers import ODDS_WIDTH
+from chinchon_agents.network.kernels.records import CARD_FEATURES, CERTAIN, EXTRA_DEADWOOD, IS_UP_CARD, TABLE_FEATURES
 from chinchon_env import Rules
 from chinchon_env.kernels.deck import CARDS, DECK_SIZE
 from chinchon_env.kernels.layout import DISCARD
 
 from .belief import Belief
 from .features import Describe
-from .kernels.records import CARD_FEATURES, EXTRA_DEADWOOD, HIDDEN_FEATURES, IS_UP_CARD, LUCK_FEATURES, TABLE_FEATURES
+from .kernels.records import HIDDEN_FEATURES, LUCK_FEATURES
 
-NAME, VERSION = "cards", 2  # 1.0.0's networks are version 1, with fewer features
-_CERTAIN = 1e3  # added to the logit of a move that wins the match, which leaves the others no probability
+NAME, VERSION = "cards", 2
+_DECISIVE = ("rules", "_forward_hooks", "_forward_pre_hooks")  # of a module's attributes, beside its functions
 
 
 class Odds(nn.Module):
@@ -20,7 +22,8 @@ class Odds(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.correction = nn.Sequential(nn.Linear(3, 32), nn.Tanh(), nn.Linear(32, 32), nn.Tanh(), _quiet(32, 1))
+        first, second = nn.Linear(3, ODDS_WIDTH), nn.Linear(ODDS_WIDTH, ODDS_WIDTH)
+        self.correction = nn.Sequential(first, nn.Tanh(), second, nn.Tanh(), _quiet(ODDS_WIDTH, 1))
 
     def forward(self, scores: Tensor) -> Tensor:
         margin = scores[:, 1] - scores[:, 0]
@@ -53,6 +56,16 @@ class Block(nn.Module):
     def forward(self, cards: Tensor, summary: Tensor) -> tuple[Tensor, Tensor]:
         summary = summary + self.gather(torch.cat([cards.sum(1) / 2, summary], 1))
         return cards + (self.card(cards) + self.scatter(summary)[:, None]).relu_(), summary
+
+
+def _make_up(network: nn.Module) -> list[object]:
+    """All that decides what a module computes, but for the values of its weights."""
+    parts = [
+        (name, type(part), {key: value for key, value in vars(part).items() if callable(value) or key in _DECISIVE})
+        for name, part in network.named_modules()
+    ]
+    weights = [(name, weight.shape, weight.dtype) for name, weight in network.named_parameters()]
+    return [parts, weights, [constant.tolist() for constant in network.buffers()]]
 
 
 class Network(nn.Module):
@@ -89,6 +102,12 @@ class Network(nn.Module):
         """For the policy file's metadata."""
         return {"name": NAME, "version": VERSION, "width": self.width, "depth": self.depth}
 
+    def is_plain(self) -> bool:
+        """Whether it differs from a new one by its weights alone, so that the kernels compute what it does."""
+        with torch.random.fork_rng(devices=[]):
+            new = Network(self.width, self.depth, self.rules, belief=self.belief is not None)
+        return _make_up(self) == _make_up(new)
+
     def hidden_layers(self) -> list[nn.Parameter]:
         layers = self.card_in, self.table_in, self.blocks, self.summary_out, self.critic[0]
         return [weight for layer in layers for weight in layer.parameters() if weight.ndim == 2]
@@ -113,9 +132,9 @@ class Network(nn.Module):
     def forward(self, observation: Tensor) -> tuple[Tensor, ...]:
         features = self.describe(observation)
         logits, lead, _ = self.decide(features.cards, features.table)
-        logits = logits + _CERTAIN * features.winning
+        logits = logits + CERTAIN * features.winning
         blank = torch.zeros_like(observation[:, :DECK_SIZE])
         by_card = [blank.scatter(1, features.slots, part)[:, :CARDS] for part in logits[:, DISCARD:].chunk(2, 1)]
-        value = self.odds(features.scores) + lead + _CERTAIN * features.winning.sum(1)
+        value = self.odds(features.scores) + lead + CERTAIN * features.winning.sum(1)
         outputs = torch.cat([logits[:, :DISCARD], *by_card], 1), value.clamp(-1, 1)
         return outputs if self.belief is None else (*outputs, self.belief(observation, self.rules))

@@ -1,28 +1,22 @@
 """A rollout: the games in play, the buffers that kernels write their decisions into, and the credit for each."""
 
-import math
-from typing import Any
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from chinchon_agents.network.kernels.records import CARD_FEATURES, TABLE_FEATURES
+from chinchon_agents.network.layers import aligned_zeros
 from chinchon_env import Games, Rules
 from chinchon_env.kernels import state_of, terms_of
 from chinchon_env.kernels.deck import CHOICES, PLAYERS
 
 from .kernels import rollout as kernels
-from .kernels.records import CARD, DECISION, HIDDEN, LUCK, PROSPECTS, TABLE
+from .kernels.records import DECISION, HIDDEN_FEATURES, LUCK_FEATURES, PROSPECTS
 from .network import Odds
 from .threads import Threads
 
 Rows = NDArray[np.int64]
-
-
-def aligned_zeros(*shape: int) -> NDArray[np.float32]:
-    """torch starts an array on a cache line. In one of NumPy's, every vector would straddle two."""
-    return torch.zeros(shape).numpy()
 
 
 def _for_the_other_seat(scores: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -32,16 +26,9 @@ def _for_the_other_seat(scores: NDArray[np.float32]) -> NDArray[np.float32]:
 class Rollout:
     def __init__(self, games: int, horizon: int, rules: Rules, threads: Threads) -> None:
         self.size, self.horizon, self.rules, self.threads = games, horizon, rules, threads
-        shapes: list[tuple[np.dtype[Any], tuple[int, ...]]] = [
-            (CARD, (CHOICES,)),
-            (TABLE, ()),
-            (HIDDEN, ()),
-            (LUCK, ()),
-        ]
-        floats = [aligned_zeros(games * horizon * math.prod(shape) * record.itemsize // 4) for record, shape in shapes]
-        records = [flat.view(record).reshape(-1, *shape) for flat, (record, shape) in zip(floats, shapes, strict=True)]
         self.decisions = np.zeros(games * horizon, DECISION)
-        self.rows = kernels.Rows(self.decisions, *records, *floats)
+        sizes = CHOICES * CARD_FEATURES, TABLE_FEATURES, HIDDEN_FEATURES, LUCK_FEATURES
+        self.rows = kernels.Rows(self.decisions, *(aligned_zeros(games * horizon * size) for size in sizes))
         self.deal(0)
         self.credit(0.0)  # which compiles it, before a run's clock starts
 

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from chinchon_agents.network.outputs import are_probabilities
 from chinchon_env.kernels.deck import CARDS
 from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.plumbing import Refusal, brief
@@ -26,7 +27,10 @@ class UserNetwork(nn.Module):
             raise Refusal(f"network must be a torch module, not {brief(module)}")
         if hasattr(module, "initial_state"):
             raise Refusal("selfplay trains no recurrent network: train/examples has a script that does")
-        if (*Forward(module_of(module))(examples(2).copy()), None)[1] is None:
+        logits, value, *_ = *Forward(module_of(module))(examples(2).copy()), None
+        if are_probabilities(logits).all():
+            raise Refusal("network ends in a softmax, and selfplay learns from logits: leave the softmax out")
+        if value is None:
             raise Refusal("network must give a value as well as logits, as (logits, value)")
         if not any(weight.requires_grad for weight in module.parameters()):
             raise Refusal("network has no weight that can learn")

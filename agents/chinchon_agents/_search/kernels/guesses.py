@@ -10,24 +10,24 @@ from chinchon_env.kernels.deck import (
     JOKER,
     NATURALS,
     PLAYERS,
-    RANK_OF,
-    SUIT_OF,
     join,
     jokers_in,
     less,
     list_cards,
     lowest_card,
 )
-from chinchon_env.kernels.guess import give_them, rebuild
+from chinchon_env.kernels.guess import rebuild
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.kernels.machine import count, scratch
 from chinchon_env.kernels.melds import best_melds, points_of, weigh_discards
-from chinchon_env.kernels.play import is_legal
+from chinchon_env.kernels.play import is_legal, value_hands
 from chinchon_env.kernels.possible import ME, SOUND, THEM, unseen_cards
+from chinchon_env.kernels.prospects import partners
 from chinchon_env.kernels.state import OVER, Array, Game, RuleRecord
 
-from .playout import NO_ACTION, chinchon_action
+from ...network.kernels.answers import NO_ACTION
+from .lines import chinchon_action
 
 _FINE = 1 << 20
 _MAX_CLUES = 6  # of each kind
@@ -65,31 +65,30 @@ def read(
 
 
 @entry
-def draw_hands(games: Array, chances: Array, stream: np.uint64, rule_array: Array, hands: Array) -> None:
-    """Fill `hands` with guesses at `games[0]`, which hold each unseen card as often as `chances[card]` says.
+def hidden_from(games: Array, rule_array: Array) -> tuple[int, int]:
+    """The opponent's cards that the observer of `games[0]` knows, and all the cards that it can't see."""
+    game = games[0]
+    return game.known[THEM], unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], rule_array[0])
+
+
+@entry
+def draw_hands(certain: int, free: int, chances: Array, stream: np.uint64, hands: Array) -> None:
+    """Fill `hands` with the `certain` cards and others of the `free` ones, each as often as `chances[card]` says.
 
     The cards' chances are laid end to end in a random order, and those under the teeth of a comb are taken.
     """
-    game, cards = games[0], scratch(DECK_SIZE)
-    size = list_cards(unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], rule_array[0]), cards)
+    cards = scratch(DECK_SIZE)
+    size = list_cards(free, cards)
     for i in range(len(hands)):
         own = branch(stream, i)
         shuffle(cards, size, own)
-        hand, wanted, tooth = game.known[THEM], size - game.stock_size, below(own, 0, _FINE) / _FINE
+        hand, wanted, tooth = certain, HAND_SIZE - count(certain), below(own, 0, _FINE) / _FINE
         for place in range(size):
             card = cards[place]
             tooth -= chances[card]
             taken = (tooth < 0 and wanted > 0) or wanted == size - place
             hand, wanted, tooth = join(hand, taken << card), wanted - taken, tooth + taken
         hands[i] = hand
-
-
-@kernel
-def partners(card: int, cards: int) -> int:
-    """Those of `cards` that one more card would make a meld with `card`."""
-    bit = 1 << card
-    near = (bit << 1 | bit << 2 | bit >> 1 | bit >> 2) & SUIT_OF[card]
-    return int(cards & (near | RANK_OF[card]) & ~bit)
 
 
 @kernel
@@ -107,7 +106,7 @@ def _describe_clues(
         clue.gain += gain
         clue.melds += gain > max(looks.dearest_loose - points, 0) + 0.05  # more than any swap of loose cards gains
         clue.closes += after <= rules.close_threshold < deadwood
-        clue.partners += count(partners(card, loose)) / 2
+        clue.partners += count(partners(1 << card) & loose) / 2
         clue.cheaper += max(looks.dearest_single - points, 0)
 
 
@@ -127,7 +126,7 @@ def _describe_hand(game: Game, hand: int, looks: Array, rules: RuleRecord) -> No
     looks.dearest_single = looks.dearest_loose = 0
     while rest:
         card = lowest_card(rest)
-        points, single = rules.card_points[card] / 10, partners(card, loose) == 0
+        points, single = rules.card_points[card] / 10, partners(1 << card) & loose == 0
         singles |= single << card
         looks.dearest_single = max(looks.dearest_single, single * points)
         looks.dearest_loose = max(looks.dearest_loose, points)
@@ -161,10 +160,26 @@ def describe(games: Array, hands: Array, rule_array: Array, looks: Array) -> Non
         _describe_hand(games[0], hands[i], looks[i], rule_array[0])
 
 
+@kernel
+def _hand_and_stock(game: Game, seat: int, open_stock: int) -> int:
+    cards: int = game.hands[seat]
+    for place in range(open_stock):
+        cards = join(cards, 1 << game.stock[place])
+    return cards
+
+
 @entry
-def deal(games: Array, hands: Array, stream: np.uint64, rule_array: Array, deals: Array) -> None:
-    """Make each of `deals` a copy of `games[0]` in which the opponent has one of `hands`, and the stock the rest."""
-    for i in range(len(deals)):
-        deals[i] = games[0]
-        deals[i].seed = branch(stream, i)
-        give_them(deals[i], hands[i], deals[i].seed, rule_array[0])
+def open_cards(games: Array, seat: int, certain: Array, open_stock: Array, free: Array) -> None:
+    """Write the cards that may be in a seat's hand or in the `open_stock` lowest places of the stock."""
+    for i, game in enumerate(games):
+        free[i] = less(_hand_and_stock(game, seat, open_stock[i]), certain[i])
+
+
+@entry
+def deal(games: Array, seat: int, hands: Array, open_stock: int, stream: np.uint64, rule_array: Array) -> None:
+    """Give a seat one of `hands` in each game, and shuffle the open cards that are left into the stock."""
+    for i, game in enumerate(games):
+        free = _hand_and_stock(game, seat, open_stock)
+        game.hands[seat] = hands[i]
+        shuffle(game.stock, list_cards(less(free, hands[i]), game.stock), branch(stream, i))
+        value_hands(game, rule_array[0])

@@ -1,47 +1,68 @@
-"""Lines of play that a network steers, many at once: a line is one move tried on one guess, to the round's end."""
+"""Lines of play that a policy steers, many at once: a line is one move tried on one guess, to the round's end."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from chinchon_env.kernels.deck import JOKER
+from chinchon_env.kernels.deck import JOKER, PLAYERS, join, lowest_card
 from chinchon_env.kernels.jit import entry, kernel
-from chinchon_env.kernels.layout import CHECK_WORD, DRAW_STOCK
-from chinchon_env.kernels.machine import count, scratch
-from chinchon_env.kernels.observe import checksum, gather, write_mask, write_observation
+from chinchon_env.kernels.layout import ACTIONS, CHECK_WORD, DISCARD, DRAW_STOCK, SCORE_SCALE, TAKE_UP_CARD
+from chinchon_env.kernels.machine import count
+from chinchon_env.kernels.observe import checksum, expand, gather, write_mask
 from chinchon_env.kernels.play import play, up_card
-from chinchon_env.kernels.possible import ME
+from chinchon_env.kernels.prospects import chinchon_discards, partners
 from chinchon_env.kernels.state import DISCARDING, DRAWING, Array, Game, RuleRecord
 
-from .guesses import partners
-from .odds import chance_after_round
-from .playout import NO_ACTION, chinchon_action
+from ..._players.kernels.baselines import score_lookahead
+from ...network.kernels.answers import NO_ACTION, best_action, think, value_of
+from ...network.kernels.forward import TILE, Model
+from ...network.kernels.records import SEEN
+from ...network.kernels.vectors import record_at
 
 _SMALL_GAIN, _NEAR = 5, 7  # points of deadwood
+LOWEST_SCORE = -SCORE_SCALE  # that a network is shown for another score limit; it has seen few lower
 NO_LIMIT = -1  # of turns
+MEMORY_BITS = 13
+_ASKED = -2  # in place of an answer's action
 
 # What a line needs beside its game.
 LINE = np.dtype(
     [
-        ("chance", "f8"),  # seat 0's, once the line has ended
-        ("question", "i8"),  # while it waits for the network
+        ("action", "i8"),  # to play next, or NO_ACTION
+        ("value", "f8"),  # the mover's, if that ended the line; otherwise NaN
         ("first_draw", "i8"),  # the place in the stock of the round's first turn, with each later turn one lower
-        ("last_turn", "i8"),
-        ("ripe", "?"),  # whether it has reached the discard of that turn, where a value may end it
-    ],
-    align=True,
+        ("last_turn", "i8"),  # at whose discard a value may end it
+    ]
 )
+# Many lines reach the same position, and the policy is asked only once for those. `question` is a hash of the position.
+ANSWER = np.dtype([("question", "i8"), ("value", "f4"), ("action", "i2"), ("wants_value", "?")], align=True)
 
 
-@kernel
-def _question(game: Game) -> int:
-    """A hash of all that the mover sees. The network is asked only once for the lines that share one."""
-    words = scratch(CHECK_WORD)
-    gather(game, game.mover, words)
-    return checksum(words)
+class Lines(NamedTuple):
+    games: Array
+    lines: Array
+    live: Array  # the lines that go on come first
+    memory: Array  # of ANSWER
+    rule_array: Array
+    score_shift: int  # added to the scores that the policy is shown
+    # The questions that are open: where each answer goes, what the mover sees as words, and its mask.
+    slots: Array
+    words: Array
+    masks: Array
+
+
+@entry
+def chinchon_action(game: Game) -> int:
+    """The move that wins the match with a Chinchón, now or on this turn's discard, or NO_ACTION."""
+    drawing = game.phase == DRAWING
+    hand = join(game.hands[game.mover], 1 << up_card(game) if drawing else 0)
+    spared = 0 if game.best_without else chinchon_discards(hand)
+    return NO_ACTION if spared == 0 else TAKE_UP_CARD if drawing else DISCARD + lowest_card(spared)
 
 
 @kernel
 def _plain_action(game: Game, rules: RuleRecord) -> int:
-    """The move where it takes no network to find: a Chinchón, or passing over an up-card that is of no use.
+    """The move where it takes no policy to find: a Chinchón, or passing over an up-card that is of no use.
 
     That is three draws in five, and the champion takes about one in a thousand of those cards.
     """
@@ -49,43 +70,98 @@ def _plain_action(game: Game, rules: RuleRecord) -> int:
     if game.phase != DRAWING or game.best_without == 0 or up_card(game) == JOKER:
         return chinchon_action(game)
     far_from_closing = game.best_without > rules.close_threshold + _NEAR
-    useless = gain <= 0 or (gain <= _SMALL_GAIN and far_from_closing and count(partners(up_card(game), hand)) < 2)
+    useless = gain <= 0 or (gain <= _SMALL_GAIN and far_from_closing and count(partners(1 << up_card(game)) & hand) < 2)
     return DRAW_STOCK if useless else NO_ACTION
 
 
-@entry
-def begin(games: Array, turns: int, lines: Array) -> None:
-    for i, game in enumerate(games):
-        lines[i].first_draw = game.stock_size - 1 + game.turn
-        lines[i].last_turn = NO_LIMIT if turns == NO_LIMIT else game.turn + turns
+@kernel
+def _play(game: Game, line: Array, rules: RuleRecord) -> bool:
+    """Each turn has its own place in the stock, so taking an up-card does not hand every later draw to the other."""
+    place, top = line.first_draw - game.turn, game.stock_size - 1
+    if line.action == DRAW_STOCK and 0 <= place < top and game.reshuffles == 0:
+        game.stock[place], game.stock[top] = game.stock[top], game.stock[place]
+    return play(game, line.action, rules)
+
+
+@kernel
+def _recall(batch: Lines, game: Game, line: Array, asked: int) -> int:
+    """Give a line its action or its value, if the memory has it. Returns how many questions are now open."""
+    words = batch.words[asked * CHECK_WORD :]
+    gather(game, game.mover, words)
+    wants_value = game.turn == line.last_turn and game.phase == DISCARDING
+    question = checksum(words) + wants_value
+    slot = question >> 64 - MEMORY_BITS & (1 << MEMORY_BITS) - 1
+    answer = batch.memory[slot]
+    if answer.action == _ASKED:  # by this line or another, which keeps the slot until it is answered
+        return asked
+    if answer.question == question:
+        line.action, line.value = answer.action, answer.value
+        return asked
+    answer.question, answer.action, answer.value, answer.wants_value = question, _ASKED, np.nan, wants_value
+    batch.slots[asked] = slot
+    write_mask(game, game.mover, batch.masks[asked], batch.rule_array[0])
+    scores = record_at(words, 0, SEEN).scores
+    for seat in range(PLAYERS if batch.score_shift else 0):
+        scores[seat] = max(scores[seat] + batch.score_shift, LOWEST_SCORE)
+    return asked + 1
 
 
 @entry
-def advance(games: Array, lines: Array, live: Array, actions: Array, table: Array, rule_array: Array) -> int:
-    """Play an action in each `live` line. Those that end get their chance; the rest move up, and are counted.
-
-    Each of those gets its next action if that is plain, and otherwise NO_ACTION and a question.
-    """
-    rules, left = rule_array[0], 0
-    for i in range(len(live)):
-        game, line = games[live[i]], lines[live[i]]
-        # Each turn has its own place in the stock, so taking an up-card does not hand every later draw to the other.
-        place, top = line.first_draw - game.turn, game.stock_size - 1
-        if actions[i] == DRAW_STOCK and 0 <= place < top and game.reshuffles == 0:
-            game.stock[place], game.stock[top] = game.stock[top], game.stock[place]
-        if play(game, actions[i], rules):
-            line.chance = chance_after_round(game, ME, table, rules)
-            continue
-        live[left], actions[left] = live[i], _plain_action(game, rules)
-        if actions[left] == NO_ACTION:
-            line.question, line.ripe = _question(game), game.turn == line.last_turn and game.phase == DISCARDING
-        left += 1
-    return left
+def advance(batch: Lines, live: int) -> tuple[int, int]:
+    """Play the first `live` lines on until each ends or waits. Returns how many wait, on how many questions."""
+    rules, waiting, asked = batch.rule_array[0], 0, 0
+    for i in batch.live[:live]:
+        game, line = batch.games[i], batch.lines[i]
+        while True:
+            if line.action == NO_ACTION:
+                line.action = _plain_action(game, rules)
+            if line.action == NO_ACTION:
+                asked = _recall(batch, game, line, asked)
+            if line.action == NO_ACTION:
+                batch.live[waiting], waiting = i, waiting + 1
+                break
+            if not np.isnan(line.value) or _play(game, line, rules):
+                break
+            line.action = NO_ACTION
+    return waiting, asked
 
 
 @entry
-def observe(games: Array, chosen: Array, rule_array: Array, observations: Array, masks: Array) -> None:
-    for i in range(len(chosen)):
-        game = games[chosen[i]]
-        write_observation(game, game.mover, observations[i])
-        write_mask(game, game.mover, masks[i], rule_array[0])
+def finish_by_network(batch: Lines, model: Model, rests: Array) -> bool:
+    """Returns False if the network gave logits that are not numbers."""
+    live, rest = len(batch.games), rests[0]
+    while live:
+        live, asked = advance(batch, live)
+        for start in range(0, asked, TILE):
+            n, words = min(TILE, asked - start), batch.words[start * CHECK_WORD :]
+            think(model, rest, words, n)
+            for place in range(n):
+                seen, answer = record_at(words, place * CHECK_WORD, SEEN), batch.memory[batch.slots[start + place]]
+                answer.action = best_action(model, rest, seen, place, batch.masks[start + place])
+                if answer.action == NO_ACTION:
+                    return False
+                if answer.wants_value:
+                    answer.value = value_of(model, rest, seen, place)
+    return True
+
+
+@entry
+def show(batch: Lines, first: int, rows: Array) -> None:
+    """Write open questions as observations."""
+    for i in range(len(rows)):
+        expand(batch.words[(first + i) * CHECK_WORD :], rows[i])
+
+
+@entry
+def finish_by_lookahead(batch: Lines, rows: Array, scores: Array) -> None:
+    """`rows` has room for one observation, and `scores` for each action's."""
+    live = len(batch.games)
+    while live:
+        live, asked = advance(batch, live)
+        for i in range(asked):
+            show(batch, i, rows)
+            score_lookahead(rows[0], batch.masks[i], scores, batch.rule_array[0])
+            best = 0
+            for action in range(ACTIONS):
+                best = action if scores[action] > scores[best] else best
+            batch.memory[batch.slots[i]].action = best

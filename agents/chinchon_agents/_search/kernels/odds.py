@@ -1,71 +1,76 @@
 """The chance of winning between two rounds, as a table by the points that would put each player out.
 
-`table[left - 1, their_left - 1]` is the chance of the player who starts the next round.
+`table[left - 1, their_left - 1]` is the chance of the player who starts the next round. An undecided match counts half.
 """
 
 import math
+from typing import NamedTuple
 
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.jit import entry, kernel
-from chinchon_env.kernels.state import NOBODY, OVER, Array, Game, RuleRecord
+from chinchon_env.kernels.state import Array
 
-_CLOSE_ENOUGH = 1e-5
-_MAX_SWEEPS = 40
+MOST_ROUNDS = 64  # to come; with more, hardly a match within the table runs out of them
+
+
+class Pace(NamedTuple):
+    """Of a round far from the limit."""
+
+    mean: float  # of a player's points
+    spread: float  # their standard deviation
+    gap: float  # and that of the difference between the players'
+    goes_on: float  # the share of rounds with no Chinchón
+
+
+@entry
+def _from_afar(left: int, their_left: int, rounds: int, pace: Pace) -> float:
+    """As in a random walk. A lead counts only if somebody goes out in time, and before a Chinchón."""
+    needed = min(left, their_left) / pace.mean + 1 / 2
+    in_time = math.erfc((needed - rounds - 1 / 2) * pace.mean / pace.spread / math.sqrt(2 * needed)) / 2
+    lead = math.erf((left - their_left) / pace.gap / math.sqrt(2 * needed))
+    return float(1 + pace.goes_on**needed * in_time * lead) / 2
+
+
+@entry
+def _beyond(left: int, their_left: int, rounds: int, table: Array, pace: Pace) -> float:
+    """The walk, less its error at the table's edge. That fades with the distance that the match may still cover."""
+    size = len(table)
+    mine, theirs = min(left, size), min(their_left, size)
+    distance = max(left, their_left) if rounds > MOST_ROUNDS else max(min(left, their_left), size)
+    error = _from_afar(mine, theirs, rounds, pace) - table[mine - 1, theirs - 1]
+    return float(min(max(_from_afar(left, their_left, rounds, pace) - error * size / distance, 0), 1))
 
 
 @kernel
-def starters_chance(left: int, their_left: int, table: Array) -> float:
+def _starters_chance(left: int, their_left: int, rounds: int, table: Array, pace: Pace) -> float:
     if min(left, their_left) < 1:  # somebody is out, and equal scores play on
         return float(table[0, 0]) if left == their_left else 1.0 * (left > their_left)
-    size, most = len(table), max(left, their_left)
-    if most <= size:
-        return float(table[left - 1, their_left - 1])
-    # Beyond the table, a lead counts against the root of the play to come, as in a random walk.
-    lead = abs(left - their_left) * math.sqrt(size / most)
-    edge = table[size - 1] if left > their_left else table[:, size - 1]
-    if lead > size - 1:  # and beyond the table's largest lead, the logarithm of the odds grows with it
-        behind = min(edge[0], 1 - edge[0])
-        against = (behind / (1 - behind)) ** (lead / (size - 1))
-        return float(1 / (1 + against) if left > their_left else against / (1 + against))
-    low = min(int(size - 1 - lead), size - 2)
-    return float(edge[low] + (size - 1 - lead - low) * (edge[low + 1] - edge[low]))
-
-
-@kernel
-def chance_after_round(game: Game, seat: int, table: Array, rules: RuleRecord) -> float:
-    """Of a game whose round has just been scored. An undecided match counts half."""
-    if game.phase == OVER:
-        return 0.5 if game.winner == NOBODY else 1.0 * (game.winner == seat)
-    out = rules.score_limit + 1
-    chance = starters_chance(out - game.scores[game.first], out - game.scores[1 - game.first], table)
-    return chance if game.first == seat else 1 - chance
+    if max(left, their_left) <= len(table) or rounds == 0:
+        return float(table[min(left, len(table)) - 1, min(their_left, len(table)) - 1])
+    return _beyond(left, their_left, rounds, table, pace)
 
 
 @entry
-def look_up(left: Array, their_left: Array, table: Array, chances: Array) -> None:
+def look_up(left: Array, their_left: Array, rounds: Array, table: Array, pace: Pace, chances: Array) -> None:
     for i in range(len(chances)):
-        chances[i] = starters_chance(left[i], their_left[i], table)
+        chances[i] = _starters_chance(left[i], their_left[i], rounds[i], table, pace)
 
 
 @entry
-def solve(cells: Array, bounds: Array, points: Array, shares: Array, table: Array) -> None:
-    """Fill the table from how rounds end: at an entry, as `points[bounds[cell]:bounds[cell + 1]]` in their `shares`.
+def step_back(
+    cells: Array, bounds: Array, points: Array, shares: Array, rounds: int, later: Array, pace: Pace, table: Array
+) -> None:
+    """Fill `table` from the one for a round `later`, when so many `rounds` are to come.
 
-    Points are the starter's, then the other's. Most rounds leave fewer points in all, so a sweep from the smallest
-    totals up would be exact but for the clean closes, and a few sweeps settle those.
+    At an entry, rounds end as `points[bounds[cell]:bounds[cell + 1]]` in their `shares`, the starter's points first.
+    The smallest totals go first, so that a table that is its own `later` is exact but for the clean closes.
     """
     size = len(table)
-    for _ in range(_MAX_SWEEPS):
-        change = 0.0
-        for total in range(PLAYERS * size - 1):
-            for mine in range(max(total - size + 1, 0), min(total + 1, size)):
-                theirs, chance = total - mine, 1.0
-                cell = cells[mine, theirs]
-                for way in range(bounds[cell], bounds[cell + 1]):
-                    chance -= shares[way] * starters_chance(
-                        theirs + 1 - points[way, 1], mine + 1 - points[way, 0], table
-                    )
-                change = max(change, abs(chance - table[mine, theirs]))
-                table[mine, theirs] = min(max(chance, 0.0), 1.0)
-        if change < _CLOSE_ENOUGH:
-            return
+    for total in range(PLAYERS * size - 1):
+        for mine in range(max(total - size + 1, 0), min(total + 1, size)):
+            theirs, chance = total - mine, 1.0
+            cell = cells[mine, theirs]
+            for way in range(bounds[cell], bounds[cell + 1]):
+                left, their_left = mine + 1 - points[way, 0], theirs + 1 - points[way, 1]
+                chance -= shares[way] * _starters_chance(their_left, left, rounds, later, pace)
+            table[mine, theirs] = min(max(chance, 0.0), 1.0)

@@ -1,5 +1,5 @@
-"""Self-play, compiled: the features, the play, our network's two passes, and the optimisers' step.
+"""Self-play, compiled: the play, the critic, the backward pass, and the optimisers' step.
 
-Each has a twin in torch one level up, which the tests hold it equal to. As in `chinchon_env.kernels`, nothing here
-checks its arguments, and a module imports only kernels.
+The tests hold the passes and the step equal to torch's. As in `chinchon_env.kernels`, nothing here checks its
+arguments, and a module imports only kernels.
 """

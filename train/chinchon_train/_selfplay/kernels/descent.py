@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chinchon_agents.network.kernels.matrices import FIRST_ROW, copy, multiply, scale
+from chinchon_agents.network.kernels.vectors import matrix_at
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.state import Array
 
-from .matrices import FIRST_ROW, copy, multiply, scale, transpose
-from .vectors import matrix_at
+from .matrices import transpose
 
 ADAM_BETAS, ADAM_EPSILON = (0.9, 0.99), 1e-6
 MOMENTUM = 0.95
@@ -63,7 +64,7 @@ def _orthogonalise(tall: Array, workspace: Array) -> None:
 
 
 @entry
-def turn(layers: Array, weights: Array, transposed: Array) -> None:
+def transpose_layers(layers: Array, weights: Array, transposed: Array) -> None:
     for layer in layers:
         matrix = matrix_at(weights, layer.weight, layer.outputs, layer.inputs)
         transpose(matrix, matrix_at(transposed, layer.weight, layer.inputs, layer.outputs))
@@ -90,4 +91,4 @@ def muon(descent: Descent, layers: Array, rate: float, workspace: Array) -> None
         kept, step = np.float32(1 - rate * WEIGHT_DECAY), np.float32(rate * TYPICAL_STEP * math.sqrt(longer))
         for i in range(first, last):
             weights[i] = weights[i] * kept - gradient[i] * step
-    turn(layers, weights, descent.transposed)
+    transpose_layers(layers, weights, descent.transposed)

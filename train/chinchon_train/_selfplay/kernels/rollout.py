@@ -5,18 +5,30 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chinchon_agents.network.kernels import features
+from chinchon_agents.network.kernels.matrices import clear
+from chinchon_agents.network.kernels.records import (
+    CARD_FEATURES,
+    FIRST_CLOSE,
+    FIRST_DISCARD,
+    OPTIONS,
+    SEEN,
+    TABLE_FEATURES,
+    Record,
+)
+from chinchon_agents.network.kernels.vectors import matrix_at, record_at
 from chinchon_env.kernels.batch import NEXT_MATCH
 from chinchon_env.kernels.chance import below, branch
-from chinchon_env.kernels.deck import CHOICES
+from chinchon_env.kernels.deck import CHOICES, JOKER, lowest_card
 from chinchon_env.kernels.jit import entry, kernel
-from chinchon_env.kernels.layout import DRAW_STOCK
-from chinchon_env.kernels.play import deal, play, start_match
-from chinchon_env.kernels.state import NOBODY, OVER, Array
+from chinchon_env.kernels.layout import CHECK_WORD, CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
+from chinchon_env.kernels.machine import scratch
+from chinchon_env.kernels.observe import gather
+from chinchon_env.kernels.play import deal, may_close, play, start_match
+from chinchon_env.kernels.state import NOBODY, OVER, Array, Game, RuleRecord
 
-from .features import describe_cards, describe_table, list_options, write_scores
 from .hidden import describe_hidden, describe_luck
-from .records import CARD_FEATURES, HIDDEN_FEATURES, LUCK_FEATURES, NOT_OFFERED, OPTIONS, Record
-from .vectors import FLOATS, matrix_at, store, zeros
+from .records import HIDDEN, HIDDEN_FEATURES, LUCK, LUCK_FEATURES, NOT_OFFERED
 
 _GRID = 1 << 23  # a uniform number is one of this many
 
@@ -33,38 +45,51 @@ class Rows(NamedTuple):
     """A rollout, with a row for each step of each game: `step * len(games) + game`."""
 
     decisions: Array
-    cards: Array  # (rows, CHOICES) of CARD
+    # Features, as flat floats: for each row, CHOICES records of CARD, and one of TABLE, of HIDDEN and of LUCK.
+    cards: Array
     table: Array
     hidden: Array
     luck: Array
-    # The same four, as flat floats.
-    card_floats: Array
-    table_floats: Array
-    hidden_floats: Array
-    luck_floats: Array
 
 
 @kernel
-def _clear(floats: Array, row: int, size: int) -> None:
-    matrix = matrix_at(floats, row * size, 1, size)
-    for column in range(0, size, FLOATS):
-        store(matrix, 0, column, zeros())
+def _write_scores(game: Game, seat: int, rules: RuleRecord, scores: Array) -> None:
+    features.write_scores(game.scores[seat], game.scores[1 - seat], game.first == seat, rules, scores)
+
+
+@kernel
+def _list_options(seen: Record, rules: RuleRecord, decision: Record) -> None:
+    """The legal moves, or only those that win the match at once if there are some. A second joker is no option."""
+    hand, offered = features.eight_cards(seen), 0  # as bits, by option
+    decision.actions[DRAW_STOCK], decision.actions[TAKE_UP_CARD] = DRAW_STOCK, TAKE_UP_CARD
+    for place in range(CHOICES):
+        card, first = lowest_card(hand), hand != 1 << JOKER + 1
+        hand &= hand - 1
+        decision.actions[FIRST_DISCARD + place], decision.actions[FIRST_CLOSE + place] = DISCARD + card, CLOSE + card
+        offered |= first << FIRST_DISCARD + place
+        offered |= (first & may_close(seen, seen.without[place], rules)) << FIRST_CLOSE + place
+    if features.is_drawing(seen):
+        offered = 1 << DRAW_STOCK | 1 << TAKE_UP_CARD
+    winning = offered & features.winning_options(seen, rules)
+    decision.certain = winning != 0
+    for option in range(OPTIONS):
+        decision.actions[option] = decision.actions[option] if (winning or offered) >> option & 1 else NOT_OFFERED
 
 
 @entry
 def describe(start: int, stop: int, step: int, tables: InPlay, rows: Rows) -> None:
-    rules = tables.rule_array[0]
+    rules, words = tables.rule_array[0], scratch(CHECK_WORD)
+    seen = record_at(words, 0, SEEN)
     for i in range(start, stop):
         game, row = tables.games[i], step * len(tables.games) + i
-        _clear(rows.card_floats, row, CHOICES * CARD_FEATURES)
-        _clear(rows.hidden_floats, row, HIDDEN_FEATURES)
-        describe_cards(game, rules, rows.cards[row])
-        describe_table(game, rules, rows.table[row])
-        describe_hidden(game, tables.prospects[i], rules, rows.hidden[row])
+        gather(game, game.mover, words)
+        features.describe(seen, rules, rows.cards, row * CHOICES * CARD_FEATURES, rows.table, row * TABLE_FEATURES)
+        clear(matrix_at(rows.hidden, row * HIDDEN_FEATURES, 1, HIDDEN_FEATURES))
+        describe_hidden(game, tables.prospects[i], rules, record_at(rows.hidden, row * HIDDEN_FEATURES, HIDDEN))
         decision = rows.decisions[row]
         decision.seat = game.mover
-        write_scores(game, game.mover, rules, decision.scores)
-        list_options(game, rules, decision)
+        _write_scores(game, game.mover, rules, decision.scores)
+        _list_options(seen, rules, decision)
 
 
 @kernel
@@ -106,14 +131,15 @@ def advance(start: int, stop: int, step: int, tables: InPlay, rows: Rows) -> Non
     for i in range(start, stop):
         game, prospects, row = tables.games[i], tables.prospects[i], step * len(tables.games) + i
         decision, seat = rows.decisions[row], game.mover
-        _clear(rows.luck_floats, row, LUCK_FEATURES)
-        rows.luck[row].one = 1
+        clear(matrix_at(rows.luck, row * LUCK_FEATURES, 1, LUCK_FEATURES))
+        luck = record_at(rows.luck, row * LUCK_FEATURES, LUCK)
+        luck.one = 1
         if decision.action == DRAW_STOCK and game.stock_size > 0:
-            describe_luck(game, prospects, rules, rows.luck[row])
+            describe_luck(game, prospects, rules, luck)
         decision.ended_round = play(game, np.int64(decision.action), rules)  # type: ignore[arg-type]
         decision.ended_match = game.phase == OVER
         if decision.ended_round:
-            write_scores(game, seat, rules, decision.next_scores)
+            _write_scores(game, seat, rules, decision.next_scores)
             decision.result = 0 if game.winner == NOBODY else 1 if game.winner == seat else -1
             if decision.ended_match:
                 game.match += NEXT_MATCH
@@ -133,12 +159,12 @@ def credit(start: int, stop: int, rows: Rows, gae_lambda: float, ahead: Array) -
     for step in range(len(rows.decisions) // games - 1, -1, -1):
         for i in range(start, stop):
             row = step * games + i
-            decision, features = rows.decisions[row], matrix_at(rows.luck_floats, row * LUCK_FEATURES, 1, LUCK_FEATURES)
+            decision, of_draw = rows.decisions[row], matrix_at(rows.luck, row * LUCK_FEATURES, 1, LUCK_FEATURES)
             if decision.ended_round:
                 ahead[i, 0], ahead[i, 1] = decision.odds_gained[0], decision.odds_gained[1]
             seat, lead, luck = decision.seat, decision.critic[0], 0.0
             for feature in range(1, LUCK_FEATURES):
-                luck += decision.critic[feature] * features[0, feature]
+                luck += decision.critic[feature] * of_draw[0, feature]
             decision.learned = not (math.isnan(ahead[i, seat]) or decision.certain)
             decision.critic_target, decision.lead_target = ahead[i, seat], ahead[i, seat] - luck
             decision.advantage = decision.lead_target - lead if decision.learned else 0

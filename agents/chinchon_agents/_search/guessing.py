@@ -12,16 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Rules
-from chinchon_env.kernels import layout, terms_of
-from chinchon_env.kernels.deck import CARDS, DECK_SIZE, HAND_SIZE, JOKER, RANKS
+from chinchon_env.kernels import terms_of
+from chinchon_env.kernels.deck import DECK_SIZE, HAND_SIZE, JOKER, RANKS
 
-from .._players.agent import Observations
 from .._players.policy import Floats
 from .._players.policy_file import open_session
 from .kernels import guesses
 
 WEIGHER_FILE = Path(__file__).with_name("hands.onnx")  # by scripts/train_hands.py
-_DRAWN_FOR_EACH, _LEAST_DRAWN = 16, 1024
+_DRAWN_FOR_EACH, _LEAST_DRAWN = 16, 512
 _NEVER = 1e-4  # the least chance of any unseen card
 # Whoever held one of these has won.
 _CHINCHONS = [(1 << HAND_SIZE) - 1 << low for low in range(JOKER) if low % RANKS + HAND_SIZE <= RANKS]
@@ -45,22 +44,28 @@ def counts_of(hands: Hands) -> NDArray[np.int64]:
     return np.column_stack([bits[:, :JOKER], bits[:, JOKER:].sum(axis=1)])
 
 
-class Belief:
-    """What the observer of `game`, an array of one GAME record, makes of the cards that it cannot see."""
+class Guesser:
+    """What the observer of `game`, an array of one GAME record, makes of the opponent's hand.
 
-    def __init__(self, game: NDArray[Any], row: Observations, their_cards: Floats, rules: Rules) -> None:
+    It holds the `certain` cards, and others of the `free` ones. Those are by default all that the observer can't see.
+    """
+
+    def __init__(
+        self, game: NDArray[Any], their_cards: Floats, rules: Rules, certain: int = 0, free: int | None = None
+    ) -> None:
         self._game, self._rule_array = game, terms_of(rules)
-        hand, pile, known = (row[at : at + CARDS] for at in (layout.HAND, layout.PILE, layout.THEIR_KNOWN))
-        unseen = np.append(np.ones(JOKER), rules.jokers) - hand - pile - known
-        hidden = unseen.sum() - row[layout.STOCK] * layout.SCALE
+        known, unseen = guesses.hidden_from(game, self._rule_array)
+        self._certain, self._free = (known, unseen) if free is None else (certain, free)
+        known, unseen, left = counts_of(np.array([known, unseen, self._free]))
         self._chances = ((their_cards - known) / unseen.clip(1)).clip(_NEVER, 1)
+        hidden = HAND_SIZE - self._certain.bit_count()
         for _ in range(4):  # a user's belief need not add up, and ours may not under other rules
-            self._chances = (self._chances * hidden / max(self._chances @ unseen, _NEVER)).clip(0, 1)
+            self._chances = (self._chances * hidden / max(self._chances @ left, _NEVER)).clip(0, 1)
 
     def draw(self, n: int, generator: np.random.Generator) -> Hands:
         """Hands that follow each card's chance, and nothing more."""
         hands = np.empty(n, np.int64)
-        guesses.draw_hands(self._game, self._chances, stream_from(generator), self._rule_array, hands)
+        guesses.draw_hands(self._certain, self._free, self._chances, stream_from(generator), hands)
         return hands
 
     def describe(self, hands: Hands) -> NDArray[np.float32]:

@@ -3,12 +3,14 @@
 These are LLVM's generic vectors, which it fits to any processor. Only the two sizes depend on which one this is.
 """
 
+import contextlib
+import functools
+import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, codegen, types
 from numba.extending import models, overload, register_model
@@ -33,11 +35,6 @@ class _Vector(types.Type):  # type: ignore[misc]
 
 _vector = _Vector("chinchon.Vector")
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def numbers(*values: int) -> list[int]:
-    """Constants as NumPy's integers. Numba compiles a function anew for each of Python's that it is given."""
-    return list(np.array(values, np.int64))
 
 
 def _repeated(builder: Any, number: Any) -> Any:
@@ -82,6 +79,20 @@ def matrix_at(typing: Any, floats: Any, start: Any, rows: Any, columns: Any) -> 
 
 
 @instruction
+def record_at(typing: Any, flat: Any, start: Any, dtype: Any) -> Any:
+    """Part of a flat array, as one record of a constant `dtype`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(flat)(context, builder, args[0])
+        if context.enable_boundscheck:
+            last = builder.add(args[1], args[1].type(8 * dtype.dtype.size // flat.dtype.bitwidth - 1))
+            cgutils.do_boundscheck(context, builder, last, array.nitems)
+        return builder.bitcast(builder.gep(array.data, [args[1]]), context.get_value_type(dtype.dtype))
+
+    return dtype.dtype(flat, types.int64, dtype), generate
+
+
+@instruction
 def zeros(typing: Any) -> Any:
     return _vector(), lambda context, builder, signature, args: _VECTOR(None)
 
@@ -112,6 +123,17 @@ def where_positive(typing: Any, gate: Any, vector: Any) -> Any:
         return builder.select(builder.fcmp_unordered(">", args[0], _VECTOR(None)), args[1], _VECTOR(None))
 
     return _vector(_vector, _vector), generate
+
+
+@instruction
+def nonzero(typing: Any, vector: Any) -> Any:
+    """A bit for each float that is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags = builder.fcmp_unordered("!=", args[0], _VECTOR(None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(FLOATS)), ir.IntType(64))
+
+    return types.int64(_vector), generate
 
 
 @instruction
@@ -146,11 +168,25 @@ _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 
 
+@contextlib.contextmanager
+def _each_bit(builder: Any, bits: Any) -> Iterator[Any]:
+    """A loop over the places of the bits that are set."""
+    rest = cgutils.alloca_once_value(builder, bits)
+    with cgutils.for_range(builder, builder.ctpop(bits)):
+        now = builder.load(rest)
+        builder.store(builder.and_(now, builder.sub(now, now.type(1))), rest)
+        yield cgutils.Loop(builder.cttz(now, cgutils.true_bit), None)
+
+
 @instruction
 def multiply_block(
-    typing: Any, left: Any, right: Any, start: Any, shift: Any, out: Any, row: Any, column: Any, rows: Any, vectors: Any
-) -> Any:
-    """One block of `layers.multiply`, from `out[row, column]`. Its size is constant, so its sums stay in registers."""
+    typing: Any, left: Any, right: Any, start: Any, shift: Any, out: Any, row: Any, column: Any, rows: Any,
+    vectors: Any, terms: Any,
+) -> Any:  # fmt: skip
+    """One block of `matrices.multiply`, from `out[row, column]`. A constant size keeps its sums in registers.
+
+    `terms` has a bit for each column of `left` that counts, or is None for all.
+    """
     if not isinstance(rows, types.IntegerLiteral) or not isinstance(vectors, types.IntegerLiteral):
         return None
 
@@ -162,6 +198,7 @@ def multiply_block(
         def addresses(argument: int, row: Any) -> list[Any]:
             return [_vector_address(context, builder, _MATRIX, args[argument], row, column, v) for v in across]
 
+        at_left = functools.partial(_address, context, builder, _MATRIX, args[0])
         sums = [
             [
                 cgutils.alloca_once_value(builder, builder.load(at, align=4))
@@ -169,18 +206,19 @@ def multiply_block(
             ]
             for row in down
         ]
-        rules = builder.extract_value(context.make_array(_MATRIX)(context, builder, args[1]).shape, 0)
-        with cgutils.for_range(builder, rules) as term:
-            factors = [builder.load(at, align=4) for at in addresses(1, term.index)]
-            for row, row_sums in zip(down, sums, strict=True):
-                scale = _repeated(builder, builder.load(_address(context, builder, _MATRIX, args[0], row, term.index)))
-                for factor, so_far in zip(factors, row_sums, strict=True):
-                    product = builder.fmul(scale, factor, flags=_FUSED)
-                    builder.store(builder.fadd(builder.load(so_far), product, flags=_FUSED), so_far)
+        size = builder.extract_value(context.make_array(_MATRIX)(context, builder, args[1]).shape, 0)
+        with cgutils.for_range(builder, size) if terms == types.none else _each_bit(builder, args[-1]) as term:
+            factors = functools.cache(lambda vector: builder.load(addresses(1, term.index)[vector], align=4))
+            scales = functools.cache(lambda row: _repeated(builder, builder.load(at_left(down[row], term.index))))
+            # Whichever are fewer, the rows or the vectors, stay in the registers that the sums leave free.
+            pairs = itertools.product(range(len(down)), across)
+            for row, vector in sorted(pairs, key=lambda pair: pair[len(down) < len(across)]):
+                product = builder.fmul(scales(row), factors(vector), flags=_FUSED)
+                builder.store(builder.fadd(builder.load(sums[row][vector]), product, flags=_FUSED), sums[row][vector])
         for row, row_sums in zip(down, sums, strict=True):
             for at, so_far in zip(addresses(4, row), row_sums, strict=True):
                 builder.store(builder.load(so_far), at, align=4)
 
     return types.void(
-        _MATRIX, _MATRIX, _MATRIX, types.int64, _MATRIX, types.int64, types.int64, rows, vectors
+        _MATRIX, _MATRIX, _MATRIX, types.int64, _MATRIX, types.int64, types.int64, rows, vectors, terms
     ), generate

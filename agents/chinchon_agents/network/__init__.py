@@ -1,0 +1,1 @@
+"""Our network, compiled, with no torch. Policies, search and the trainer share it; any release may change it."""
