@@ -10,14 +10,9 @@ from chinchon_agents._search.belief import counts_of
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_agents._players.kernels import search
-from chinchon_env.kernels import entry, terms_of
-from chinchon_env.kernels.chance import branch, shuffle
-from chinchon_env.kernels.deck import list_cards
-from chinchon_env.kernels.possible import ME, THEM, unseen_cards
 
 AT, SEED = ce.layout(), 130_000  # no network or setting was fitted on these deals
-ENGINE, CHAMPION = ca.load("master")._engine, ca.load("champion")
+SEARCH, CHAMPION = ca.load("master").search, ca.load("champion")
 
 
 def mean(values, form=".2%"):
@@ -40,31 +35,18 @@ def positions(n, opponent="champion"):
         yield games.position(decision), games.hands[decision, 1 - seat]
 
 
-@entry
-def guess_as_search(games, rules, hidden, hands):
-    game, rule_array = games[0], rules[0]
-    for i in range(len(hands)):
-        stream = branch(np.uint64(game.hands[ME]), i)
-        size = list_cards(unseen_cards(game.hands[ME], game.pile_cards, game.known[THEM], rule_array), hidden)
-        shuffle(hidden, size, branch(stream, 0))
-        search._wander(game, hidden, size, 4 * search.FIRST_SWAPS, branch(stream, 1), rule_array)
-        hands[i] = search._their_hand(game, hidden, size)
-
-
 def belief(n=2000, opponent="champion", guesses=256):
     """The squared error of each way to guess, summed over the cards; and the deadwood of its hands, less the true."""
     generator, errors, deadwood = np.random.default_rng(SEED), {}, {}
     for position, truth in positions(n, opponent):
-        [trial] = ENGINE.trials(position.observation[None], position.action_mask[None])
-        ENGINE.believe([trial])
+        [trial] = SEARCH.trials(position.observation[None], position.action_mask[None])
+        SEARCH.believe([trial])
         rows = np.tile(position.observation, (guesses, 1))
         hands = {
             "even": ce.Games.from_observations(rows, seed=int(generator.integers(1 << 62))).hands[:, 1],
-            "search": np.empty(guesses, np.int64),
-            "card by card": trial.belief.draw(guesses, generator),
-            "master": trial.belief.guess(guesses, generator),
+            "card by card": trial.guesser.draw(guesses, generator),
+            "master": trial.guesser.guess(guesses, generator),
         }
-        guess_as_search(trial.game, terms_of(ce.Rules()), np.empty(42, np.int64), hands["search"])
         for name, own in hands.items():
             counts = counts_of(own)
             error = np.square(counts.mean(0) - counts_of(truth[None])[0]) - counts.var(0, ddof=1) / guesses
@@ -81,7 +63,7 @@ def belief(n=2000, opponent="champion", guesses=256):
 
 def errors(n=60, agent="master"):
     """Advice under two seeds: the differences in units of their stated errors, which should spread by 1."""
-    values, costs, started = [], [], time.process_time()
+    values, costs, started = [], [], time.perf_counter()
     for position, _ in positions(n):
         one, other = (ca.advise(agent, position, seed=seed) for seed in range(2))
         for move, twin in zip(sorted(one.moves), sorted(other.moves), strict=True):
@@ -96,7 +78,7 @@ def errors(n=60, agent="master"):
             f"{len(gaps)} {name}: median error {np.median(stated):.2%}, spread {np.sqrt(np.mean(gaps**2)):.2f}, "
             f"{np.mean(abs(gaps) < 1.96):.0%} within 1.96"
         )
-    print(f"{(time.process_time() - started) / n / 2:.2f} s for each piece of advice")
+    print(f"{(time.perf_counter() - started) / n / 2:.2f} s for each piece of advice")
 
 
 def _after(games, actions):
@@ -133,10 +115,10 @@ def sums(agent, n=1000, guesses=4):
     for record in records_of(agent, "champion", n):
         rows, masks, played, seats = record.decisions()
         own = seats == 1 - record.duel.match % 2
-        trials = zip(ENGINE.trials(rows[own], masks[own]), played[own], strict=True)
+        trials = zip(SEARCH.trials(rows[own], masks[own]), played[own], strict=True)
         pairs = [(trial, move) for trial, action in trials if (move := trial.actions.tolist().index(action))]
         fresh = [trial.afresh(0, move) for trial, move in pairs]
-        ENGINE.play(fresh, guesses, generator)
+        SEARCH.play(fresh, guesses, generator)
         found.append(sum(trial.gap(0, move).mean for trial, (_, move) in zip(fresh, pairs, strict=True)))
     duel = ca.duel(agent, "champion", matches=4 * n, seed=SEED + 1, luck=True, progress=False).adjusted
     shortfall = f"{0.5 - duel.value:.2%} ± {duel.high - duel.value:.2%}"
@@ -146,13 +128,13 @@ def sums(agent, n=1000, guesses=4):
 def speed(n=3):
     """Reviews of lookahead against the champion, and reading a million moves."""
     for record in records_of("lookahead", "champion", 2 * n)[::2]:
-        started, review = time.process_time(), ca.review(record, progress=False)
-        print(f"{review!r} in {time.process_time() - started:.1f} s")
+        started, review = time.perf_counter(), ca.review(record, progress=False)
+        print(f"{review!r} in {time.perf_counter() - started:.1f} s")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "many.jsonl"
         ca.duel("greedy", "greedy", matches=7400, seed=SEED, record=path, paired=False, progress=False)
-        started, moves = time.process_time(), ce.read_table(path, "moves")
-        print(f"{len(moves['move']):,} moves read in {time.process_time() - started:.1f} s")
+        started, moves = time.perf_counter(), ce.read_table(path, "moves")
+        print(f"{len(moves['move']):,} moves read in {time.perf_counter() - started:.1f} s")
 
 
 if __name__ == "__main__":

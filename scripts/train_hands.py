@@ -11,10 +11,10 @@ import torch
 from torch import nn
 
 import chinchon_env as ce
-from chinchon_agents._loading import shipped_policy
-from chinchon_agents._search import belief
+from chinchon_agents._players.policy import shipped_policy
+from chinchon_agents._search import guessing
 from chinchon_agents._search.kernels.guesses import HAND_FEATURES
-from chinchon_agents._search.playouts import Engine
+from chinchon_agents._search.search import Search
 
 DECOYS, WIDTH, BATCH = 23, 48, 256
 TABLES, SHARE = 2048, 0.25  # matches at once, and the part of their positions that is kept
@@ -23,13 +23,13 @@ TABLES, SHARE = 2048, 0.25  # matches at once, and the part of their positions t
 def examples(positions, seed):
     """(positions, 1 + DECOYS, features), with the true hand first."""
     champion, generator = shipped_policy(), np.random.default_rng(seed)
-    engine, games, found = Engine(champion, champion, ce.Rules()), ce.Games(TABLES, seed=seed), []
+    search, games, found = Search(champion, ce.Rules()), ce.Games(TABLES, seed=seed), []
     while len(found) < positions:
         rows, masks = games.observe()
         kept = np.flatnonzero(generator.random(TABLES) < SHARE)
-        engine.believe(trials := engine.trials(rows[kept], masks[kept]))
+        search.believe(trials := search.trials(rows[kept], masks[kept]))
         for trial, truth in zip(trials, games.hands[kept, 1 - games.to_move[kept]], strict=True):
-            found.append(trial.belief.describe(np.append(truth, trial.belief.draw(DECOYS, generator))))
+            found.append(trial.guesser.describe(np.append(truth, trial.guesser.draw(DECOYS, generator))))
         games.step(champion.act(rows, masks))
         games.reset(games.to_move < 0)
     return torch.from_numpy(np.array(found)[generator.permutation(len(found))])
@@ -67,4 +67,4 @@ if __name__ == "__main__":
     exported = torch.onnx.export(network, (unseen[0],), dynamic_shapes=shapes, verbose=False, **names)
     for node in exported.model.graph:
         node.metadata_props.clear()  # they name the paths of this checkout
-    exported.save(belief.WEIGHER_FILE, external_data=False)
+    exported.save(guessing.WEIGHER_FILE, external_data=False)

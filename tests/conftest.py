@@ -10,6 +10,9 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run one proce
 import pytest
 from hypothesis import HealthCheck, settings
 
+from chinchon_agents._search import odds
+
+odds.ROUNDS = 200  # tests meet many house rules, and those that judge the chance by score set this back
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
 # Background jobs ignore Ctrl-C, and `nohup` a hang-up. Commands that tests stop would inherit that, but not a handler.

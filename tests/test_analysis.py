@@ -11,6 +11,8 @@ import pytest
 
 import chinchon_agents as ca
 import chinchon_env as ce
+from chinchon_agents._search.guessing import counts_of
+from chinchon_agents._search.open_hands import with_likely_hands
 from helpers import GREEDY, SAMPLES, STOCK, TAKE, VARIED_RULES, Drawer, advance
 
 pytestmark = pytest.mark.kernels
@@ -94,18 +96,28 @@ def test_part_of_a_history_does_not_hand_the_opponent_jokers(told):
     assert ca.advise("champion", hand="4c 5c Qo Qe 2o 3b Ke", up_card="7c", **told).their_cards[40] < 0.6
 
 
-def test_advice_is_the_plain_data_that_it_was_in_1_0_0():
-    advice = ca.advise("lookahead", hand="4c 5c Qo Qe 2o 3b Ke", up_card="7c")
-    assert json.dumps(vars(advice)) == json.dumps(dataclasses.asdict(advice))
-    again = ca.Advice(*vars(advice).values())
-    assert again == advice
-    assert f"{advice.moves[0].value:+.2f}" in str(again)
+def test_a_card_that_would_meld_by_breaking_another_meld_is_an_out():
+    advice = ca.advise("lookahead", hand="4o 4c 4e 5c 1e 2b 7o", up_card="Kb")
+    assert names(advice.reasons["draw stock"].outs) == "3c 6c 4b *"
 
 
-def test_a_policys_chance_follows_the_score_limit():
-    position = {"hand": "4c 5c 6c Qo Qe 2o 3b 7e", "up_card": "Kb"}
-    longer = ca.advise("champion", **position, scores=(150, 110), rules="score_limit=200")
-    assert longer.win_chance == ca.advise("champion", **position, scores=(50, 10)).win_chance
+def test_every_margin_is_half_a_95_percent_interval_and_its_table_says_so(review):
+    advice = ca.advise(QUICK, hand="4c 5c Qo Qe 2o 3b Ke", up_card="7c")
+    assert f"± {1.96 * advice.moves[0].error:.1%}" in str(advice)
+    assert f"± {1.96 * advice.reasons[advice.moves[1].name].error:.2%}" in str(advice)
+    assert f"± {1.96 * review.lost_error[1]:.1%}" in str(review)
+    assert all("± is half a 95% interval" in str(report) for report in (advice, review))
+
+
+@pytest.mark.parametrize(
+    ("rules", "scores"), [("score_limit=200", (150, 110)), ("max_rounds=3", (0, 50)), ("close_threshold=20", (80, 90))]
+)
+def test_every_advisers_chance_under_other_rules_is_what_playing_on_gives(rules, scores):
+    position = ce.Games.from_position(hand="4c 5c 6c Qo Qe 2o 3b", up_card="Qb", scores=scores, rules=rules).position()
+    played = ca.compare(position, {"on": "champion"}).chances["on"].value
+    found = [ca.advise(agent, position).win_chance for agent in ("champion", "master:guesses=256")]
+    found.append(ca.compare(position, {"on": "champion"}, rounds=1).chances["on"].value)
+    assert found == pytest.approx([played] * 3, abs=0.045)
 
 
 def test_in_the_last_round_a_lead_is_worth_nothing():
@@ -247,6 +259,27 @@ def test_compare_guesses_the_hands_behind_a_position_and_refuses_games_of_one_ro
     assert ca.compare(position, plans, rounds=1).chances["close"].value == pytest.approx(advised.value, abs=0.01)
     with pytest.raises(ValueError, match="end with their round"):
         ca.compare(ce.Games.from_position(**given, episode="round", n=9, seed=0), plans)
+
+
+def test_a_hand_that_is_left_out_late_in_a_round_is_one_that_an_opponent_might_hold_by_then():
+    games = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", scores=(40, 40), turn=14, n=1000, seed=0)
+    guessed = ce.Games.from_observations(games.observe()[0], seed=0)
+    plans = {"close": "close Kb", "wait": "discard Kb"}
+    gains = [ca.compare(own, plans, rounds=1).gains["wait"].value for own in (games, guessed, games.position(0))]
+    assert gains == pytest.approx([0.006] * 3, abs=0.008)
+
+
+def test_guessing_an_open_hand_keeps_every_card_that_was_placed():
+    given = {"their_hand": "* 7e", "their_known": "Qe", "stock": "1b 2b", "up_card": "Ko", "turn": 8}
+    games = ce.Games.from_position(**given, n=40, seed=0)
+    likely = with_likely_hands(ca.load("master").search, games, 0)
+    assert (ce.deadwood(likely.hands).mean(axis=0) < ce.deadwood(games.hands).mean(axis=0) - 5).all()
+    assert (likely.hands[:, 1] & ce.parse_hand("* 7e Qe") == ce.parse_hand("* 7e Qe")).all()
+    for game in likely._state:
+        cards = [*game["stock"][: game["stock_size"]], *game["pile"][: game["pile_size"]]]
+        assert (counts_of(game["hands"]).sum(0) + np.bincount(cards, minlength=41)).tolist() == [1] * 40 + [2]
+        assert names(map(ce.Card, cards[-3:])) == "2b 1b Ko"
+    assert (with_likely_hands(None, advance(games, 2, GREEDY), 0).hands == games.hands).all()
 
 
 def test_compare_plays_whole_matches_for_whichever_seat_is_to_move():

@@ -32,7 +32,7 @@ def sample_run(settings, **options):
 def test_its_examples_run(page, command, monkeypatch):
     for trainer in ("ppo", "selfplay", "exploit"):
         monkeypatch.setattr(ct, trainer, sample_run)
-    monkeypatch.setattr(master, "GUESSES", 4)
+    monkeypatch.setattr(master, "_EFFORTS", {name: own._replace(guesses=4) for name, own in master._EFFORTS.items()})
     namespace, targets = {}, (ROOT / "Makefile").read_text()
     for language, example in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):
         if language == "python":

@@ -1,38 +1,39 @@
-"""The search behind master and `search`: guesses, playouts, the table of chances by score, and certain results."""
+"""The search behind master and `search`: guesses, playouts and certain results."""
 
 import pickle
-from pathlib import Path
+import threading
 
 import numpy as np
 import pytest
-from chinchon_agents._search.belief import counts_of
 
 import chinchon_agents as ca
 import chinchon_env as ce
 from chinchon_agents._search import verdicts
+from chinchon_agents._search.guessing import counts_of
+from chinchon_agents._search.search import Search
 from helpers import AT, TAKE, VARIED_RULES, advance, close, discard, linear_policy
 
 pytestmark = pytest.mark.kernels
 
-CHAMPION, ENGINE = ca.load("champion"), ca.load("master")._engine
+CHAMPION, SEARCH = ca.load("champion"), ca.load("master").search
 SEARCHERS = ["search:guesses=256", "master:guesses=64", "master:guesses=64:policy=champion-1"]
 
 
 def trial_of(**position):
-    return ENGINE.trials(*ce.Games.from_position(**position, seed=0).observe())[0]
+    return SEARCH.trials(*ce.Games.from_position(**position, seed=0).observe())[0]
 
 
 def mid_round(n):
     """Games that the champion has played for four turns each, with their observations and the hidden hands."""
     games = advance(ce.Games(n, seed=0), 12, CHAMPION)
     games = games[games.last_round.turns == 0]
-    return games, ENGINE.trials(*games.observe()), games.hands[np.arange(len(games)), 1 - games.to_move]
+    return games, SEARCH.trials(*games.observe()), games.hands[np.arange(len(games)), 1 - games.to_move]
 
 
 def test_a_guess_shows_the_observer_what_it_saw_and_deals_every_card_once():
     games, trials, _ = mid_round(12)
     for row, trial in zip(games.observe()[0], trials, strict=True):
-        deals = ENGINE.deal(trial, 40, np.random.default_rng(0))
+        deals = SEARCH.deal(trial, 40, np.random.default_rng(0))
         ce.Games.from_observations(np.tile(row, (40, 1)), their_hands=deals["hands"][:, 1])
         for deal in deals:
             rest = [*deal["stock"][: deal["stock_size"]], *deal["pile"][: deal["pile_size"]]]
@@ -41,10 +42,10 @@ def test_a_guess_shows_the_observer_what_it_saw_and_deals_every_card_once():
 
 def test_guesses_beat_an_even_guess_and_hold_as_many_melds_as_real_hands():
     games, trials, truth = mid_round(400)
-    ENGINE.believe(trials)
+    SEARCH.believe(trials)
     generator = np.random.default_rng(0)
-    guessed = np.array([trial.belief.guess(32, generator) for trial in trials])
-    unweighed = np.array([trial.belief.draw(32, generator) for trial in trials])
+    guessed = np.array([trial.guesser.guess(32, generator) for trial in trials])
+    unweighed = np.array([trial.guesser.draw(32, generator) for trial in trials])
     even = ce.Games.from_observations(games.observe()[0].repeat(32, axis=0), seed=0).hands[:, 1].reshape(-1, 32)
     in_common = [np.bitwise_count(hands & truth[:, None]).mean() for hands in (guessed, even)]
     assert in_common[0] > in_common[1] + 0.2
@@ -61,7 +62,7 @@ def test_playouts_agree_with_the_champion_playing_the_same_guesses_in_public():
     }
     trial = trial_of(**position)
     trial.their_hand = ce.parse_hand(position["their_hand"])
-    ENGINE.play([trial], 800, np.random.default_rng(0))
+    SEARCH.play([trial], 800, np.random.default_rng(0))
     games = ce.Games.from_position(**position, n=800, seed=0)
     public = ca.compare(games, {str(action): int(action) for action in trial.actions}, rounds=1)
     for ours, theirs in zip(trial.chances, public.results.values(), strict=True):
@@ -71,6 +72,7 @@ def test_playouts_agree_with_the_champion_playing_the_same_guesses_in_public():
 
 @pytest.mark.parametrize("agent", SEARCHERS)
 def test_certain_results_are_exact(agent):
+    assert min(move.error for move in ca.advise(agent, hand="1o 2o 3o 4c 5c 6c 3b Kb", scores=(0, 100)).moves) > 0
     best, other = ca.advise(agent, hand="1c 2c 3c 4c 5c 6c *", up_card="7c", scores=(90, 0)).moves
     assert (best.name, best.value, best.error) == ("take up-card", 1, 0)
     assert other.value < 0.5
@@ -102,6 +104,41 @@ def test_master_leaves_a_weak_policys_choice_for_a_better_move(tmp_path):
     assert ca.choose(ca.load("master", policy=policy, guesses=256, seed=0), position) < AT.close_actions.start
 
 
+def test_a_network_that_is_asked_through_its_graph_plays_out_as_the_kernels_do():
+    network = CHAMPION._network
+    asked = ca.Policy(lambda rows: network(rows)[:2])
+    for turns in (None, 4):
+        trials = [trial_of(hand="4c 5c Qo Qe 2o 3b Ke 1o", up_card="7c", scores=(80, 60)) for _ in range(2)]
+        trials[0].their_hand = trials[1].their_hand = ce.parse_hand("1e 2e 5b 5o Jb Kb 6e")
+        for policy, trial in zip((CHAMPION, asked), trials, strict=True):
+            Search(policy, ce.Rules()).play([trial], 100, np.random.default_rng(0), turns=turns)
+        assert trials[0].chances == pytest.approx(trials[1].chances)
+        assert len(np.unique(trials[0].chances)) > 50
+
+
+def test_a_search_gives_the_same_on_any_number_of_threads(monkeypatch):
+    found, used = [], set()
+    monkeypatch.setattr(
+        Search, "deal", lambda *given, deal=Search.deal: used.add(threading.get_ident()) or deal(*given)
+    )
+    for threads in (1, 2):
+        monkeypatch.setattr("chinchon_agents._search.playouts.default_threads", lambda threads=threads: threads)
+        found.append(ca.advise("master:guesses=1024", hand="4c 5c Qo Qe 2o 3b Ke 1o", up_card="7c"))
+        assert (len(used) > 1) == (threads > 1)
+    assert found[0] == found[1]
+
+
+def test_an_error_covers_a_difference_that_is_too_rare_to_have_been_seen():
+    """A move loses the match once in 50 times where another wins it, and otherwise differs by next to nothing."""
+    trial, generator, covered = trial_of(hand="1o 3o 5c 7c 2e 4b Kb", up_card="Ke"), np.random.default_rng(0), []
+    for guesses in (8, 32, 64, 128, 512):
+        for _ in range(200):
+            trial.chances = np.array([np.ones(guesses), generator.random(guesses) > 0.02]) - generator.random() / 1e3
+            gap = trial.gap(0, 1)
+            covered.append(abs(gap.mean - 0.02) < 1.96 * gap.error)
+    assert np.reshape(covered, (5, -1)).mean(axis=1).min() > 0.92
+
+
 def test_a_lead_within_the_noise_does_not_outweigh_the_policy_and_a_clear_one_does():
     trial = trial_of(hand="1o 3o 5c 7c 2e 4b Kb", up_card="Ke")
     trial.doubts, noise = np.array([0, 4.0]), np.resize([0.1, -0.1], 128)
@@ -126,12 +163,6 @@ def test_master_plays_legally_under_rules_that_it_was_not_made_for():
     assert advance(games, 6, ca.load(master, rules=games.rules)).position().turn != 3
 
 
-def test_a_path_called_master_keeps_its_meaning(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    linear_policy(Path("master"))
-    assert isinstance(ca.load("master"), ca.Policy)
-
-
 @pytest.mark.parametrize(
     ("name", "cause"),
     [("master:guesses=1", "guesses must be"), ("master:policy=greedy", "on a policy"), ("master:depth=2", "no option")],
@@ -139,43 +170,3 @@ def test_a_path_called_master_keeps_its_meaning(tmp_path, monkeypatch):
 def test_wrong_options_are_refused(name, cause):
     with pytest.raises(ValueError, match=cause):
         ca.load(name)
-
-
-def test_the_chance_by_score_is_fair_and_falls_with_my_score():
-    mine, theirs = np.arange(-100, 101)[:, None], np.arange(-100, 101)
-    chances = ca.win_chance(mine, theirs)
-    assert chances + chances.T == pytest.approx(1)
-    assert np.diff(chances, axis=0).max() < 1e-4
-    assert ca.win_chance(0, 0, first=True) > 0.505 > 0.495 > ca.win_chance(0, 0, first=False)
-    assert [ca.win_chance(*scores) for scores in ((101, 100), (101, 102), (105, 105))] == [0, 1, 0.5]
-    assert ca.win_chance(65, 30, rules="score_limit=70") == ca.win_chance(95, 60)
-    assert 0.5 < ca.win_chance(0, 100, rules="score_limit=100000") < 0.6
-    long = ca.win_chance(0, np.arange(0, 5001, 50), rules="score_limit=5000")
-    assert (np.diff(long[:20]) > 0).all()
-    assert long[-1] > 0.9999
-    assert ca.win_chance([], []).shape == (0,)
-
-
-@pytest.mark.parametrize(
-    ("agent", "rules", "scores"),
-    [("champion", None, (95, 75)), ("lookahead", "jokers=0,close_threshold=12,score_limit=40", (25, 10))],
-)
-def test_the_chance_by_score_is_borne_out_by_matches(agent, rules, scores):
-    games = ce.Games.from_position(scores=scores, n=1500, seed=1, rules=rules)
-    played = ca.compare(games, {"on": agent}, against=agent).chances["on"]
-    assert ca.win_chance(*scores, first=True, rules=rules) == pytest.approx(played.value, abs=0.03)
-
-
-@pytest.mark.parametrize(
-    ("scores", "first", "cause"),
-    [
-        (("95", 60), None, "whole number"),
-        ((95.5, 60), None, "whole number"),
-        ((np.nan, 60), None, "whole number"),
-        ((95, 60), 0, "True if you start"),
-        (([1, 2], [1, 2, 3]), None, "broadcast"),
-    ],
-)
-def test_win_chance_refuses_what_is_no_score(scores, first, cause):
-    with pytest.raises(ValueError, match=cause):
-        ca.win_chance(*scores, first=first)

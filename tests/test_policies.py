@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
+from scipy.special import softmax
 
 import chinchon_agents as ca
 import chinchon_env as ce
@@ -39,6 +40,17 @@ def test_evaluate_gives_the_masked_softmax_the_value_and_the_belief():
     assert (policy.act(observation, mask) == judged.probabilities.argmax(axis=1)).all()
     assert not policy.evaluate(observation, 0 * mask).probabilities.any()
     assert policy.evaluate(observation[:0], mask[:0]).their_cards.shape == (0, 41)
+
+
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_a_network_that_ends_in_a_softmax_keeps_its_own_probabilities(in_a_file):
+    model = graph_of(raw=weights(0))
+    model.graph.node.append(helper.make_node("Softmax", ["raw"], ["logits"]))
+    model.graph.output[0].name = "logits"
+    forward = model.SerializeToString() if in_a_file else lambda rows: softmax(rows @ weights(0), axis=1)
+    softened, plain = (ca.Policy(own, seed=0, temperature=1) for own in (forward, lambda rows: rows @ weights(0)))
+    assert softened.evaluate(*SEEN).probabilities == pytest.approx(plain.evaluate(*SEEN).probabilities, abs=1e-4)
+    assert (softened.act(*SEEN) == plain.act(*SEEN)).all()
 
 
 def test_playing_never_computes_the_belief():

@@ -9,11 +9,12 @@ import torch
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
+from chinchon_agents.network.kernels.records import CARD, TABLE
 from chinchon_train._selfplay.autograd import Autograd
 from chinchon_train._selfplay.compiled import Compiled
 from chinchon_train._selfplay.descent import Optimisers
 from chinchon_train._selfplay.kernels.passes import Loss
-from chinchon_train._selfplay.kernels.records import CARD, LUCK, NOT_OFFERED, TABLE
+from chinchon_train._selfplay.kernels.records import LUCK, NOT_OFFERED
 from chinchon_train._selfplay.learner import Learner
 from chinchon_train._selfplay.network import Network
 from helpers import GREEDY
@@ -56,8 +57,8 @@ def test_the_kernels_write_the_features_and_the_options_that_the_policy_file_wor
         observations, masks = rollout.games.observe()
         features, decisions = learner.network.describe(torch.from_numpy(observations)), rollout.decisions[:50]
         for record, written, worked_out in (
-            (CARD, rollout.rows.cards, features.cards),
-            (TABLE, rollout.rows.table, features.table),
+            (CARD, rollout.rows.cards.view(CARD).reshape(-1, 8), features.cards),
+            (TABLE, rollout.rows.table.view(TABLE), features.table),
         ):
             worked_out = worked_out.contiguous().numpy().view(record)[..., 0]
             assert [name for name in record.names if abs(written[:50][name] - worked_out[name]).max() > 1e-5] == []
@@ -118,7 +119,7 @@ def test_actions_are_sampled_by_the_softmax_over_the_legal_ones():
 
 def test_advantages_follow_each_seats_own_decisions_to_the_end_of_the_round_less_the_luck():
     rollout = learner_for(games=2, horizon=6).rollout
-    decisions, luck = rollout.decisions[::2], rollout.rows.luck[::2]  # the first game's
+    decisions, luck = rollout.decisions[::2], rollout.rows.luck.view(LUCK)[::2]  # the first game's
     decisions["seat"] = 0, 0, 1, 1, 1, 1  # seat 1 closes, and then starts the next round
     decisions["critic"][:, 0] = 0.1, 0.2, -0.3, 0.4, 0.0, 0.5
     decisions["ended_round"][3], decisions["odds_gained"][3] = True, (-0.6, 0.7)
@@ -172,7 +173,7 @@ def test_the_luck_of_a_draw_is_zero_on_average_and_sees_what_the_card_does():
         rollout.describe(0)
         rollout.decisions["action"] = 0
         rollout.advance(0)
-        lucks.append(rollout.rows.luck[0])
+        lucks.append(rollout.rows.luck.view(LUCK)[0])
     lucks = np.array(lucks)
     assert [lucks[name].mean() for name in LUCK.names] == pytest.approx([1] + [0] * 15, abs=1e-6)
     assert lucks["closes"] == pytest.approx([0.6, 0.6, -0.4, -0.4, -0.4])

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels import terms_of
-from chinchon_env.kernels.deck import DECK_SIZE, HAND_SIZE, JOKER, RANKS
+from chinchon_env.kernels.deck import ACES, DECK_SIZE, HAND_SIZE, JOKER, RANKS
 
 from .._players.policy import Floats
 from .._players.policy_file import open_session
@@ -22,8 +22,7 @@ from .kernels import guesses
 WEIGHER_FILE = Path(__file__).with_name("hands.onnx")  # by scripts/train_hands.py
 _DRAWN_FOR_EACH, _LEAST_DRAWN = 16, 512
 _NEVER = 1e-4  # the least chance of any unseen card
-# Whoever held one of these has won.
-_CHINCHONS = [(1 << HAND_SIZE) - 1 << low for low in range(JOKER) if low % RANKS + HAND_SIZE <= RANKS]
+_RUN_STARTS = ACES * ((1 << RANKS - HAND_SIZE + 1) - 1)
 _RULED_OUT = 500
 
 Hands = NDArray[np.int64]
@@ -42,6 +41,11 @@ def counts_of(hands: Hands) -> NDArray[np.int64]:
     """(n, 41): how many of each card the hands hold."""
     bits = hands[:, None] >> np.arange(DECK_SIZE) & 1
     return np.column_stack([bits[:, :JOKER], bits[:, JOKER:].sum(axis=1)])
+
+
+def _is_chinchon(hands: Hands) -> NDArray[np.bool_]:
+    lowest = hands & -hands
+    return np.asarray((hands == lowest * ((1 << HAND_SIZE) - 1)) & (lowest & _RUN_STARTS != 0))
 
 
 class Guesser:
@@ -76,7 +80,7 @@ class Guesser:
     def guess(self, n: int, generator: np.random.Generator) -> Hands:
         hands = self.draw(max(_DRAWN_FOR_EACH * n, _LEAST_DRAWN), generator)
         [log_weights] = _weigher().run(None, {"looks": self.describe(hands)})
-        log_weights[np.isin(hands, _CHINCHONS)] -= _RULED_OUT
+        log_weights[_is_chinchon(hands)] -= _RULED_OUT  # whoever held one has won
         ends = np.exp(log_weights - log_weights.max(), dtype=float).cumsum()
         teeth = (np.arange(n) + generator.random()) * (ends[-1] / n)
         return np.asarray(hands[np.searchsorted(ends[:-1], teeth)])

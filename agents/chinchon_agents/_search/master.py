@@ -1,6 +1,6 @@
 """The agents that search: `master` on a policy, and `search` on `lookahead`."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,11 +13,16 @@ from .._players.policy import Policy
 from . import verdicts
 from .search import Search
 
-GUESSES = {"master": 2048, "search": 1024}
+
+class _Effort(NamedTuple):
+    guesses: int  # by default, the most for one decision
+    first_guesses: int
+    hope: float  # the chance of winning that a move must promise for each guess that it has had
+
+
+_EFFORTS = {"master": _Effort(2048, 64, 1e-6), "search": _Effort(1024, 32, 1e-5)}
 MAX_GUESSES = 1_000_000
-_FIRST_GUESSES = 64
 _MOST_DOUBT, _MOST_MOVES = 12.0, 4  # a move whose logit is further below the favourite's is not played out
-_HOPE_A_GUESS = 1e-6  # the chance of winning that a move must promise for each guess that it has had
 SHORT = 4  # turns, after which a value ranks moves nearly as the round's end does, with less noise and work
 _PLAYOUTS_TO_ADVISE, _STAGES_TO_ADVISE = 6, 3  # playouts for each guess of the budget
 _LEAST_HOPE_TO_ADVISE = 1e-6
@@ -31,7 +36,8 @@ class Master(Bot):
     def __init__(self, policy: Policy | Lookahead, rules: Rules, seed: int | None, guesses: int | None = None) -> None:
         self.name, self.sha256 = "search" if isinstance(policy, Lookahead) else "master", policy.sha256
         self.search = Search(policy.under(rules), rules)
-        self.guesses = GUESSES[self.name] if guesses is None else whole_number("guesses", guesses, 2, MAX_GUESSES)
+        self._effort = _EFFORTS[self.name]
+        self.guesses = self._effort.guesses if guesses is None else whole_number("guesses", guesses, 2, MAX_GUESSES)
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
@@ -41,7 +47,7 @@ class Master(Bot):
     def lasting_name(self) -> str:
         if isinstance(self.search.policy, Policy):
             return f"{self.name}:guesses={self.guesses}:policy={self.search.policy.lasting_name}"
-        return self.name if self.guesses == GUESSES[self.name] else f"{self.name}:guesses={self.guesses}"
+        return self.name if self.guesses == self._effort.guesses else f"{self.name}:guesses={self.guesses}"
 
     def learned_other(self, rules: Rules) -> bool:
         return self.search.policy.learned_other(rules)
@@ -60,10 +66,10 @@ class Master(Bot):
             trial.live[_MOST_MOVES:] = False
         racing, done = [trial for trial in trials if trial.live.sum() > 1], 0
         while racing and done < self.guesses:
-            more = min(max(done, _FIRST_GUESSES), self.guesses - done)
+            more = min(max(done, self._effort.first_guesses), self.guesses - done)
             self.search.play(racing, more, self.generator, turns=SHORT)
             done += more
-            racing = [trial for trial in racing if verdicts.prune(trial, _HOPE_A_GUESS * done)]
+            racing = [trial for trial in racing if verdicts.prune(trial, self._effort.hope * done)]
         return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
 
     def judge(self, position: Position) -> Scores:

@@ -29,7 +29,7 @@ from .trials import Trial
 _LINES_AT_ONCE = 1024  # playouts in a piece of work: some hundredths of a second
 _LEAST_TO_SHARE = 64  # guesses
 _CERTAIN = 1e6  # added to the logit of a move that wins, which some policies miss
-_LOGITS_A_POINT = 3  # of lookahead's scores
+_LOGITS_A_POINT = 4  # of lookahead's scores
 
 
 def _lookaheads_logits(scores: Floats) -> Floats:

@@ -30,6 +30,7 @@ from ...network.kernels.answers import NO_ACTION
 from .lines import chinchon_action
 
 _FINE = 1 << 20
+_HANDS_AN_ORDER = 4
 _MAX_CLUES = 6  # of each kind
 _MOST_TURNS = 8
 
@@ -81,7 +82,8 @@ def draw_hands(certain: int, free: int, chances: Array, stream: np.uint64, hands
     size = list_cards(free, cards)
     for i in range(len(hands)):
         own = branch(stream, i)
-        shuffle(cards, size, own)
+        if i % _HANDS_AN_ORDER == 0:
+            shuffle(cards, size, own)
         hand, wanted, tooth = certain, HAND_SIZE - count(certain), below(own, 0, _FINE) / _FINE
         for place in range(size):
             card = cards[place]
