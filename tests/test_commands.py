@@ -266,7 +266,7 @@ def test_hand_with_eight_cards_shows_the_deadwood_after_each_discard(command):
         "chinchon", "hand", *["4c", "5c", "6c", "Qo", "Qe", "*", "3b", "rey", "de", "bastos"]
     ).out.splitlines()
     assert len(lines) == 8
-    assert lines[0] == "discard Kb   [4c 5c 6c] [Qo Qe *] 3b  (deadwood 3), and you may close"
+    assert lines[0] == "discard Kb   [4c 5c 6c] [Qo Qe *] 3b  (deadwood 3), and you may close for +3"
 
 
 def test_an_opponent_that_raises_ends_the_match_with_one_line(command, tmp_path):

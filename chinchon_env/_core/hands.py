@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..kernels import prospects, solver, terms_of
 from ..kernels.deck import CARDS, HAND_SIZE, JOKER, RANKS
-from ..kernels.state import KINDS, NO_FAULT
+from ..kernels.state import CHINCHON, KINDS, NO_FAULT
 from ..plumbing import Refusal, plain
 from .cards import HandLike, cards_of, format_cards, hand_of, to_hand
 from .display import Drawn
@@ -118,9 +118,13 @@ def arrange(hand: HandLike, *, rules: RulesLike = None) -> Arrangement:
     return Arrangement(tuple(_in_order(meld) for meld in melds if meld), _less(bits, *melds), points)
 
 
-def without_each(hand: int, rules: Rules) -> dict[int, Arrangement]:
-    """What is left of eight cards after each discard."""
-    return {card: arrange(_less(hand, 1 << card), rules=rules) for card in cards_of(hand)}
+def closes_of(hand: int, rules: Rules) -> list[tuple[int, str, int]]:
+    """Each of eight cards, with the kind of close that the rest would make and the closer's points. Best first."""
+    closes = []
+    for card in dict.fromkeys(cards_of(hand)):
+        kind, points, *_ = solver.settle(hand_of(_less(hand, 1 << card)), 0, terms_of(rules))
+        closes.append((card, KINDS[kind], points))
+    return sorted(closes, key=lambda close: (close[1] != KINDS[CHINCHON], close[2]))
 
 
 def deadwood_after(hand: int, card: int, rules: Rules) -> int:
@@ -140,7 +144,8 @@ def arrange_held(hand: int, rules: Rules) -> Arrangement:
     """Eight cards are arranged as they would be after the best discard, which stays among the loose ones."""
     if hand.bit_count() <= HAND_SIZE:
         return arrange(hand, rules=rules)
-    discard, best = min(without_each(hand, rules).items(), key=lambda choice: choice[1].deadwood)
+    discard = closes_of(hand, rules)[0][0]
+    best = arrange(_less(hand, 1 << discard), rules=rules)
     return Arrangement(best.melds, tuple(sorted((*best.loose, discard))), best.deadwood)
 
 

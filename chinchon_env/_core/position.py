@@ -12,12 +12,12 @@ from ..kernels import prospects
 from ..kernels.deck import CARDS, HAND_SIZE, JOKER
 from ..kernels.jit import uncompiled
 from ..kernels.play import mover_at
-from ..kernels.state import OVER, Game
+from ..kernels.state import CHINCHON, KINDS, OVER, Game
 from ..plumbing import Refusal, brief
 from . import words
 from .arguments import IllegalAction, illegal_action, refuse_card
 from .cards import DECK, Card, cards_of, format_cards, hand_of, to_cards
-from .hands import Arrangement, arrange_held, deadwood_after
+from .hands import Arrangement, arrange_held, closes_of, deadwood_after
 from .layout import ACTION_NAMES, ACTION_OF, Masks, Observations
 from .rules import Rules
 
@@ -31,6 +31,14 @@ class PastMove(NamedTuple):
     """As `Position.legal` spells it."""
     card: Card | None
     """The card drawn, taken or discarded. None for one that the opponent drew from the stock."""
+
+
+class Close(NamedTuple):
+    move: str
+    """As `Position.legal` spells it."""
+    kind: str
+    points: int
+    """What the closer adds."""
 
 
 def pile_of(game: Game) -> tuple[int, ...]:
@@ -164,6 +172,19 @@ class Position:
         return tuple(itertools.compress(ACTION_NAMES, self._mask.tolist()))
 
     @property
+    def closes(self) -> tuple[Close, ...]:
+        """The moves that close the round, best first, each with its `move`, its `kind` and the closer's `points`.
+
+        Where no close is allowed yet, the discard that leaves a Chinchón is one all the same.
+        """
+        found = closes_of(hand_of(self.hand), self._rules) if self._mask[at.DISCARD :].any() else []
+        return tuple(
+            Close(ACTION_NAMES[card + (at.CLOSE if self._mask[at.CLOSE + card] else at.DISCARD)], kind, points)
+            for card, kind, points in found
+            if self._mask[at.CLOSE + card] or kind == KINDS[CHINCHON]
+        )
+
+    @property
     def observation(self) -> Observations:
         return np.array(self._observation)
 
@@ -216,7 +237,7 @@ class Position:
         if not self._mask[at.CLOSE + card]:
             raise IllegalAction("these rules allow no close on your first turn")
         if said.card is None and self._mask[at.CLOSE :].sum() > 1:
-            raise IllegalAction(f"say which card to close with, such as close {card}")
+            raise IllegalAction(f"say which card to close with, such as {self.closes[0].move}")
         return at.CLOSE + card
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from ..kernels.deck import FACES, MAX_JOKERS
 from ..plumbing import Refusal, brief, one_of, whole_number
+from . import explanation
 
 _PICKLE_VERSION = 2  # version 1 is the fields alone
 _MAX_TEXT = 1_000  # characters
@@ -86,6 +87,10 @@ class Rules:
             for name, value in vars(self).items()
             if value != getattr(STANDARD_RULES, name)
         )
+
+    def explain(self) -> str:
+        """These rules in plain English, enough for a person or a language model to play."""
+        return explanation.explain(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"version": _PICKLE_VERSION, **vars(self)}

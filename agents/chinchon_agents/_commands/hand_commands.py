@@ -1,5 +1,6 @@
 """`chinchon hand` and `advise`."""
 
+import dataclasses
 from typing import Annotated, Any
 
 from typer import Option
@@ -11,15 +12,18 @@ from chinchon_env.plumbing import Refusal, out
 from .._analysis import advice
 from .._report import house_rules
 from .options import Cards, HouseRules
+from .terminal_game import close_result
 
 
 def _show_discards(held: int, rules: ce.Rules) -> None:
-    position = ce.Games.from_position(hand=held, rules=rules, seed=0).position()
+    position = ce.Games.from_position(
+        hand=held, rules=dataclasses.replace(rules, first_turn_close=True), seed=0
+    ).position()
     cards = position.hand
     left = {card: ce.arrange(cards[:i] + cards[i + 1 :], rules=rules) for i, card in enumerate(cards)}
-    for card in sorted(left, key=lambda card: left[card].deadwood):
-        closes = ", and you may close" if left[card].deadwood <= rules.close_threshold else ""
-        out(f"discard {card:2}   {left[card]}{closes}")
+    closes = {close.move.split()[1]: f", and you may close {close_result(close)}" for close in position.closes}
+    for card in sorted(left, key=lambda card: ([*closes, str(card)].index(str(card)), left[card].deadwood)):
+        out(f"discard {card:2}   {left[card]}{closes.get(str(card), '')}")
 
 
 def hand(

@@ -2,6 +2,8 @@
 
 import contextlib
 import sys
+import textwrap
+from typing import Any
 
 import chinchon_env as ce
 from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK
@@ -11,13 +13,12 @@ from .._table.coach import hint_for, review_of
 from .._table.session import YOU, Made, Session
 
 HELP = """\
-A card is a rank (1 to 7, J, Q, K) and a suit: o (oros), c (copas), e (espadas)
-or b (bastos). * is a joker, and [brackets] are melds. Your deadwood is what
-your loose cards cost. With {rules.close_threshold} or less you may close. Above {rules.score_limit} points, you lose.
+Your melds are shown in [brackets].
   To draw:     s for the stock, or t (or the card itself) to take the up-card
   To discard:  the card, such as 7c; or close 7c to close the round with it
   At any time: hint, help, quit
   En español:  robar, coger, tiro 7 de oros, cierro sota de copas, pista, ayuda, salir"""
+_WIDTH = 88
 _YES = ("y", "yes", "s", "si", "sí")
 
 
@@ -57,17 +58,22 @@ def _in_words(made: Made) -> str:
 
 
 def _help(rules: ce.Rules) -> None:
-    for line in HELP.format(rules=rules).splitlines():
-        out(line)
+    for paragraph in [*rules.explain().splitlines(), *HELP.splitlines()]:
+        for line in textwrap.wrap(paragraph, _WIDTH, break_on_hyphens=False):
+            out(line)
     if rules.describe():
         out(f"Rules that are not standard: {rules.describe()}")
 
 
+def close_result(close: Any) -> str:
+    """Of one of `Position.closes`."""
+    return "with a Chinchón, which wins" if close.kind == "chinchon" else f"for {close.points:+}"
+
+
 def _prompt(position: ce.Position) -> str:
-    mask = position.action_mask
-    if mask[DRAW_STOCK]:
+    if position.action_mask[DRAW_STOCK]:
         return f"Draw: (s)tock, or (t)ake {position.up_card}? "
-    closes = ", ".join(position.legal[mask[:CLOSE].sum() :])
+    closes = "; ".join(f"{close.move} {close_result(close)}" for close in position.closes)
     return f"Discard which card{f' (or {closes})' if closes else ''}? "
 
 
