@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+import filelock
+
 from chinchon_env.plumbing import AnyPath, Refusal, check_writable, same_file
 
 _RECORD_HEAD = 1 << 14  # bytes, within which a record's first line has reached its rounds
@@ -22,6 +24,12 @@ class RunFile:
     RATINGS = "ratings.csv"
     RATING_CURVE = "ratings.png"
     ALL = SETTINGS, POLICY, CHECKPOINT, METRICS, CURVE, EXPLOIT, RATINGS, RATING_CURVE
+
+
+def lock_record(path: AnyPath) -> filelock.FileLock:
+    """The lock that a duel or a table holds on its record while it runs."""
+    real = Path(os.path.realpath(path))
+    return filelock.FileLock(real.with_name(f".{real.name}.lock"), thread_local=False)
 
 
 def _is_record(path: Path) -> bool:

@@ -55,6 +55,7 @@ def encode(record: Any) -> str:
     ]
     fields = {"format": FORMAT, "env": ENV_ID, "players": record.players}
     fields |= {"duel": record.duel._asdict()} if record.duel else {}
+    fields |= {"sha256": record._sha256} if record._sha256 else {}
     fields |= {"rules": vars(record.rules), "rounds": rounds, "result": record.result, "winner": record.winner}
     line = json.dumps(fields, separators=(",", ":"))
     if len(line) >= MAX_LINE:
@@ -102,6 +103,15 @@ def checked_players(players: Any, key: str = "players") -> tuple[str, ...]:
     if len(names) != PLAYERS or not all(isinstance(name, str) and len(name) <= MAX_NAME for name in names):
         raise Refusal(f'"{key}" must be two names of up to {MAX_NAME:,} characters, not {brief(players)}')
     return tuple(names)
+
+
+def checked_hashes(hashes: Any) -> tuple[str | None, ...] | None:
+    """None if no seat has one."""
+    if hashes is None:
+        return None
+    if not (isinstance(hashes, list | tuple) and [isinstance(own, str | None) for own in hashes] == [True] * PLAYERS):
+        raise Refusal(f'"sha256" must be text or null for each seat, not {brief(hashes)}')
+    return tuple(hashes) if any(hashes) else None
 
 
 def checked_duel(fields: object) -> Duel | None:
@@ -162,4 +172,5 @@ def decode(line: str) -> tuple[Any, ...]:
             raise Refusal(f"round {number}: {error}") from None
     if not rounds:
         raise Refusal("the match has no rounds")
-    return players, rules_from_json(rules), result, winner, tuple(rounds), checked_duel(fields.get("duel"))
+    duel, hashes = checked_duel(fields.get("duel")), checked_hashes(fields.get("sha256"))
+    return players, rules_from_json(rules), result, winner, tuple(rounds), duel, hashes

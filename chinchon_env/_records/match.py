@@ -48,6 +48,7 @@ class MatchRecord:
     _rounds: tuple[Round, ...] = dataclasses.field(repr=False)
     duel: lines.Duel | None = dataclasses.field(default=None, repr=False)
     """For a match of the arena: its `seed`, `match` and `paired`, and each seat's lasting `agents` and `sha256`."""
+    _sha256: tuple[str | None, ...] | None = dataclasses.field(default=None, repr=False)
 
     @classmethod
     def from_games(
@@ -57,6 +58,7 @@ class MatchRecord:
         players: Sequence[str] = ("player_0", "player_1"),
         *,
         duel: Mapping[str, Any] | None = None,
+        sha256: Sequence[str | None] | None = None,
     ) -> Self:
         """The match so far in one game of a `Games(history=True)`."""
         if not isinstance(games, Games) or not games._history or games._episode != "match":
@@ -66,7 +68,8 @@ class MatchRecord:
         batch.reset(start, np.zeros(1, np.int64), start["match"].copy(), games._rule_array)
         rounds, last = rounds_of(start[0], games._history.of(game)[:, 0].astype(np.int64), games.rules)
         result = ("forfeit", int(now["winner"])) if now["phase"] == OVER != last["phase"] else result_of(last)
-        return cls(lines.checked_players(players), games.rules, *result, rounds, lines.checked_duel(duel))
+        played_by = lines.checked_duel(duel), lines.checked_hashes(sha256)
+        return cls(lines.checked_players(players), games.rules, *result, rounds, *played_by)
 
     @classmethod
     def _from_json(cls, line: str) -> Self:
@@ -82,6 +85,11 @@ class MatchRecord:
     def to_json(self) -> str:
         """The match as a line of a record file, without the line end."""
         return lines.encode(self)
+
+    @property
+    def sha256(self) -> tuple[str | None, ...]:
+        """Of each seat's policy file, if it had one. A file that was replaced in mid-match gives "first,second"."""
+        return self.duel.sha256 if self.duel else self._sha256 or (None,) * PLAYERS
 
     @property
     def scores(self) -> tuple[int, ...]:
