@@ -39,6 +39,6 @@ with tempfile.TemporaryDirectory() as folder, serving(Path(folder) / "m.jsonl", 
         browser.get(client.address)
         browser.press("h")
         until(lambda: browser.each("#advice"))
-        browser.tap(".near .best")
+        browser.tap(".near :is(.best, .tied)")
         until(lambda: browser.each(".chosen"))
         browser.save_screenshot(ROOT / "docs" / "table.png")

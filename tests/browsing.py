@@ -45,14 +45,20 @@ class Browser(webdriver.Chrome):
         until(lambda: text in self.text(selector))
 
     def faults_of_layout(self):
-        """Text under 12 px, controls under 44 px, and whatever of the felt and the bar is off the screen."""
+        """Text under 12 px, controls under 44 px, words of a name split, and the felt or the bar off the screen."""
         return self.execute_script("""
             const all = (selector) => [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility());
             const box = (one) => one.getBoundingClientRect();
             const hasText = (one) => [...one.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
             const side = (one) => Math.round(Math.min(box(one).width, box(one).height));
             const least = (one) => (one.matches(".slot") && screen.height <= 320 ? 36 : 44); // a tap only lifts a card
+            const isSplit = (node) => {
+              const range = new Range();
+              range.selectNode(node);
+              return new Set([...range.getClientRects()].map(({ y }) => y)).size > 1;
+            };
             const faults = {
+              split: all("bdi, bdi *").filter((one) => [...one.childNodes].some((node) => node.data && isSplit(node))),
               tiny: all("body *").filter((one) => hasText(one) && parseFloat(getComputedStyle(one).fontSize) < 12),
               cramped: all("button:enabled, a, summary").filter((one) => side(one) < least(one)),
               outside: all(".hand .card, .plate > *, .outcome, #bar, #controls > *, #header > *").filter((one) =>

@@ -1,14 +1,23 @@
 """A table on a port of its own, in this process."""
 
 import contextlib
+import errno
 import http.client
 import json
 
+import chinchon_agents as ca
 import chinchon_env as ce
 from browsing import until
-from chinchon_agents._commands import server
+from chinchon_agents._table import server
 from chinchon_agents._table.store import MatchStore, Options
 from chinchon_agents._table.table import Table
+from helpers import AT, GREEDY
+
+SHORT = "score_limit=15,close_threshold=15"
+
+
+def full(path, _):
+    raise OSError(errno.ENOSPC, "No space left on device", path)
 
 
 class Client:
@@ -32,6 +41,14 @@ class Client:
     def send(self, path, **fields):
         status, text = self.request(path, {"ticket": self.state()["status"]["ticket"]} | fields)
         return status, json.loads(text)
+
+    def play(self, moves=10_000):
+        """Move as greedy would, and return the last state."""
+        for _ in range(moves):
+            if self.settled()["match"]["result"] != "unfinished":
+                break
+            assert self.send("/move", move=AT.action_names[ca.choose(GREEDY, self.table.session.position)])[0] == 200
+        return self.settled()
 
     def settled(self):
         """The state, once the bot has no more to do."""

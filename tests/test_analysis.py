@@ -183,7 +183,7 @@ def test_a_review_shows_names_as_text_and_draws_its_graph(review, tmp_path):
     assert "[b]<i>careless" in str(review)
     assert "<i>" not in review._repr_html_()
     [axes] = review.plot(tmp_path / "graph.png").axes
-    assert tuple(axes.lines[0].get_ydata()) == review.chances
+    assert tuple(dict(axes.lines[0].get_xydata()).values()) == review.chances
     assert pd.DataFrame(review.rows).cost.sum() == pytest.approx(sum(review.lost))
 
 

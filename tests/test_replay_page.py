@@ -7,7 +7,7 @@ import pytest
 from selenium.webdriver import Keys
 
 import chinchon_env as ce
-from browsing import PHONE, SIDEWAYS
+from browsing import PHONE, SIDEWAYS, until
 from chinchon_env._pictures.words import short_names
 from helpers import GREEDY, SAMPLES, VARIED_RULES, Drawer, advance
 
@@ -47,13 +47,15 @@ def test_a_seats_steps_are_its_positions_and_hold_nothing_more(rules):
             assert (held(mine), mine["deadwood"]) == (sorted(map(str, position.hand)), position.deadwood)
             assert theirs == {"size": theirs["size"], "known": list(map(str, position.their_known))}
             assert (step["pile"][::-1], step["stock"]) == (list(map(str, position.pile)), position.stock_size)
-            assert step.get("closes", []) == [move[6:] for move in position.legal if move.startswith("close")]
+            closes = {f"{close['verb']} {close['card']}" for close in step.get("closes", [])}
+            assert closes == {move for move in position.legal if move.startswith("close")}
             assert min(step.get("left", {"": position.deadwood}).values()) == position.deadwood
             assert not step["move"] or str(step["move"]["card"]) == str(position.history[-1].card)
 
 
 def test_the_two_names_always_differ():
     assert short_names(["greedy", "greedy"]) == ["greedy (1)", "greedy (2)"]
+    assert short_names([LONG.format("a"), "greedy"])[0] == "…/latest/policy.onnx"
     assert short_names([LONG.format("lr-0.01"), LONG.format("lr-0.03")]) == [
         "…01/checkpoints/latest/…",
         "…03/checkpoints/latest/…",
@@ -145,7 +147,7 @@ def test_a_screen_reader_is_told_the_cards_and_each_step_in_either_language(brow
     show(RECORD)
     browser.click("next")
     assert browser.each("#said", "role") == ["status"]
-    assert "lookahead tomó el rey de copas" in browser.text("#said")
+    assert "Previsor tomó el rey de copas" in browser.text("#said")
     assert "Rey de copas" in browser.each("#felt [role=img]", "ariaLabel")
     assert browser.text("[data-card=Kc]") == "12"
     browser.click("language")
@@ -153,10 +155,36 @@ def test_a_screen_reader_is_told_the_cards_and_each_step_in_either_language(brow
     assert (browser.text("[data-card=Kc]"), browser.each("html", "lang")) == ("K", ["en"])
 
 
+def test_house_rules_and_the_help_are_the_rules_in_force_in_either_language(browser, show):
+    show(record := played(4, GREEDY, "jokers=0,score_limit=50"))
+    assert browser.text("#scores .note") == (
+        "House rules: The deck has no jokers. A player whose score is above 50 loses."
+    )
+    browser.click("help")
+    assert browser.each("dialog li") == record.rules.explain().splitlines()[:-1]
+    browser.click("dismiss")
+    browser.click("language")
+    assert browser.text("#scores .note") == "Reglas de la casa: La baraja no lleva comodines. Pierde quien pasa de 50."
+    browser.click("help")
+    assert (browser.text("dialog ul").count("comod"), "pasa de 50" in browser.text("dialog ul")) == (1, True)
+
+
+def test_on_a_phone_a_tap_in_a_list_brings_the_table_that_it_changed_into_view(browser, show):
+    browser.be(PHONE)
+    show(RECORD)
+    for target in ("move-6", "round-3"):
+        before = browser.text("#where")
+        browser.middle(target)
+        assert browser.execute_script("return scrollY") > 0
+        browser.tap(target)
+        until(lambda before=before: browser.text("#where") != before)
+        assert browser.execute_script("return scrollY") == 0
+
+
 @pytest.mark.parametrize("size", [PHONE, SIDEWAYS])
 def test_on_a_phone_it_is_readable_and_the_move_is_in_view(browser, show, size):
     browser.be(size, "es")
-    show(dataclasses.replace(RECORD, players=(LONG.format("a"), LONG.format("b"))))
+    show(dataclasses.replace(RECORD, players=(LONG.format("a"), "incomprehensibilities:Bot")))
     for step in (17, 7, len(STEPS)):
         browser.execute_script(f"location.hash = {json.dumps(f'step={step}')}")
         browser.wait_for_text("#where", f"{step} /")

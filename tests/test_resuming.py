@@ -160,9 +160,3 @@ def test_a_record_of_format_2_still_opens():
         ("won", 2, ("champion-1", "quits")),
     ]
     assert "".join(f"{record.to_json()}\n" for record in records) == (SAMPLES / "matches-2.jsonl").read_text()
-
-
-def test_a_person_is_told_before_adding_to_a_duels_record(command):
-    command("chinchon", "duel", "greedy", "random", "--matches", 2, "--record", "duel.jsonl")
-    done = command("chinchon", "play", "--against", "greedy", "--record", "duel.jsonl", typed="quit\n")
-    assert (done.status, "cannot be resumed" in done.err) == (0, True)

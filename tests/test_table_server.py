@@ -2,7 +2,7 @@
 
 import concurrent.futures
 import contextlib
-import errno
+import io
 import json
 import re
 import shutil
@@ -18,11 +18,12 @@ import pytest
 import chinchon_agents as ca
 import chinchon_env as ce
 from browsing import until
-from chinchon_agents._commands import store
-from helpers import AT, GREEDY, SAMPLES
-from serving import Client, serving
+from chinchon_agents._table import store
+from chinchon_agents._table.matches import key_of
+from chinchon_agents.stored import lock_record
+from helpers import SAMPLES, linear_policy
+from serving import SHORT, Client, full, serving
 
-SHORT = "score_limit=15,close_threshold=15"
 CARD = re.compile(r'"([1-7JQK][oceb]|\*)"')
 
 pytestmark = pytest.mark.usefixtures("quick_coach")
@@ -31,15 +32,6 @@ pytestmark = pytest.mark.usefixtures("quick_coach")
 @pytest.fixture
 def record(tmp_path):
     return tmp_path / "m.jsonl"
-
-
-def play(client, moves=10_000):
-    """Move as greedy would, and return the last state."""
-    for _ in range(moves):
-        if client.settled()["match"]["result"] != "unfinished":
-            break
-        assert client.send("/move", move=AT.action_names[ca.choose(GREEDY, client.table.session.position)])[0] == 200
-    return client.settled()
 
 
 def results(record):
@@ -53,9 +45,9 @@ def test_a_whole_match_reaches_the_record_once_and_no_hidden_card_is_ever_sent(r
             seen = {*position.hand, *position.pile, *position.their_known, *(past.card for past in position.history)}
             this_round = json.dumps([step for step in steps if step["round"] == position.round])
             assert set(CARD.findall(this_round)) <= set(map(str, seen))
-            assert client.send("/review")[0] == 400
-            assert client.request("/review")[0] == 307
-            play(client, 1)
+            key = key_of(client.table.session.record())
+            assert (client.request("/matches")[1], client.request(f"/matches/{key}")[0]) == ("[]", 404)
+            client.play(1)
         page = client.request("/")[1]
         assert json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["match"] == state["match"]
         assert "123456789" not in page + json.dumps(state)
@@ -68,12 +60,13 @@ def test_a_whole_match_reaches_the_record_once_and_no_hidden_card_is_ever_sent(r
 
 def test_a_hint_is_the_advice_on_what_the_person_sees(record):
     with serving(record) as client:
-        play(client, 1)
+        client.play(1)
         hint = client.send("/hint")[1]["answer"]
         advice = ca.advise("master:guesses=4", client.table.session.position)
     assert [f"{move['verb']} {move['card']}" for move in hint["moves"]] == [move.name for move in advice.moves]
-    costs = [advice.reasons[move.name].cost for move in advice.moves]
-    assert [move["cost"] for move in hint["moves"]] == pytest.approx(costs, abs=1e-4)
+    costs = np.array([advice.reasons[move.name][:2] for move in advice.moves]) * (1, 1.96)
+    assert np.array([(move["cost"], move["margin"]) for move in hint["moves"]]) == pytest.approx(costs, abs=1e-4)
+    assert costs[:, 1].any()
 
 
 def test_a_double_click_or_a_stale_tab_does_nothing_twice(record):
@@ -134,20 +127,20 @@ class Gambler(ca.Player):
 @pytest.mark.parametrize("against", ["test_table_server:Counting", "test_table_server:Gambler"])
 def test_after_a_restart_a_bot_has_its_memory_and_its_dice(tmp_path, against):
     with serving(tmp_path / "straight.jsonl", against) as client:
-        straight = play(client, 12)["match"]
+        straight = client.play(12)["match"]
     for moves in (5, 7):
         with serving(tmp_path / "m.jsonl", against) as client:
-            stopped = play(client, moves)["match"]
+            stopped = client.play(moves)["match"]
     assert stopped == straight
 
 
 def test_a_match_goes_on_under_its_own_rules_and_new_options_wait_for_the_next(record):
     with serving(record, "test_table_server:Counting", rules=SHORT) as client:
-        left = play(client, 2)["match"]
+        left = client.play(2)["match"]
     with serving(record, "lookahead", seed=2) as client:
         state = client.state()
         assert (state["match"], state["status"]["botFault"], state["status"]["unasked"]) == (left, "absent", True)
-        assert client.send("/new", opponent=2)[1]["match"]["rules"]["changes"] == ""
+        assert client.send("/new", opponent=2)[1]["match"]["rules"]["changes"] == []
         seeds = [client.table.session.seed]
     with serving(record, "lookahead", seed=2) as client:
         assert client.table.session.seed == 2
@@ -167,6 +160,83 @@ def test_a_match_that_an_earlier_release_left_goes_on(record):
         )
 
 
+@pytest.fixture
+def warm(tmp_path, monkeypatch):
+    """The policy file of a run called warm, in the current folder."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "warm").mkdir()
+    return linear_policy(tmp_path / "warm" / "policy.onnx")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("warm", "warm/", True),
+        ("./warm/policy.onnx", "warm", True),
+        ("warm:temperature=1", "./warm:temperature=1", True),
+        ("warm", "copy.onnx", True),
+        ("Greedy", "greedy", True),
+        ("champion-2", "champion", True),
+        ("warm", "warm:temperature=1", False),
+        ("warm", "other.onnx", False),
+        ("champion-1", "champion", False),
+    ],
+)
+def test_a_match_goes_on_however_its_bot_is_spelled_and_the_terminal_agrees(record, warm, first, second, same):
+    shutil.copy(warm, "copy.onnx")
+    linear_policy(record.with_name("other.onnx"), np.ones((419, 84), np.float32))
+    with serving(record, first) as client:
+        client.play(1)
+    with serving(record, second) as client:
+        status, said = client.state()["status"], " ".join(client.table.notices())
+    assert (status["botFault"], status["unasked"], status["replaced"]) == (None if same else "absent", not same, False)
+    assert ("goes on where you left it" in said, f"--against {first}" in said) == (same, not same)
+
+
+def test_the_record_has_the_hash_of_each_policy_that_played(record, warm):
+    hashes = []
+    for weight in (0, 0, 1):
+        hashes.append(ca.load(linear_policy(warm, np.full((419, 84), weight, np.float32))).sha256)
+        with serving(record, "warm") as client:
+            assert client.play(2)["status"]["replaced"] == bool(weight)
+            assert ("was replaced" in " ".join(client.table.notices())) == bool(weight)
+    with serving(record, "warm") as client:
+        for _ in range(2):
+            client.send("/new", opponent=6)
+            client.play(2)
+    assert [match.sha256 for match in ce.read_records(record)] == [(None, ",".join(hashes[1:])), (None, hashes[2])]
+
+
+@pytest.mark.parametrize("running", [False, True])
+@pytest.mark.parametrize("arguments", ["play", "serve --port 0"])
+def test_a_duels_record_is_left_to_the_duel(command, record, arguments, running):
+    with serving(record):  # which leaves a match in progress beside the record
+        pass
+    with lock_record(record) if running else contextlib.nullcontext():
+        record.touch() if running else ca.duel("greedy", "random", matches=2, record=record)
+        before = record.read_bytes()
+        done = command("chinchon", *arguments.split(), "--against", "greedy", "--record", record, typed="s\n")
+    assert (done.status, "duel" in done.err, record.read_bytes()) == (2, True, before)
+
+
+def test_a_match_whose_record_a_duel_took_meanwhile_is_saved_beside_it(command, record):
+    class Interrupted(io.StringIO):
+        def readline(self):
+            if not record.exists():
+                ca.duel("greedy", "random", matches=2, record=record)
+            return super().readline()
+
+    done = command("chinchon", "play", "--against", "greedy", "--record", record, typed=Interrupted("s\n"))
+    assert (results(record), results(record.with_stem("m-played"))) == (["won"] * 2, ["unfinished"])
+    assert "m-played.jsonl --match 1" in done.out
+
+
+def test_the_terminal_game_shares_a_record_with_a_table(command, record):
+    with serving(record) as client:
+        assert command("chinchon", "play", "--against", "random", "--record", record, typed="s\n").status == 0
+        assert [match["players"] for match in json.loads(client.request("/matches")[1])] == [["You", "random"]]
+
+
 class Moody(ca.Player):
     fails, may_move = False, threading.Event()
 
@@ -180,7 +250,7 @@ class Moody(ca.Player):
 def test_a_slow_bot_holds_nothing_up_and_one_that_fails_tells_only_the_terminal(record, capsys):
     Moody.may_move.set()
     with serving(record, "test_table_server:Moody") as client:
-        play(client, 1)
+        client.play(1)
         Moody.may_move.clear()
         client.send("/move", move=client.table.session.position.legal[0])
         waiting = client.state()
@@ -195,24 +265,22 @@ def test_a_slow_bot_holds_nothing_up_and_one_that_fails_tells_only_the_terminal(
         assert client.settled()["match"]["steps"][-1]["mover"] == 0
 
 
-def full(path, _):
-    raise OSError(errno.ENOSPC, "No space left on device", path)
-
-
 def test_on_a_full_disk_play_goes_on_and_nothing_is_lost(record, monkeypatch, capsys):
     with serving(record, rules=SHORT) as client:
         with monkeypatch.context() as patch:
             patch.setattr(store, "write_atomically", full)
             patch.setattr(store, "append_lines", full)
-            assert play(client)["status"]["diskFault"] == "No space left on device"
+            assert client.play()["status"]["diskFault"] == "ENOSPC"
+            assert client.request(f"/matches/{client.state()['status']['key']}")[0] == 200
             client.send("/new", opponent=1)
-        assert (play(client, 1)["status"]["diskFault"], results(record)) == (None, ["won"])
+        assert (client.play(1)["status"]["diskFault"], results(record)) == (None, ["won"])
         monkeypatch.setattr(store, "write_atomically", full)
-        play(client, 1)
+        client.play(1)
     assert [json.loads(line)["result"] for line in client.unsaved] == ["unfinished"]
     assert capsys.readouterr().err.count("cannot be saved") == 2
 
 
+@pytest.mark.filterwarnings("ignore:.*was cut short")
 @pytest.mark.parametrize("arrives", [False, True])
 def test_a_stop_while_a_match_is_being_recorded_neither_loses_it_nor_repeats_it(record, monkeypatch, arrives):
     def cut_off(path, lines):
@@ -221,7 +289,7 @@ def test_a_stop_while_a_match_is_being_recorded_neither_loses_it_nor_repeats_it(
 
     with monkeypatch.context() as patch, serving(record, rules=SHORT) as client:
         patch.setattr(store, "append_lines", cut_off)
-        play(client)
+        client.play()
     with serving(record):
         assert [len(line) > 50 for line in record.read_text().splitlines()] == [False] * (not arrives) + [True]
 
@@ -235,7 +303,7 @@ def test_what_stands_in_a_tables_way_gets_one_line_and_harms_nothing(command, re
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "it is in use" in refusal("--port", taken.getsockname()[1])
     with serving(record) as client:
-        play(client, 1)
+        client.play(1)
         assert "another table is using" in refusal()
     kept = (beside := record.with_name(".m.jsonl.table")).read_text()
     assert "did you mean greedy" in refusal("--against", "gredy")

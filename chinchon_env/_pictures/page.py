@@ -9,11 +9,10 @@ from importlib import resources
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from .._core.cards import CARD_NAMES
+from .._core import explanation
 from .._records.match import MatchRecord
-from ..kernels.access import card_points
 from . import art
-from .steps import Data, steps_of
+from .steps import Data, cause_of, steps_of
 from .words import short_names
 
 _WEB = resources.files(__package__) / "web"
@@ -29,11 +28,12 @@ class Page:
     def data(self, *, since: int = 0) -> Data:
         """What the page shows, as JSON's types. `since` leaves out that many steps."""
         record, rules = self._record, self._record.rules
-        points = dict(zip(CARD_NAMES, card_points(rules), strict=True))
+        told = {"help": explanation.paragraphs(rules), "changes": explanation.house_rules(rules)}
         return {
             "players": short_names(record.players),
-            "rules": vars(rules) | {"points": points, "changes": rules.describe()},
+            "rules": vars(rules) | {name: list(map(list, texts)) for name, texts in told.items()},
             "result": record.result,
+            "cause": cause_of(record),
             "winner": record.winner,
             "seat": self._seat,
             "steps": list(steps_of(record, self._seat, since)),

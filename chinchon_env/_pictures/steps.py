@@ -1,6 +1,7 @@
 """A match as the data that a page shows: a step for each deal, and one for the table after each move.
 
 This is the only way in which cards reach a browser, so it is here that a seat's view leaves the others out.
+All that takes a rule to work out is worked out here, since the scripts know none.
 """
 
 from collections.abc import Container, Iterable, Iterator
@@ -16,8 +17,9 @@ from .._core.rules import Rules
 from .._core.showdowns import showdowns_of
 from .._records.match import MatchRecord
 from ..kernels import layout as at
+from ..kernels.access import card_points
 from ..kernels.deck import CARDS, JOKER, PLAYERS, RANKS
-from ..kernels.state import DISCARDING, NOBODY, Game
+from ..kernels.state import CHINCHON, DISCARDING, KINDS, NOBODY, OVER, Game
 
 Data = dict[str, Any]
 
@@ -26,15 +28,16 @@ def _names(cards: Iterable[int]) -> list[str]:
     return [CARD_NAMES[card] for card in cards]
 
 
-def _arranged(held: Arrangement) -> Data:
-    by_rank = sorted(held.loose, key=lambda card: (card == JOKER, card % RANKS))
-    return {"melds": [_names(meld) for meld in held.melds], "loose": _names(by_rank), "deadwood": held.deadwood}
+def _arranged(held: Arrangement, rules: Rules) -> Data:
+    loose = sorted(held.loose, key=lambda card: (card == JOKER, card % RANKS))
+    melds, costs = [_names(meld) for meld in held.melds], [card_points(rules)[card] for card in loose]
+    return {"melds": melds, "loose": _names(loose), "costs": costs, "deadwood": held.deadwood}
 
 
 def _hand(game: Game, seat: int, rules: Rules, visible: bool) -> Data:
     hand = int(game["hands"][seat])
     public = {"size": hand.bit_count(), "known": _names(cards_of(int(game["known"][seat])))}
-    return public | _arranged(arrange_held(hand, rules)) if visible else public
+    return public | _arranged(arrange_held(hand, rules), rules) if visible else public
 
 
 def _move(before: Game, after: Game, visible: bool) -> Data:
@@ -51,11 +54,15 @@ def _move(before: Game, after: Game, visible: bool) -> Data:
 
 
 def _choices(game: Game, rules: Rules) -> Data:
-    """The deadwood that each discard leaves, and those that may close."""
-    [observation], [mask] = Games._of(np.array([game]), 0, rules=rules).observe()
-    held, left = np.flatnonzero(mask[at.DISCARD : at.CLOSE]), observation[at.DEADWOOD_WITHOUT :] * at.SCALE
-    closes = _names(np.flatnonzero(mask[at.CLOSE :]))
-    return {"left": {CARD_NAMES[card]: int(left[card]) for card in held}, "closes": closes}
+    """The deadwood that each discard leaves, and the closes, best first. One that is `out` passes the score limit."""
+    position = Games._of(np.array([game]), 0, rules=rules).position()
+    left, found, closes = position.observation[at.DEADWOOD_WITHOUT :] * at.SCALE, position.closes, []
+    for move, kind, points in found:
+        (verb, card), wins = move.split(), kind == KINDS[CHINCHON]
+        out = not wins and position.scores[0] + points > rules.score_limit
+        best = (kind, points) == found[0][1:]
+        closes.append({"verb": verb, "card": card, "wins": wins, "points": points, "out": out, "best": best})
+    return {"left": {str(card): int(left[card]) for card in position.hand}, "closes": closes}
 
 
 def _in_play(game: Game, rules: Rules, seats: Container[int]) -> Data:
@@ -65,20 +72,32 @@ def _in_play(game: Game, rules: Rules, seats: Container[int]) -> Data:
     return step | _choices(game, rules) if discarding and mover in seats else step
 
 
-def _showdown(game: Game, settlement: Settlement) -> Data:
+def _showdown(game: Game, settlement: Settlement, rules: Rules) -> Data:
+    """There are no `points` if the hand wins the match. `level` is for equal scores that are both over the limit."""
     closer = int(game["closer"])
     laid_off = [
         {"cards": _names(cards), "meld": _names(meld)}
         for cards, meld in zip(settlement.layoffs_by_meld, settlement.melds, strict=True)
         if cards
     ]
-    hands = [_arranged(settlement.closer), _arranged(settlement.defender) | {"laidOff": laid_off}]
+    hands = [_arranged(settlement.closer, rules), _arranged(settlement.defender, rules) | {"laidOff": laid_off}]
     ending = {
         "kind": settlement.kind,
         "closer": None if closer == NOBODY else closer,
-        "points": game["points"].tolist(),
+        "points": None if game["kind"] == CHINCHON else game["points"].tolist(),
+        "barsLayoffs": rules.layoffs and closer != NOBODY and not settlement.closer.deadwood,
+        "level": bool(game["phase"] != OVER and game["scores"].min() > rules.score_limit),
     }
     return {"mover": None, "hands": hands[::-1] if closer == 1 else hands, "showdown": ending}
+
+
+def cause_of(record: MatchRecord) -> str:
+    """Why a match ended: "chinchon", "wentOver" or "bothOver" if it was won, and otherwise its result."""
+    if record.result != "won":
+        return record.result
+    if record.showdowns()[-1].kind == KINDS[CHINCHON]:
+        return "chinchon"
+    return "bothOver" if min(record.scores) > record.rules.score_limit else "wentOver"
 
 
 def steps_of(record: MatchRecord, seat: int | None, since: int = 0) -> Iterator[Data]:
@@ -95,5 +114,7 @@ def steps_of(record: MatchRecord, seat: int | None, since: int = 0) -> Iterator[
                 "pile": _names(reversed(pile_of(game))),
             }
             settlement = played.ending and index == len(games) - 1 and showdowns_of(games[-1:], record.rules)[0]
-            yield step | (_showdown(game, settlement) if settlement else _in_play(game, record.rules, seats))
+            yield step | (
+                _showdown(game, settlement, record.rules) if settlement else _in_play(game, record.rules, seats)
+            )
         passed += len(games)

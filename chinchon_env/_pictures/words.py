@@ -22,7 +22,12 @@ _LONGEST_NAME = 24
 
 
 def _ending(name: str, room: int = _LONGEST_NAME) -> str:
-    return name if len(name) <= room else f"…{name[1 - room :]}"
+    """The end of a long name, from between two words if that loses little."""
+    if len(name) <= room:
+        return name
+    end = name[1 - room :]
+    gap = re.search(r"[\W_]", end[: room // 2])
+    return f"…{end[gap.start() if gap else 0 :]}"
 
 
 def _where_they_differ(name: str, shared: int) -> str:

@@ -8,12 +8,14 @@ from chinchon_env.kernels.jit import uncompiled
 from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK
 from chinchon_env.kernels.play import card_of
 
+from .._search.odds import win_chance
 from .advice import Advice
 
 WEB = resources.files(__package__) / "web"
 _CARD_NAMES = ce.layout().card_names
 _LIKELIEST = 14  # cards of the opponent's that are listed, their known ones among them
 _MOST_IN_FULL = 30  # mistakes of a review
+_MARGIN = 1.96  # standard errors in half a 95% interval, which is what a page shows after ±
 
 Data = dict[str, Any]
 
@@ -36,7 +38,7 @@ def advice_data(advice: Advice, *, in_full: bool = True) -> Data:
         figures = {
             "value": move.value,
             "cost": why.cost,
-            "error": why.error,
+            "margin": _MARGIN * (why.error or 0),
             "deadwood": why.deadwood,
             "taken": why.taken,
         }
@@ -48,6 +50,22 @@ def advice_data(advice: Advice, *, in_full: bool = True) -> Data:
     return {"moves": moves, "theirs": theirs, "otherRules": advice.other_rules}
 
 
+def chances_by_step(review: Any) -> list[tuple[int, float]]:
+    """For each step of a `Review`'s match, the decisions made so far and seat 0's chance of winning.
+
+    At a showdown the next cards are not dealt yet, so only the scores count: the deal's luck comes with the deal.
+    """
+    steps, made, chances = review.record.page().data()["steps"], 0, []
+    for step, after in zip(steps, [*steps[1:], None], strict=True):
+        made += bool(step["move"])
+        if "showdown" in step and after:
+            chance = win_chance(*step["scores"], first=after["mover"] == 0, rules=review.record.rules)
+        else:
+            chance = review.chances[made]
+        chances.append((made, float(chance)))
+    return chances
+
+
 def review_page(review: Any, *, table: str | None = None) -> str:
     """A `Review` as one self-contained page. `table` is the address of a table to go back to."""
     graded = sorted((row for row in review.rows if row.grade), key=lambda row: -row.cost)
@@ -57,7 +75,12 @@ def review_page(review: Any, *, table: str | None = None) -> str:
         | {"advice": advice_data(review.advice(row.decision), in_full=row.decision in worst)}
         for row in review.rows
     ]
-    figures = {"chances": review.chances, "luck": review.luck, "lost": review.lost, "lostError": review.lost_error}
+    figures = {
+        "chances": [chance for _, chance in chances_by_step(review)],
+        "luck": review.luck,
+        "lost": review.lost,
+        "lostMargin": [_MARGIN * error for error in review.lost_error],
+    }
     data = {name: list(map(_short, values)) for name, values in figures.items()}
     extra = {"review": {"decisions": decisions, "otherRules": review.other_rules, **data}, "table": table}
     return str(review.record.page().html(main="review", folders=[WEB], extra=extra))

@@ -17,7 +17,7 @@ from .._players.policy import Policy
 from .._report import Grid, Report, house_rules, other_rules_note, percent
 from .._search.master import Master
 from .advice import Advice
-from .pages import review_page
+from .pages import chances_by_step, review_page
 from .pricing import Priced, Pricing
 from .reasons import Grounds
 
@@ -118,7 +118,7 @@ class Review(Report):
         from .._figures import save
         from .review_plot import draw
 
-        return save(draw(self._names(), self.chances, self.rows, list(GRADES)), path)
+        return save(draw(self._names(), chances_by_step(self), self.rows, list(GRADES)), path)
 
     def __repr__(self) -> str:
         lost = " and ".join(f"{own:z.1%}" for own in self.lost)

@@ -18,18 +18,25 @@ from chinchon_env.plumbing import (
     write_atomically,
 )
 
+from .._table.matches import count_before_adding
 from .._table.session import Session
 from ..stored import check_outputs
 from . import terminal_game
-from .options import AGENT, RECORD, HouseRules, Record, Seed, check_suffix, matches_in
+from .options import AGENT, RECORD, HouseRules, Record, Seed, check_suffix
 
 
-def _save(session: Session, record: Path, number: int) -> None:
+def _save(session: Session, record: Path) -> None:
     line = session.record().to_json()
     try:
+        try:
+            number = count_before_adding(record) + 1
+        except Refusal:
+            complain(f"{record} was put to another use while you played.")
+            record = record.with_stem(f"{record.stem}-played")
+            number = count_before_adding(record) + 1
         append_lines(record, f"{line}\n")
-    except OSError as error:
-        complain(f"The match could not be saved in {record}: {error.strerror}. Here is its record:")
+    except (OSError, Refusal) as error:
+        complain(f"The match could not be saved in {record}: {getattr(error, 'strerror', error)}. Here is its record:")
         print(line)
         return
     with contextlib.suppress(OSError):  # the terminal may be what has gone
@@ -46,7 +53,7 @@ def play(
     check_outputs(record=record, inputs=[against])
     session = Session(against, check_seed(seed), ce.Rules.parse(rules))
     session.opponent()
-    earlier = matches_in(record)
+    count_before_adding(record)
     try:
         terminal_game.play(session)
     except (EOFError, KeyboardInterrupt):
@@ -56,7 +63,7 @@ def play(
     finally:
         if session.actions:
             with stop_deferred():
-                _save(session, record, earlier + 1)
+                _save(session, record)
     if session.mover < 0:
         terminal_game.offer_review(session)
 

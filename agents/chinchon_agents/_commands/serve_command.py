@@ -14,7 +14,7 @@ import chinchon_env as ce
 from chinchon_env.plumbing import check_seed, complain, out, stop_deferred
 
 from ..stored import check_outputs
-from .options import AGENT, RECORD, HouseRules, Record, Seed, matches_in
+from .options import AGENT, RECORD, HouseRules, Record, Seed
 
 PORT = 8742
 
@@ -42,18 +42,13 @@ def serve(
     check_outputs(record=record, inputs=[against])
     options = Options(against, None if seed is None else check_seed(seed), ce.Rules.parse(rules))
     with listen(port) as listener, contextlib.closing(MatchStore(record, options)) as store:
-        earlier = matches_in(record)
         table = Table(store)
         address = f"http://{HOST}:{listener.getsockname()[1]}"
         try:
             out(f"The table is at {address}")
-            if table.session.joined:
-                out(f"Your match against {table.session.against} goes on where you left it.")
-            if store.unasked:
-                out("It was begun with other options. These apply once you choose New match.")
+            for notice in table.notices():
+                out(notice)
             out(f"Matches are added to {record}. Ctrl-C stops the table, and keeps the match in progress.")
-            if earlier:
-                out(f"To review an earlier one: chinchon review {record} --match {earlier} --html review.html")
             if browser:
                 _open_browser(address)
             with running(table, listener) as server:

@@ -1,5 +1,6 @@
 """Hints and reviews for a person who plays."""
 
+import dataclasses
 import threading
 import traceback
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from .._analysis.pages import advice_data, review_page
 from .._analysis.review import Review, review
 
 AGENT = "master"
+_MOST_REVIEWS = 16  # that are kept. Another is worked out again, and comes out the same
 
 
 def hint_for(position: ce.Position) -> Advice:
@@ -27,15 +29,22 @@ class _Cancelled(Exception):
     pass
 
 
+@dataclasses.dataclass
+class Reviewing:
+    fraction: float = 0
+    html: str | None = None
+    failed: bool = False
+
+
 class Coach:
     """A table's hints and reviews, which take seconds and so must hold nothing else up."""
 
     def __init__(self) -> None:
-        self.review_html: str | None = None
         self.threads: list[threading.Thread] = []
-        self._hinting = threading.Lock()
+        self.reviews: dict[str, Reviewing] = {}  # by the match's key
+        self.stopped = False
+        self._hinting, self._starting, self._reviewing = threading.Lock(), threading.Lock(), threading.Lock()
         self._hints: dict[str, dict[str, Any]] = {}
-        self._reviews: dict[str, dict[str, Any]] = {}  # by match: at most the one that is wanted
 
     def hint(self, position: ce.Position, moment: str) -> dict[str, Any]:
         """Requests for one `moment` share the work."""
@@ -44,31 +53,27 @@ class Coach:
                 self._hints = {moment: advice_data(hint_for(position))}
             return self._hints[moment]
 
-    def review_status(self, match: str) -> dict[str, Any] | None:
-        """The `stage`, which is "running", "ready" or "failed", and the `fraction` done."""
-        return dict(self._reviews.get(match, {})) or None
+    def review(self, record: ce.MatchRecord, key: str) -> Reviewing:
+        """Start on a match's review, unless that is done or under way. Reviews wait for each other."""
+        with self._starting:
+            if key not in self.reviews or self.reviews[key].failed:
+                self.reviews = dict([*self.reviews.items()][-_MOST_REVIEWS:]) | {key: Reviewing()}
+                thread = threading.Thread(target=self._review, args=(record, self.reviews[key]), daemon=True)
+                self.threads = [thread, *filter(threading.Thread.is_alive, self.threads)]
+                thread.start()
+            return self.reviews[key]
 
-    def start_review(self, record: ce.MatchRecord, match: str) -> None:
-        if self._reviews.get(match, {}).get("stage") not in ("running", "ready"):
-            self._reviews = {match: {"stage": "running", "fraction": 0}}
-            thread = threading.Thread(target=self._review, args=(record, match, self._reviews[match]), daemon=True)
-            self.threads = [thread, *filter(threading.Thread.is_alive, self.threads)]
-            thread.start()
-
-    def cancel_review(self) -> None:
-        self._reviews = {}
-
-    def _review(self, record: ce.MatchRecord, match: str, status: dict[str, Any]) -> None:
+    def _review(self, record: ce.MatchRecord, work: Reviewing) -> None:
         def progress(fraction: float) -> None:
-            if match not in self._reviews:
+            if self.stopped:
                 raise _Cancelled
-            status["fraction"] = round(fraction, 2)
+            work.fraction = round(fraction, 2)
 
         try:
-            self.review_html = review_page(review_of(record, progress), table="/")
-            status["stage"] = "ready"
+            with self._reviewing:
+                work.html = review_page(review_of(record, progress), table="/")
         except _Cancelled:
             pass
         except Exception:
             traceback.print_exc()
-            status["stage"] = "failed"
+            work.failed = True

@@ -15,7 +15,7 @@ from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -101,8 +101,12 @@ def _app(table: Table) -> Starlette:
     def page(_: Request) -> Response:
         return HTMLResponse(table.html())
 
-    def review_page(_: Request) -> Response:
-        return HTMLResponse(html) if (html := table.review_html()) else RedirectResponse("/")
+    def lost(*_: object) -> Response:
+        return HTMLResponse(table.html(lost=True), 404)
+
+    def recorded(request: Request) -> Response:
+        html = table.match_html(request.path_params["key"], request.url.path.endswith("/review"))
+        return HTMLResponse(html) if html else lost()
 
     def state(request: Request, **more: object) -> Response:
         """The query says what the page has already."""
@@ -129,11 +133,14 @@ def _app(table: Table) -> Starlette:
         Route("/new", order(table.new_match, "opponent"), methods=["POST"]),
         Route("/retry", order(table.retry), methods=["POST"]),
         Route("/hint", order(table.hint), methods=["POST"]),
-        Route("/review", order(table.review), methods=["POST"]),
-        Route("/review", review_page),
+        Route("/matches", lambda _: _json(table.matches())),
+        Route("/matches/{key}", recorded),
+        Route("/matches/{key}/review", recorded),
+        Route("/matches/{key}/progress", lambda request: _json(table.review_progress(request.path_params["key"]))),
     ]
     guards = [
         Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"], www_redirect=False),
         Middleware(_own_page_only),
     ]
-    return Starlette(routes=routes, middleware=guards, exception_handlers={Refusal: refused}, max_body_size=MAX_BODY)
+    handlers: dict[Any, Any] = {Refusal: refused, 404: lost}
+    return Starlette(routes=routes, middleware=guards, exception_handlers=handlers, max_body_size=MAX_BODY)

@@ -10,7 +10,7 @@ from chinchon_env.kernels.layout import DISCARD
 from chinchon_env.kernels.play import card_of
 from chinchon_env.plumbing import printable, reseed
 
-from .._loading import CHAMPION, load
+from .._loading import CHAMPION, load, policy_of
 from .._players.agent import AgentError, raised
 
 YOU = 0
@@ -29,8 +29,14 @@ class Made(NamedTuple):
 class Session:
     """The person has seat 0. The seed, the rules and the `actions` so far are all that it takes to go on later."""
 
-    def __init__(self, against: str, seed: int, rules: ce.Rules, actions: Iterable[int] = ()) -> None:
+    def __init__(
+        self, against: str, seed: int, rules: ce.Rules, actions: Iterable[int] = (), policies: Iterable[str] = ()
+    ) -> None:
         self.against, self.seed = against, seed
+        self.policies = list(policies)
+        """The hash of each policy file that has had the agent's seat: more than one if the file was replaced."""
+        self.replaced = False
+        """Whether the policy that was loaded is another than the one that played before."""
         self.players = "You", CHAMPION if against.strip().lower() == "champion" else against
         self.games = ce.Games(seed=seed, rules=rules, history=True)
         self.actions: list[int] = []
@@ -53,13 +59,16 @@ class Session:
         return self.games.position(0, YOU)
 
     def record(self) -> ce.MatchRecord:
-        return ce.MatchRecord.from_games(self.games, 0, self.players)
+        return ce.MatchRecord.from_games(self.games, 0, self.players, sha256=(None, ",".join(self.policies) or None))
 
     def opponent(self) -> ce.Driver:
         """The agent, which is loaded when it is first needed."""
         if self._opponent is None:
             agent = load(self.against, seed=self.seed, rules=self.games.rules)
             driver = ce.Driver(agent)
+            if (policy := policy_of(agent)) and policy.sha256 and [policy.sha256] != self.policies[-1:]:
+                self.replaced = bool(self.policies)
+                self.policies.append(policy.sha256)
             if driver.form == "player":
                 reseed(driver, self.seed)
             if driver.form != "recurrent" and not hasattr(agent, "move"):

@@ -4,13 +4,16 @@ import contextlib
 import json
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import filelock
 
 import chinchon_env as ce
 from chinchon_env.plumbing import Refusal, append_lines, check_seed, derive_seed, whole_number, write_atomically
 
+from ..stored import lock_record
+from .matches import count_before_adding, key_of, lock_table, matches_in
+from .opponents import LADDER, same_bot
 from .session import Session
 
 FORMAT = 1
@@ -29,7 +32,7 @@ class Options(NamedTuple):
 
 
 class MatchStore:
-    """While it is open, no other table uses its record.
+    """While it is open, no duel and no other table uses its record.
 
     A line that is owed to the record is first noted beside it, with the record's size. So after a stop at any moment,
     what follows that size shows whether the line arrived.
@@ -42,17 +45,22 @@ class MatchStore:
         self.record, self.path = record, real.with_name(f".{real.name}.table")
         self.options = options
         self.owed: list[str] = []
+        self._owed_matches: dict[str, ce.MatchRecord] = {}
         self._dealt_under = options.as_json()
         self._last_seed: int | None = None
         self._size_before = 0
-        self._lock = filelock.FileLock(real.with_name(f".{real.name}.lock"), thread_local=False)
-        try:
-            self._lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise Refusal(f"another table is using {record}: play at that one, or give another --record") from None
+        self._read: tuple[object, dict[str, ce.MatchRecord]] = None, {}  # the record's stamp, and its matches then
+        with contextlib.ExitStack() as locks:
+            for lock, user in ((lock_table(record), "another table"), (lock_record(record), "a duel")):
+                try:
+                    locks.enter_context(lock.acquire(blocking=False))
+                except filelock.Timeout:
+                    raise Refusal(f"{user} is using {record}: give another --record") from None
+            count_before_adding(record)
+            self._locks = locks.pop_all()
 
     def close(self) -> None:
-        self._lock.release()
+        self._locks.close()
 
     @property
     def unasked(self) -> bool:
@@ -80,17 +88,39 @@ class MatchStore:
             self.owed = [line for line in kept["owed"] if line.encode() not in arrived]
             if (match := kept["match"]) is None:
                 return None
-            self._last_seed, self._dealt_under = whole_number("seed", match["seed"], 0, _MOST_SEED), match["options"]
-            session = Session(match["against"], self._last_seed, ce.Rules.parse(match["rules"]), match["actions"])
+            session = self._resume(match)
             return session if session.joined or not self.unasked else None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise Refusal(f"cannot go on with the match in {self.path} ({error}): move that file away") from None
+
+    def _resume(self, match: dict[str, Any]) -> Session:
+        """A bot that is on offer takes the name that it has now, however that was spelled then."""
+        policies = [str(own) for own in match.get("sha256", [])]
+
+        def renamed(kept: str, *names: str) -> str:
+            return next((name for name in names if same_bot(kept, name, policies[-1] if policies else None)), kept)
+
+        first, *others = match["options"]
+        self._dealt_under = [renamed(first, self.options.against), *others]
+        self._last_seed = whole_number("seed", match["seed"], 0, _MOST_SEED)
+        against = renamed(match["against"], self.options.against, *LADDER)
+        return Session(against, self._last_seed, ce.Rules.parse(match["rules"]), match["actions"], policies)
+
+    def recorded(self) -> dict[str, ce.MatchRecord]:
+        """The matches that the record holds or is owed, by key, oldest first."""
+        owed = dict(self._owed_matches)  # before the record is read, since they may be on their way into it
+        stamp = self.record.is_file() and (self.record.stat().st_size, self.record.stat().st_mtime_ns)
+        if stamp != self._read[0]:
+            self._read = stamp, {key_of(match): match for match in matches_in(self.record)}
+        return self._read[1] | owed
 
     def owe(self, session: Session) -> None:
         """The next `save` is to add this match to the record."""
         if not self.owed:
             self._size_before = self.record.stat().st_size if self.record.is_file() else 0
-        self.owed.append(session.record().to_json())
+        match = session.record()
+        self.owed.append(match.to_json())
+        self._owed_matches[key_of(match)] = match
 
     def save(self, session: Session | None) -> None:
         """Keep the match in progress, and pay what is owed. After an `OSError`, the next call tries all of it again."""
@@ -99,6 +129,7 @@ class MatchStore:
                 self._note(session)
             append_lines(self.record, "".join(f"{line}\n" for line in self.owed))
             self.owed.clear()
+            self._owed_matches.clear()
         self._note(session)
 
     def _lines_added(self) -> list[bytes]:
@@ -117,6 +148,7 @@ class MatchStore:
             "seed": session.seed,
             "rules": vars(session.games.rules),
             "actions": session.actions,
+            "sha256": session.policies,
             "options": self._dealt_under,
         }
         kept = {"format": FORMAT, "match": match, "owed": self.owed, "record_size": self._size_before}

@@ -1,10 +1,13 @@
 """The browser's table, without the HTTP: one match at a time, which any number of tabs may show and move in.
 
-All that a page learns of the cards comes from `record.page(seat=YOU)`, and from advice on the person's `Position`.
+Until a match is recorded, all that a page learns of its cards comes from `record.page(seat=YOU)`, and from advice on
+the person's `Position`.
 """
 
+import errno
 import secrets
 import threading
+import time
 from importlib import resources
 from typing import Any
 
@@ -14,10 +17,13 @@ from .._analysis.pages import WEB
 from .._loading import load
 from .._players.agent import AgentError
 from .coach import Coach
+from .matches import key_of
+from .opponents import LADDER
 from .session import YOU, Session
 from .store import MatchStore
 
-LADDER = ("random", "greedy", "lookahead", "search", "champion", "master")
+_FOLDERS = WEB, resources.files(__package__) / "web"
+_SECONDS_TO_THINK = 15  # after which the page says that the bot is slow
 _SECONDS_TO_STOP = 2  # after which a bot that is still thinking is left behind
 
 Data = dict[str, Any]
@@ -36,6 +42,7 @@ class Table:
         self._opponents = list(dict.fromkeys([*LADDER, options.against]))
         self._bots: list[threading.Thread] = []
         self._disk_fault: str | None = None
+        self._next_rules = Session(options.against, 0, options.rules).record().page().data()["rules"]["changes"]
 
         session = store.load() or store.deal(options.against)
         if session.against == options.against:  # a wrong name is refused now
@@ -45,11 +52,22 @@ class Table:
         with self._lock:
             self._sit_down(session)
 
-    def html(self) -> str:
+    def notices(self) -> list[str]:
+        """What the terminal is to say of the match that was left, as the page does."""
+        against = self.session.against
+        notices = {
+            f"Your match against {against} goes on where you left it.": self.session.joined and not self._absent,
+            f"To go on with the match that you left, start the table with --against {against}": self._absent,
+            f"The policy file of {against} was replaced, and the new one plays on.": self.session.replaced,
+            "The match was begun with other options. These apply once you choose New match.": self._store.unasked,
+        }
+        return [notice for notice, holds in notices.items() if holds]
+
+    def html(self, *, lost: bool = False) -> str:
+        """`lost` is for an address at which there is nothing."""
         with self._lock:
             page, status = self._page, self._status()
-        folders = WEB, resources.files(__package__) / "web"
-        return str(page.html(main="table", folders=folders, extra={"status": status}))
+        return str(page.html(main="table", folders=_FOLDERS, extra={"status": status, "lost": lost}))
 
     def state(self, match: str | None = None, since: int = 0) -> Data:
         """The match as the person knows it. A page that has `since` steps of this `match` is sent only the rest."""
@@ -73,14 +91,13 @@ class Table:
                 raise Stale("another match has begun already")
             if self._in_progress:
                 self._store.owe(self.session)
-            self._coach.cancel_review()
             self._sit_down(self._store.deal(against))
 
     def retry(self, ticket: object) -> None:
         """Ask a bot that failed once more."""
         with self._lock:
             self._check(ticket)
-            if self._bot_fault == "failed":
+            if self._bot_failed:
                 self._wake_bot()
 
     def hint(self, ticket: object) -> Data:
@@ -89,22 +106,36 @@ class Table:
             position = self.session.position
         return self._coach.hint(position, str(ticket))
 
-    def review(self, ticket: object) -> None:
-        with self._lock:
-            self._check(ticket)
-            if self.session.mover >= 0:
-                raise Refusal("a review shows both hands, so it must wait for the end of the match")
-            self._coach.start_review(self.session.record(), self._match)
+    def matches(self) -> list[Data]:
+        """Those of the record, newest first. The match in progress is not among them, so its cards stay hidden."""
+        return [
+            {
+                "key": key,
+                "players": match.players,
+                "scores": match.scores,
+                "winner": match.winner,
+                "result": match.result,
+            }
+            for key, match in reversed(self._store.recorded().items())
+        ]
 
-    def review_html(self) -> str | None:
-        """The page of the last review that was finished."""
-        return self._coach.review_html
+    def match_html(self, key: str, reviewed: bool) -> str | None:
+        """A recorded match's replay or its review. Until the review is ready, the replay shows how far that has got."""
+        if (match := self._store.recorded().get(key)) is None:
+            return None
+        if reviewed and (html := self._coach.review(match, key).html):
+            return html
+        return str(match.page().html(main="recorded", folders=_FOLDERS, extra={"key": key, "reviewing": reviewed}))
+
+    def review_progress(self, key: str) -> Data:
+        """A review that is not `running` and has not `failed` is to be asked for again."""
+        work = self._coach.reviews.get(key)
+        return {"running": not work.html, "fraction": work.fraction, "failed": work.failed} if work else {}
 
     def close(self) -> list[str]:
         """Stop, with a last try at whatever could not be saved. Returns the records of what still is not."""
         with self._lock:
-            self._match = ""
-            self._coach.cancel_review()
+            self._match, self._coach.stopped = "", True
             if self._disk_fault:
                 self._save()
             in_progress = [self.session.record().to_json()] * self._in_progress
@@ -121,6 +152,11 @@ class Table:
     def _in_progress(self) -> bool:
         return self.session.joined and self.session.mover >= 0
 
+    @property
+    def _absent(self) -> bool:
+        """A name in a file is not reason enough to run a module."""
+        return self.session.against not in self._opponents
+
     def _check(self, ticket: object) -> None:
         if ticket != self._ticket:
             raise Stale("the match has moved on")
@@ -131,11 +167,13 @@ class Table:
             "ticket": self._ticket,
             "opponents": self._opponents,
             "against": self.session.against,
-            "nextRules": self._store.options.rules.describe(),
+            "nextRules": self._next_rules,
             "unasked": self._store.unasked,
-            "botFault": self._bot_fault,
+            "botFault": "absent" if self._absent else "failed" if self._bot_failed else None,
+            "slow": self.session.mover == 1 - YOU and time.monotonic() - self._moved_at > _SECONDS_TO_THINK,
+            "replaced": self.session.replaced,
             "diskFault": self._disk_fault,
-            "review": self._coach.review_status(self._match),
+            "key": self._key,
         }
 
     def _sit_down(self, session: Session) -> None:
@@ -144,7 +182,8 @@ class Table:
         self._wake_bot()
 
     def _moved(self) -> None:
-        self._page = self.session.record().page(seat=YOU)
+        record, self._moved_at = self.session.record(), time.monotonic()
+        self._page, self._key = record.page(seat=YOU), key_of(record) if self.session.mover < 0 else None
         if self.session.mover < 0:
             self._store.owe(self.session)
         self._save()
@@ -156,13 +195,11 @@ class Table:
         except OSError as error:
             if not self._disk_fault:
                 complain(f"The match cannot be saved in {error.filename}: {error.strerror}. Each move tries again.")
-            self._disk_fault = error.strerror or type(error).__name__
+            self._disk_fault = errno.errorcode.get(error.errno or 0, "EIO")  # which the page puts into words
 
     def _wake_bot(self) -> None:
-        self._bot_fault: str | None = None
-        if self.session.against not in self._opponents:  # a name in a file is not reason enough to run a module
-            self._bot_fault = "absent"
-        elif self.session.mover == 1 - YOU:
+        self._bot_failed = False
+        if self.session.mover == 1 - YOU and not self._absent:
             bot = threading.Thread(target=self._play_bot, args=(self.session, self._match), daemon=True)
             self._bots = [bot, *filter(threading.Thread.is_alive, self._bots)]
             bot.start()
@@ -179,7 +216,7 @@ class Table:
                 if match != self._match:
                     return
                 if action is None:
-                    self._bot_fault = "failed"
+                    self._bot_failed = True
                     return
                 session.make(action)
                 self._moved()

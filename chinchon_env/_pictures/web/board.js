@@ -5,7 +5,7 @@ import { button, byId, el, fill, spoken } from "dom";
 import { capital, number, signed } from "language";
 import { withMotion } from "motion";
 import { openDialog } from "shell";
-import { showdownTitle, verdict, who } from "story";
+import { nameIn, showdownTitle, verdict, who } from "story";
 import { t } from "words";
 
 const FAN = 7; // cards that show under the up-card, where there is room
@@ -48,14 +48,13 @@ function plate({ match, step, over, choosing }, index, open) {
     showdown?.closer === index && t.closed(who(match, index)),
     over && match.winner === index && t.winner(who(match, index)),
   ];
-  const added =
-    showdown && showdown.kind !== "chinchon" && el("span", { class: "added" }, `(${signed(showdown.points[index])})`);
+  const added = showdown?.points && el("span", { class: "added" }, `(${signed(showdown.points[index])})`);
   return el(
     "div",
     { class: "plate" },
     el("span", { class: "score" }, number(scores[index]), spoken(` ${t.points}`)),
     added,
-    el("bdi", { class: "name" }, who(match, index).name),
+    nameIn(match, index, "name"),
     tags.map((tag) => tag && el("span", { class: "tag" }, tag)),
     open &&
       !(over && showdown) &&
@@ -63,16 +62,18 @@ function plate({ match, step, over, choosing }, index, open) {
   );
 }
 
+const discards = ({ mover, must }, seat) => mover === seat && must === "discard";
+
 function deadwood(step, index, chosen) {
-  const { deadwood: points, size } = step.hands[index];
+  const points = step.hands[index].deadwood;
   const total = (value) => el("strong", {}, number(value));
-  if (size !== 8) return total(points);
+  if (!discards(step, index)) return total(points);
   return chosen ? total(step.left[chosen]) : [total(points), ` ${t.afterBest}`];
 }
 
 function groups(table, index, open) {
   const { move, mover, showdown } = table.step;
-  const { melds, loose, laidOff = [], known, size, deadwood } = table.step.hands[index];
+  const { melds, loose, costs, laidOff = [], known, size, deadwood } = table.step.hands[index];
   const parts = open
     ? [["laidOff", laidOff.flatMap(({ cards }) => cards)], ...melds.map((meld) => ["meld", meld]), ["loose", loose]]
     : [
@@ -80,14 +81,10 @@ function groups(table, index, open) {
         ["known", known],
       ];
   const held = parts.flatMap(([, cards]) => cards);
-  const fresh = move?.seat === index && size === 8 && (open || move.verb === "take") ? held.lastIndexOf(move.card) : -1;
+  const fresh = discards(table.step, index) && (open || move.verb === "take") ? held.lastIndexOf(move.card) : -1;
   let place = 0;
   const slot = (card) => handSlot(table, card, place, place++ === fresh, open && index === mover);
-  const sum =
-    showdown &&
-    showdown.kind !== "chinchon" &&
-    loose.length > 1 &&
-    `${loose.map((card) => table.match.rules.points[card]).join(" + ")} = ${deadwood}`;
+  const sum = showdown?.points && loose.length > 1 && `${costs.join(" + ")} = ${deadwood}`;
   return parts
     .filter(([, cards]) => cards.length)
     .map(([kind, cards]) => group(kind, cards.map(slot), kind === "loose" && sum));
@@ -109,7 +106,7 @@ function handSlot({ step, choosing, badge }, card, place, fresh, moving) {
   const pinned = (discarding && badge(card)) || (fresh && el("span", { class: "pin" }, t.justDrawn));
   const kinds = ["slot", fresh && "new"];
   if (!discarding || !choosing) return el("span", { class: kinds }, picture(card), pinned);
-  const [chosen, closes] = [choosing.place === place, step.closes.includes(card)];
+  const [chosen, closes] = [choosing.place === place, step.closes.some((close) => close.card === card)];
   const label = [picture(card), pinned, closes && spoken(` ${t.closes}`)];
   return button(`card-${place}`, label, (event) => choosing.touch(place, event), {
     class: [...kinds, chosen && "chosen", closes && "closes"],
@@ -167,7 +164,7 @@ function showPile(pile) {
 }
 
 function showdown({ match, step, over }) {
-  const { kind, closer } = step.showdown;
+  const { kind, closer, barsLayoffs } = step.showdown;
   const layoffs = (closer === null ? [] : step.hands[1 - closer].laidOff).map(({ cards, meld }) =>
     el("p", {}, `${t.laysOff(who(match, 1 - closer))} `, chips(cards), ` ${t.onMeld} `, chips(meld)),
   );
@@ -187,7 +184,7 @@ function showdown({ match, step, over }) {
       el("h2", {}, over ? verdict(match).title : title),
       over && kind !== "stalemate" && !layoffs.length && el("p", {}, kind === "standard" ? verdict(match).why : title),
       kind === "stalemate" && el("p", {}, t.whyStalemate(match.rules.max_turns)),
-      ["clean", "joker_chinchon"].includes(kind) && match.rules.layoffs && !over && el("p", {}, t.noLayoffs),
+      barsLayoffs && !over && el("p", {}, t.noLayoffs),
       layoffs,
     ),
   );

@@ -25,6 +25,12 @@ export const svg = (tag, attributes = {}, ...children) =>
 export const button = (key, label, action, attributes = {}) =>
   el("button", { type: "button", "data-key": key, disabled: !action, onclick: action || null, ...attributes }, label);
 
+export const link = (key, label, href, kind) => el("a", { class: ["button", kind], href, "data-key": key }, label);
+
+/** A name that goes on to another line only after a space, a slash, a dash or the like. */
+export const breakable = (name) =>
+  name.split(/(?<=[ /\\_:=-])/).map((part, place) => [place > 0 && el("wbr"), el("span", { class: "word" }, part)]);
+
 export const byKey = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
 /**

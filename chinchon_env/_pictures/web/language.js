@@ -12,11 +12,15 @@ export function switchLanguage() {
   remembered("localStorage", "language", language);
 }
 
-/** From phrases given as [English, Spanish], an object that has each in the language of the moment. */
-export const words = (phrases) => new Proxy(phrases, { get: (_, name) => phrases[name][LANGUAGES.indexOf(language)] });
+/** Of a phrase given as [English, Spanish], the one in the language of the moment. */
+export const inLanguage = (phrase) => phrase[LANGUAGES.indexOf(language)];
+
+/** From such phrases by name, an object that has each in the language of the moment. */
+export const words = (phrases) => new Proxy(phrases, { get: (_, name) => inLanguage(phrases[name]) });
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
-export const listed = (parts) => new Intl.ListFormat(language === "en" ? "en-GB" : language).format(parts);
+export const listed = (parts, type) =>
+  new Intl.ListFormat(language === "en" ? "en-GB" : language, { type }).format(parts);
 
 export const number = (value, options) => new Intl.NumberFormat(language, options).format(value).replace("-", "−");
 export const signed = (value) => number(value, { signDisplay: "exceptZero" });

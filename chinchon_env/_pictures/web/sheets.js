@@ -3,11 +3,9 @@
 import { chip } from "cards";
 import { button, el, spoken } from "dom";
 import { number, signed } from "language";
-import { panel } from "shell";
-import { cardSeen, who } from "story";
+import { houseRules, panel } from "shell";
+import { cardSeen, nameIn, who } from "story";
 import { t } from "words";
-
-export const player = (match, seat) => el("bdi", { class: "player", "data-seat": seat }, who(match, seat).name);
 
 /** The rounds of `steps`. Choosing one calls `go` with its first step and its last. */
 export function scoreSheet(match, steps, at, go) {
@@ -33,16 +31,14 @@ export function scoreSheet(match, steps, at, go) {
     "div",
     { class: "row heading", "aria-hidden": "true" },
     t.roundHeading,
-    player(match, 0),
-    player(match, 1),
+    nameIn(match, 0),
+    nameIn(match, 1),
   );
-  const house =
-    match.rules.changes && el("p", { class: "note" }, `${t.houseRules}: ${match.rules.changes.replaceAll(",", ", ")}`);
-  return panel("scores", t.scoreSheet, heading, el("div", { class: "list" }, rows), house);
+  return panel("scores", t.scoreSheet, heading, el("div", { class: "list" }, rows), houseRules(match.rules.changes));
 }
 
-function added({ kind, closer, points }, seat, player) {
-  if (kind === "chinchon") return seat === closer ? "Chinchón" : "";
+function added({ closer, points }, seat, player) {
+  if (!points) return seat === closer ? "Chinchón" : "";
   return [signed(points[seat]), seat === closer && spoken(` ${t.closed(player)}`)];
 }
 
@@ -63,7 +59,7 @@ export function moveList(match, steps, at, { sees, go, mark = () => null }) {
   };
   const turns = steps.flatMap(({ round: own, must, mover }, index) =>
     own === round && must === "discard"
-      ? el("div", { class: "row" }, player(match, mover), entry(index), steps[index + 1] && entry(index + 1))
+      ? el("div", { class: "row" }, nameIn(match, mover), entry(index), steps[index + 1] && entry(index + 1))
       : [],
   );
   return panel(

@@ -2,11 +2,11 @@
 
 import { sign } from "cards";
 import { button, byId, el, fill, spoken } from "dom";
-import { language, switchLanguage } from "language";
+import { inLanguage, language, switchLanguage } from "language";
 import { t } from "words";
 
 const dialog = byId("dialog");
-dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 
 // The second half of a double click was meant for whatever the first half hit, and not for what lay under that.
 let lastHit = null;
@@ -55,10 +55,13 @@ function showHelp(rules, keys) {
   const points = el(
     "ul",
     {},
-    t.rules(rules).map((rule) => el("li", {}, rule)),
+    rules.help.map((paragraph) => el("li", {}, inLanguage(paragraph))),
   );
   openDialog(t.help, points, el("div", { class: "keys" }, el("h3", {}, t.keys), el("dl", {}, list)));
 }
+
+export const houseRules = (changes) =>
+  changes.length > 0 && el("p", { class: "note" }, [`${t.houseRules}:`, ...changes.map(inLanguage)].join(" "));
 
 export function openDialog(title, ...content) {
   const close = button("dismiss", "✕", closeDialog, { "aria-label": t.dismiss });
@@ -76,6 +79,9 @@ export function say({ headline, details = [], final = false, tone = null, warnin
   said.append(spoken(" ", unseen.join(" ")));
   fill(byId("said"), said);
 }
+
+/** On a phone the panels are below the table, and a tap on one may change the table. */
+export const showTable = () => scrollTo(0, 0);
 
 export const drawControls = (...controls) => fill(byId("controls"), controls);
 

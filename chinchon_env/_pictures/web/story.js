@@ -1,14 +1,24 @@
 // A match in sentences.
 
 import { theCard } from "cards";
+import { breakable, el } from "dom";
 import { listed, number, signed } from "language";
 import { t } from "words";
 
 const PERSON = "You"; // what a record calls the person who played it
 
+/** One of our bots has a name in each language. A number may follow it, as in "champion-2" and "greedy (1)". */
+export const botName = (name) =>
+  name.replace(/^[a-z]+(?=(-\d+)?( \(\d\))?$)/, (own) => (Object.hasOwn(t.bots, own) ? t.bots[own] : own));
+
 export function who(match, seat) {
   const you = match.players[seat] === PERSON;
-  return { name: you ? t.you : match.players[seat], you };
+  return { name: you ? t.you : botName(match.players[seat]), you };
+}
+
+export function nameIn(match, seat, kind = "player") {
+  const { name } = who(match, seat);
+  return el("bdi", { class: kind, "data-seat": seat, title: name }, breakable(name));
 }
 
 /** The card of a move, unless it was drawn from the stock by a seat that is not seen. */
@@ -33,22 +43,23 @@ export function showdownTitle(match, { kind, closer }) {
 
 /** How a match ended, as a title and a reason. */
 export function verdict(match) {
-  const { result, winner, rules } = match;
-  const { showdown, scores } = match.steps.at(-1);
-  if (result === "unfinished") return { title: t.unfinished, why: null };
-  if (result === "truncated") return { title: t.truncated, why: t.whyTruncated(rules.max_rounds) };
-  const [title, loser, limit] = [t.won(who(match, winner)), who(match, 1 - winner), number(rules.score_limit)];
-  if (result === "forfeit") return { title, why: t.forfeited(loser) };
-  if (showdown.kind === "chinchon") return { title, why: t.byChinchon };
-  return { title, why: scores[winner] > rules.score_limit ? t.bothOver(limit) : t.wentOver(loser, limit) };
+  const { cause, winner, rules } = match;
+  if (winner === null) return { title: t[cause], why: cause === "truncated" && t.whyTruncated(rules.max_rounds) };
+  const [loser, limit] = [who(match, 1 - winner), number(rules.score_limit)];
+  const whys = {
+    forfeit: t.forfeited(loser),
+    chinchon: t.byChinchon,
+    bothOver: t.bothOver(limit),
+    wentOver: t.wentOver(loser, limit),
+  };
+  return { title: t.won(who(match, winner)), why: whys[cause] };
 }
 
 /** What to say at a step: a headline, what led to it, and more for screen readers. `over`: the match ends here. */
 export function told(match, at, sees, over) {
   const { showdown, scores, stock, mover, must, hands } = match.steps[at];
-  const level = showdown && !over && Math.min(...scores) > match.rules.score_limit;
-  const details = [turnTold(match, at, sees), !showdown && !stock && t.emptyStock, level && t.playOn];
-  const sums = showdown?.points.map((points, seat) => t.adds(who(match, seat), signed(points), number(scores[seat])));
+  const details = [turnTold(match, at, sees), !showdown && !stock && t.emptyStock, showdown?.level && t.playOn];
+  const sums = showdown?.points?.map((points, seat) => t.adds(who(match, seat), signed(points), number(scores[seat])));
   const layoffs = hands.flatMap(({ laidOff = [] }, seat) =>
     laidOff.map(({ cards }) => `${t.laysOff(who(match, seat))} ${listed(cards.map(theCard))}.`),
   );

@@ -2,9 +2,9 @@
 
 import { drawBoard } from "board";
 import { address, button, el, setAddress, svg } from "dom";
-import { moveList, player, scoreSheet } from "sheets";
-import { drawControls, say } from "shell";
-import { told, who } from "story";
+import { moveList, scoreSheet } from "sheets";
+import { drawControls, say, showTable } from "shell";
+import { nameIn, told, who } from "story";
 import { t } from "words";
 
 const BOTH = "both";
@@ -40,6 +40,7 @@ export class Viewer {
     [this.at, this.view] = [this.within(step), view];
     setAddress({ step: this.at + 1, view });
     this.redraw();
+    showTable();
   };
 
   goRound(change) {
@@ -64,13 +65,13 @@ export class Viewer {
   }
 
   /** Draw the felt and the bar. `remark` is a further sentence. `opening` has { words, control } for the first step. */
-  draw({ remark = null, opening = null } = {}) {
+  draw({ remark = null, opening = null, warning = null } = {}) {
     const { match, at, last, sees } = this;
     const [over, where] = [at === last, t.step(at + 1, last + 1)];
     drawBoard(match, at, { bottom: this.view === BOTH ? 0 : this.view, sees, over });
     const story = told(match, at, sees, over);
     const { words, control } = (at === 0 && opening) || {};
-    say(words ?? { ...story, details: [...story.details, remark], unseen: [...story.unseen, where] });
+    say(words ?? { ...story, details: [...story.details, remark], unseen: [...story.unseen, where], warning });
     const arrow = (name, to) => {
       const icon = svg(
         "svg",
@@ -94,7 +95,7 @@ export class Viewer {
     if (this.match.seat !== null) return null;
     const choice = (view, label) =>
       button(`view-${view}`, label, () => this.go(this.at, view), { "aria-pressed": String(view === this.view) });
-    const choices = [choice(BOTH, t.bothHands), [0, 1].map((seat) => choice(seat, player(this.match, seat)))];
+    const choices = [choice(BOTH, t.bothHands), [0, 1].map((seat) => choice(seat, nameIn(this.match, seat)))];
     return el("div", { class: "choices", role: "group", "aria-label": t.view }, choices);
   }
 

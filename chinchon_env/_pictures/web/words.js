@@ -6,11 +6,10 @@ import { words } from "language";
 const verb = (who, yours, theirs) => (who.you ? yours : theirs);
 /** Spanish leaves "tú" out. */
 const does = (who, yours, theirs) => (who.you ? yours : `${who.name} ${theirs}`);
-const figures = (rules, ...names) => names.map((name, rank) => `${name} ${rules.face_points[rank]}`).join(", ");
 /** A Spanish adjective for so many cards. */
 const feminine = (one) => (n) => (n === 1 ? one : `${one}s`);
 /** The Spanish pronoun for a card's name with its article. */
-export const pronoun = (card) => (card.startsWith("la ") ? "la" : "lo");
+const pronoun = (card) => (card.startsWith("la ") ? "la" : "lo");
 
 export const t = words({
   ranks: [
@@ -28,6 +27,17 @@ export const t = words({
   aJoker: ["a joker", "un comodín"],
 
   you: ["You", "Tú"],
+  bots: [
+    {},
+    {
+      random: "Aleatorio",
+      greedy: "Impaciente",
+      lookahead: "Previsor",
+      search: "Calculador",
+      champion: "Campeón",
+      master: "Maestro",
+    },
+  ],
   against: [(a, b) => `${a} against ${b}`, (a, b) => `${a} contra ${b}`],
   table: ["The table", "La mesa"],
   stock: ["Stock", "Mazo"],
@@ -135,7 +145,7 @@ export const t = words({
       verb(who, "s", "") +
       (name === "close" ? " con" : ""),
   ],
-  houseRules: ["Rules that are not standard", "Reglas distintas de las habituales"],
+  houseRules: ["House rules", "Reglas de la casa"],
 
   view: ["Whose cards to show", "Qué cartas mostrar"],
   bothHands: ["Both hands", "Ambas manos"],
@@ -164,32 +174,4 @@ export const t = words({
   help: ["How to play", "Cómo se juega"],
   keys: ["Keys", "Teclas"],
   dismiss: ["Back to the table", "Volver a la mesa"],
-  rules: [
-    (rules) => [
-      "In your turn, draw from the stock or take the up-card, and then discard.",
-      "Make melds: three or four cards of a rank, or three or more in a row in one suit, with one joker at most. " +
-        "After the 7 come the jack (J), the knight (Q) and the king (K).",
-      `Loose cards are your deadwood. They cost their number; ${figures(rules, "a jack", "a knight", "a king")}` +
-        `${rules.jokers ? `, a joker ${rules.joker_points}` : ""}.`,
-      `With deadwood of ${rules.close_threshold} or less you may close as you discard` +
-        `${rules.first_turn_close ? "" : ", though not on your first turn"}. Each player adds their deadwood` +
-        `${rules.layoffs ? ", after the other has laid off what fits the closer's melds" : ""}.`,
-      `Closing with every card melded takes ${-rules.clean_points} off your score` +
-        `${rules.jokers ? `, and a run of seven with a joker ${-rules.joker_chinchon_points}` : ""}.`,
-      `Above ${rules.score_limit} points, you lose. A run of seven with no joker is a Chinchón, and wins the match.`,
-    ],
-    (rules) => [
-      "En tu turno, roba del mazo o toma la carta de arriba del pozo, y después tira una.",
-      "Liga tus cartas: tres o cuatro del mismo número, o una escalera de tres o más del mismo palo, con un comodín " +
-        "como mucho. Después del 7 van la sota (10), el caballo (11) y el rey (12).",
-      `Las cartas sueltas cuentan en contra. Del 1 al 7 valen su número; ${figures(rules, "la sota", "el caballo", "el rey")}` +
-        `${rules.jokers ? `, el comodín ${rules.joker_points}` : ""}.`,
-      `Con ${rules.close_threshold} o menos sin ligar puedes cerrar al tirar` +
-        `${rules.first_turn_close ? "" : ", salvo en tu primer turno"}. Cada cual suma sus cartas sueltas` +
-        `${rules.layoffs ? ", y antes el rival coloca las que encajen en los juegos de quien cerró" : ""}.`,
-      `Cerrar con todo ligado resta ${-rules.clean_points} puntos` +
-        `${rules.jokers ? `, y una escalera de siete con comodín, ${-rules.joker_chinchon_points}` : ""}.`,
-      `Pierde quien pasa de ${rules.score_limit}. Una escalera de siete sin comodín es chinchón y gana la partida.`,
-    ],
-  ],
 });

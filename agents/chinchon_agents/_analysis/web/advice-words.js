@@ -1,7 +1,6 @@
 // What hints and reviews say, in English and in Spanish.
 
-import { words } from "language";
-import { pronoun } from "words";
+import { signed, words } from "language";
 
 const GRADES = {
   en: {
@@ -16,6 +15,11 @@ const GRADES = {
   },
 };
 
+const RESULTS = {
+  en: ({ wins, points }) => (wins ? "makes a Chinchón, and wins the match" : `scores ${signed(points)}`),
+  es: ({ wins, points }) => (wins ? "haces chinchón y ganas la partida" : `te apuntas ${signed(points)}`),
+};
+
 export const coach = words({
   orders: [
     { draw: "Draw", take: "Take", discard: "Discard", close: "Close" },
@@ -25,11 +29,17 @@ export const coach = words({
   take: [(card) => `take ${card}`, (card) => `tomar ${card}`],
   discard: [(card) => `discard ${card}`, (card) => `tirar ${card}`],
   close: [(card) => `discard ${card} and close`, (card) => `tirar ${card} y cerrar`],
-  mayClose: ["You may close.", "Puedes cerrar."],
-  closeOrNot: [
-    (card) => `Close with ${card}, or discard it and play on?`,
-    (card) => `¿Cierras con ${card}, o ${pronoun(card)} tiras y sigues jugando?`,
+  chinchon: ["Chinchón!", "¡Chinchón!"],
+  closeGives: [
+    (card, close) => `Closing with ${card} ${RESULTS.en(close)}.`,
+    (card, close) => `Si cierras con ${card}, ${RESULTS.es(close)}.`,
   ],
+  betterClose: [
+    (card, close) => `But with ${card} it ${RESULTS.en(close)}.`,
+    (card, close) => `Pero con ${card}, ${RESULTS.es(close)}.`,
+  ],
+  putsOut: ["That takes you over the limit.", "Con eso te pasas del límite."],
+  closeOrNot: ["Close, or discard it and play on?", "¿Cierras, o tiras y sigues jugando?"],
   choosingKeys: [
     [
       ["S", "draw from the stock"],
@@ -51,17 +61,23 @@ export const coach = words({
   wins: ["Wins", "Gana"],
   cost: ["Cost", "Coste"],
   best: ["best", "mejor"],
+  tied: ["tied", "igual"],
   played: ["played", "jugada"],
   bestIs: [(move) => `Best: ${move}.`, (move) => `Lo mejor: ${move}.`],
+  tiedAre: [
+    (moves, more) => `Too close to call: ${moves}${more ? `, and ${more} more` : ""}.`,
+    (moves, more) => `Da casi igual ${moves}${more ? ` (y ${more} más)` : ""}.`,
+  ],
   chanceThen: [
     (chance) => `The chance of winning is then ${chance}.`,
     (chance) => `Así se gana el ${chance} de las veces.`,
   ],
   units: [
-    "A cost is the chance of winning the match that a move gives up. One in grey is too small or too rough to count.",
-    "El coste es la probabilidad de ganar la partida que se pierde con la jugada. En gris, es mínimo o incierto.",
+    "A cost is the chance of winning the match that a move gives up. Moves marked ≈ are too close to tell apart.",
+    "El coste es la probabilidad de ganar la partida que se pierde con la jugada. Las marcadas con ≈ no se distinguen.",
   ],
-  tooClose: ["Too close to the best to tell apart.", "No se distingue de la mejor."],
+  margins: ["± is half a 95% interval.", "± es la mitad de un intervalo del 95 %."],
+  tooClose: ["No other move is clearly better.", "Ninguna otra es claramente mejor."],
   leaves: [(n) => `Leaves deadwood of ${n}.`, (n) => `Deja ${n} sin ligar.`],
   leavesOnAverage: [(n) => `Leaves deadwood of ${n} on average.`, (n) => `Deja ${n} sin ligar, de media.`],
   taken: [
@@ -111,6 +127,14 @@ export const coach = words({
     (who) => (who.you ? "Learn from your mistakes" : `Try ${who.name}'s mistakes`),
     (who) => (who.you ? "Aprende de tus errores" : `Repasar los errores de ${who.name}`),
   ],
+  worstFirst: ["Mistakes, worst first", "Errores, de peor a más leve"],
+  worst: [
+    (who, move, round, cost) =>
+      `${who.you ? "Your" : `${who.name}'s`} worst move was to ${move} in round ${round}, which cost ${cost}.`,
+    (who, move, round, cost) =>
+      `${who.you ? "Tu peor jugada" : `La peor jugada de ${who.name}`} fue ${move} en la ronda ${round}: costó un ${cost}.`,
+  ],
+  marks: ["A larger mark is a costlier mistake.", "A mayor marca, más caro el error."],
   flawless: [
     (who) => `${who.name} made no clear mistake.`,
     (who) => `${who.you ? "No cometiste" : `${who.name} no cometió`} ningún error claro.`,
@@ -127,7 +151,7 @@ export const coach = words({
   ],
   youTried: [(move) => `You tried to ${move}.`, (move) => `Probaste a ${move}.`],
   right: ["That's the best move!", "¡Esa es la mejor!"],
-  asGood: ["That's as good as the best!", "¡Tan buena como la mejor!"],
+  asGood: ["That's as good as any!", "¡Tan buena como la que más!"],
   same: ["That is the move that was played. Try another", "Esa es la que se jugó. Prueba otra"],
   wrong: [(cost) => `That costs ${cost}. Try another`, (cost) => `Esa cuesta un ${cost}. Prueba otra`],
   warmer: [
@@ -139,5 +163,7 @@ export const coach = words({
   nextMistake: ["Next mistake", "Siguiente error"],
   finish: ["Back to the review", "Volver al análisis"],
   leave: ["Leave the mistakes", "Dejar los errores"],
+  save: ["Save", "Guardar"],
+  saveAs: ["Save this review as a file", "Guardar este análisis en un archivo"],
   toTable: ["Table", "Mesa"],
 });

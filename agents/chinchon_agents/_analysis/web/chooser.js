@@ -24,27 +24,31 @@ export class Chooser {
     return this.hand[this.place];
   }
 
-  /** The card to close with: the one that is lifted, or else the one that leaves the least. */
-  get closer() {
-    const { closes = [], left } = this.step;
-    return this.card ? closes.find((card) => card === this.card) : closes.toSorted((x, y) => left[x] - left[y])[0];
+  /** The close that is on offer: with the card that is lifted, or else the best. */
+  get offer() {
+    return this.step.closes?.find(({ card }) => !this.card || card === this.card);
   }
 
   get prompt() {
-    return this.closer && (this.card ? coach.closeOrNot(theCard(this.card)) : coach.mayClose);
+    const { card, offer } = this;
+    const [best] = this.step.closes ?? [];
+    const told = (close) => `${coach.closeGives(theCard(close.card), close)}${close.out ? ` ${coach.putsOut}` : ""}`;
+    if (!offer) return best?.wins && told(best);
+    const question = card && !offer.wins && coach.closeOrNot;
+    return [told(offer), offer.best ? question : coach.betterClose(theCard(best.card), best)].filter(Boolean).join(" ");
   }
 
   draw = () => this.make({ verb: "draw", card: null });
   take = () => this.make({ verb: "take", card: null });
   discard = () => this.make({ verb: "discard", card: this.card });
-  close = () => this.make({ verb: "close", card: this.closer });
+  close = () => this.make(this.offer);
 
   /** A click discards. A finger, which aims less well, first lifts the card. A card that could close always asks. */
   touch(place, event) {
     const byKeys = event.detail === 0;
     const sure = place === this.place || byKeys || pointer === "mouse";
     this.place = place;
-    if (sure && !this.closer) return this.discard();
+    if (sure && !this.offer) return this.discard();
     this.redraw();
     if (byKeys) byKey("close").focus();
   }
@@ -73,18 +77,24 @@ export class Chooser {
       Escape: drop,
       Enter: this.card && (() => byKey(`card-${this.place}`).click()),
       d: this.card && this.discard,
-      c: this.closer && this.close,
+      c: this.offer && this.close,
     };
   }
 
   get buttons() {
-    const one = (verb, card, action, kind) =>
-      order(verb, [coach.orders[verb], card && chip(card)], action, { class: kind });
+    const one = (verb, card, action, kind, name = coach.orders[verb]) =>
+      order(verb, [name, card && chip(card)], action, { class: kind });
     if (this.drawing) return [one("take", this.step.pile.at(-1), this.take), one("draw", null, this.draw)];
-    const { card, closer } = this;
+    const { card, offer } = this;
     return [
-      one("discard", card, card && this.discard, card && !closer && "primary"),
-      one("close", closer, closer && this.close, closer && "primary"),
+      one("discard", card, card && this.discard, card && !offer && "primary"),
+      one(
+        "close",
+        offer?.card,
+        offer && this.close,
+        offer?.best && !offer.out && "primary",
+        offer?.wins ? coach.chinchon : undefined,
+      ),
     ];
   }
 }

@@ -4,18 +4,24 @@ import { percent } from "advice";
 import { coach } from "advice-words";
 import { el, svg } from "dom";
 import { panel } from "shell";
-import { who } from "story";
+import { nameIn, who } from "story";
 import { t } from "words";
 
 const MOST_LABELS = 12;
 
-/** `chances` are seat 0's at each step, and `faults` the graded decisions. A click goes to a step. */
+/** `chances` are seat 0's at each step, and `faults` the graded decisions, worst first. A click goes to a step. */
 export function graph({ match, at, view, go }, chances, faults) {
   const seat = view === 1 ? 1 : 0;
   const chance = (step) => (seat ? 1 - chances[step] : chances[step]);
   const last = Math.max(chances.length - 1, 1);
   const [x, y] = [(step) => (100 * step) / last, (step) => 100 - 100 * chance(step)];
-  const dot = (kind, step) => el("span", { class: ["dot", kind], style: `left: ${x(step)}%; top: ${y(step)}%` });
+  const dot = ({ grade, step, cost, seat: own }) =>
+    el("span", {
+      class: ["dot", grade, own !== seat && "theirs"],
+      style: `left: ${x(step)}%; top: ${y(step)}%; width: ${5 + 32 * Math.sqrt(cost)}px`,
+      title: `${who(match, own).name}: ${coach.graded(coach.grade(grade), percent(cost))}`,
+    });
+  const key = (own) => [el("span", { class: ["dot", own !== seat && "theirs"] }), " ", nameIn(match, own), " "];
 
   const line = chances.map((_, step) => `${x(step)},${y(step)}`).join(" ");
   const half = (side, top) =>
@@ -45,7 +51,7 @@ export function graph({ match, at, view, go }, chances, faults) {
     half(1 - seat, 50),
     rounds,
     el("span", { class: "now", style: `left: ${x(at)}%` }),
-    faults.map(({ grade, step }) => dot(grade, step)),
+    faults.map(dot),
   );
   const scale = el(
     "div",
@@ -57,6 +63,7 @@ export function graph({ match, at, view, go }, chances, faults) {
     "graph",
     `${title}: ${percent(chance(at), 0)}`,
     el("div", { class: "chart" }, scale, plot, axis),
+    faults.length > 0 && el("p", { class: "note" }, key(seat), key(1 - seat), coach.marks),
     el("p", { class: "note" }, coach.hindsight),
   );
 }

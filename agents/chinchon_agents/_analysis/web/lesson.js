@@ -1,6 +1,6 @@
 // Trying mistakes again: each from what its player saw, with the answer held back until it is found or asked for.
 
-import { advicePanel, asGoodAsBest, badges, inWords, percent, sameMove } from "advice";
+import { advicePanel, asGoodAsBest, badges, clearBest, inWords, percent, recommended, sameMove } from "advice";
 import { coach } from "advice-words";
 import { drawBoard } from "board";
 import { Chooser, order } from "chooser";
@@ -38,7 +38,7 @@ export class Lesson {
 
   get improves() {
     const { tried, fault } = this;
-    return tried === fault.advice.moves[0] || tried.cost + 2 * tried.error < fault.cost;
+    return tried === fault.advice.moves[0] || tried.cost + tried.margin < fault.cost;
   }
 
   giveUp = () => {
@@ -60,8 +60,8 @@ export class Lesson {
 
   get headline() {
     const { tried, solved, fault } = this;
-    if (!tried) return solved ? coach.bestIs(inWords(fault.advice.moves[0], this.step)) : coach.findBetter;
-    if (solved) return tried === fault.advice.moves[0] ? coach.right : coach.asGood;
+    if (!tried) return solved ? recommended(fault.advice, this.step) : coach.findBetter;
+    if (solved) return tried === clearBest(fault.advice.moves) ? coach.right : coach.asGood;
     if (sameMove(tried, fault.played)) return coach.same;
     if (asGoodAsBest(tried)) return coach.unsure;
     return (this.improves ? coach.warmer : coach.wrong)(percent(tried.cost));
@@ -69,12 +69,11 @@ export class Lesson {
 
   get words() {
     const { match, tried, solved, step, fault, faults, chooser } = this;
-    const [best] = fault.advice.moves;
+    const best = clearBest(fault.advice.moves);
     const headline = `${faults.length > 1 ? `${coach.progress(this.index + 1, faults.length)} · ` : ""}${this.headline}`;
     const before = coach.inTheMatch(who(match, fault.seat), inWords(fault.played, step), percent(fault.cost));
     if (!tried) return { headline, details: [before, chooser.card && chooser.prompt] };
-    if (solved)
-      return { headline, details: [tried !== best && coach.bestIs(inWords(best, step)), before], tone: "good" };
+    if (solved) return { headline, details: [tried !== best && recommended(fault.advice, step), before], tone: "good" };
     return { headline, details: [coach.youTried(inWords(tried, step)), chooser.card && chooser.prompt], tone: "bad" };
   }
 

@@ -1,14 +1,14 @@
 // The page of a review: the replay, with the graph, luck and skill, and each decision's price.
 
-import { advicePanel, percent, points } from "advice";
+import { advicePanel, inWords, percent, points } from "advice";
 import { coach } from "advice-words";
-import { address, button, data, el, setAddress, spoken } from "dom";
+import { chip } from "cards";
+import { address, button, data, el, link, setAddress, spoken } from "dom";
 import { graph } from "graph";
 import { capital } from "language";
 import { Lesson } from "lesson";
-import { player } from "sheets";
-import { drawHeader, drawPanels, onKeys, panel } from "shell";
-import { verdict, who } from "story";
+import { drawHeader, drawPanels, onKeys, panel, showTable } from "shell";
+import { nameIn, verdict, who } from "story";
 import { Viewer } from "viewer";
 import { t } from "words";
 
@@ -17,14 +17,15 @@ const SEATS = [0, 1];
 const NOTABLE_LUCK = 0.1;
 
 const { match, review } = data;
+const pristine = document.documentElement.cloneNode(true);
 const decisionAt = new Map(); // by the step that it led to
-const chances = match.steps.map(({ move }, step) => {
+match.steps.forEach(({ move }, step) => {
   if (move) decisionAt.set(step, { ...review.decisions[decisionAt.size], step, played: move });
-  return review.chances[decisionAt.size];
 });
-const faults = [...decisionAt.values()].filter(({ grade }) => grade);
+const faults = [...decisionAt.values()].filter(({ grade }) => grade).sort((x, y) => y.cost - x.cost);
 const faultsOf = (seat) => faults.filter((fault) => fault.seat === seat);
 const person = SEATS.find((seat) => who(match, seat).you);
+const ownFaults = person === undefined ? faults : faultsOf(person);
 const gain = (share) => percent(share, 0, { signDisplay: "exceptZero" });
 
 let lesson = addressedLesson();
@@ -48,7 +49,7 @@ function learn(chosen) {
   lesson = lessonOn(chosen, chosen.find(({ answered }) => !answered) ?? chosen[0]);
   setAddress(lesson.fields, "pushState");
   redraw();
-  scrollTo(0, 0);
+  showTable();
 }
 
 function mark(step) {
@@ -79,12 +80,12 @@ function summary() {
       "tr",
       {},
       el("td"),
-      SEATS.map((seat) => el("th", { scope: "col" }, player(match, seat))),
+      SEATS.map((seat) => el("th", { scope: "col" }, nameIn(match, seat))),
     ),
     line(coach.luck, (seat) => gain(review.luck[seat])),
     line(coach.lost, (seat) => [
       percent(review.lost[seat], 0),
-      el("small", {}, ` ±${points(review.lostError[seat], 0)}`),
+      el("small", {}, ` ±${points(review.lostMargin[seat], 0)}`),
     ]),
     Object.entries(MARKS).map(([grade, sign]) =>
       line(
@@ -94,7 +95,12 @@ function summary() {
       ),
     ),
   );
-  const note = el("p", { class: "note" }, coach.noSum, review.otherRules && ` ${coach.otherRules}`);
+  const note = el(
+    "p",
+    { class: "note" },
+    `${coach.noSum} ${coach.margins}`,
+    review.otherRules && ` ${coach.otherRules}`,
+  );
   return panel("summary", coach.luckAndSkill, table, note);
 }
 
@@ -108,16 +114,42 @@ function invitation(seat, key) {
 
 /** The first step tells the match in brief, since on a phone the panels are out of sight. */
 function opening() {
-  const { luck, lost, lostError } = review;
+  const { luck, lost, lostMargin } = review;
   const [luckier, better] = [+(luck[1] > luck[0]), +(lost[1] < lost[0])];
   const details = [
     luck[luckier] < NOTABLE_LUCK ? coach.evenLuck : coach.luckier(who(match, luckier), gain(luck[luckier])),
-    lost[1 - better] - lost[better] <= 2 * Math.hypot(...lostError)
+    lost[1 - better] - lost[better] <= Math.hypot(...lostMargin)
       ? coach.evenPlay
       : coach.playedBetter(who(match, better), percent(lost[better], 0), percent(lost[1 - better], 0)),
+    ownFaults.length > 0 && worst(ownFaults[0]),
   ];
   const words = { headline: verdict(match).title, details, final: true };
-  return { words, control: person !== undefined && faultsOf(person).length ? invitation(person, "begin") : null };
+  return { words, control: person !== undefined && ownFaults.length ? invitation(person, "begin") : null };
+}
+
+function worst({ seat, step, played, cost }) {
+  const before = match.steps[step - 1];
+  return coach.worst(who(match, seat), inWords(played, before), before.round, percent(cost));
+}
+
+function mistakes() {
+  const rows = ownFaults.map(({ seat, step, played: { verb, card }, grade, cost }) => {
+    const label = [
+      el("span", {}, person === undefined && [nameIn(match, seat), ", "], t.round(match.steps[step].round)),
+      el("span", {}, `${coach.orders[verb]} `, verb !== "draw" && chip(card)),
+      el("strong", { class: grade }, percent(cost)),
+    ];
+    const attributes = { class: "row", "aria-current": step === viewer.at && "true" };
+    return button(`fault-${step}`, label, () => viewer.go(step), attributes);
+  });
+  return rows.length > 0 && panel("mistakes", coach.worstFirst, el("div", { class: "list" }, rows));
+}
+
+/** The page as it came, less its way back to the table. It needs no server. */
+function save() {
+  pristine.querySelector("#data").textContent = JSON.stringify({ ...data, table: null }).replaceAll("<", "\\u003c");
+  const file = new Blob(["<!doctype html>\n", pristine.outerHTML], { type: "text/html" });
+  el("a", { href: URL.createObjectURL(file), download: "chinchon-review.html" }).click();
 }
 
 const judged = ({ grade, cost }) => coach.graded(capital(coach.grade(grade)), percent(cost));
@@ -143,8 +175,10 @@ function decisionPanel(decision) {
 }
 
 function redraw() {
-  const actions =
-    data.table && el("a", { class: "button", href: data.table, "data-key": "table" }, `← ${coach.toTable}`);
+  const actions = data.table && [
+    link("table", `← ${coach.toTable}`, data.table),
+    button("save", coach.save, save, { title: coach.saveAs }),
+  ];
   drawHeader({
     title: `${coach.review}: ${viewer.title}`,
     rules: match.rules,
@@ -156,11 +190,11 @@ function redraw() {
   const decision = decisionAt.get(viewer.at);
   viewer.draw({ remark: decision?.grade && judged(decision), opening: opening() });
   const [moves, scores] = viewer.sheets(mark);
-  const chart = graph(viewer, chances, faults);
+  const chart = graph(viewer, review.chances, faults);
   chart.append(...(person === undefined ? SEATS : [person]).map((seat) => invitation(seat, "learn")));
   drawPanels(
     chart,
-    viewer.at ? [moves, decisionPanel(decision), summary()] : [summary(), moves],
+    viewer.at ? [moves, decisionPanel(decision), mistakes(), summary()] : [mistakes(), summary(), moves],
     viewer.views(),
     scores,
   );

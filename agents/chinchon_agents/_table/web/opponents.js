@@ -1,10 +1,10 @@
 // The dialog that starts a new match.
 
 import { order } from "chooser";
-import { el } from "dom";
-import { closeDialog, openDialog } from "shell";
+import { breakable, el } from "dom";
+import { closeDialog, houseRules, openDialog } from "shell";
+import { botName } from "story";
 import { host } from "table-words";
-import { t } from "words";
 
 /** `start` is called with the opponent's place in the server's list. */
 export function chooseOpponent({ opponents, against, nextRules }, inProgress, start) {
@@ -15,7 +15,7 @@ export function chooseOpponent({ opponents, against, nextRules }, inProgress, st
       level > 0 &&
       el("span", { class: "level", role: "img", "aria-label": host.level(level, ladder.length) }, "●".repeat(level));
     const label = [
-      el("strong", {}, name),
+      el("strong", { class: "name" }, breakable(botName(name))),
       pips,
       el("span", { class: "note" }, level ? host.ladder[name] : host.ownBot),
     ];
@@ -29,6 +29,6 @@ export function chooseOpponent({ opponents, against, nextRules }, inProgress, st
     host.chooseOpponent,
     inProgress && el("p", {}, host.abandons),
     el("div", { class: "ladder" }, opponents.map(choice)),
-    nextRules && el("p", { class: "note" }, `${t.houseRules}: ${nextRules.replaceAll(",", ", ")}`),
+    houseRules(nextRules),
   );
 }

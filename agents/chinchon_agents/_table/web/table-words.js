@@ -1,9 +1,29 @@
 // What the table says, in English and in Spanish.
 
-import { words } from "language";
+import { inLanguage, words } from "language";
+
+const [FULL, DENIED] = [
+  ["the disk is full", "el disco está lleno"],
+  ["writing there is not allowed", "no hay permiso para escribir"],
+];
+const GONE = ["its folder is gone", "su carpeta ya no existe"];
+const CAUSES = { ENOSPC: FULL, EDQUOT: FULL, EACCES: DENIED, EPERM: DENIED, EROFS: DENIED, ENOENT: GONE };
+const causeOf = (code) => inLanguage(CAUSES[code] ?? ["the terminal says why", "la causa está en la terminal"]);
 
 export const host = words({
   newMatch: ["New match", "Nueva partida"],
+  nextMatch: ["To the next match", "Ir a la siguiente"],
+  matches: ["Earlier matches", "Partidas anteriores"],
+  noMatches: ["The record has no match yet.", "Todavía no hay ninguna en el registro."],
+  unlisted: [
+    "The server does not answer, or cannot read the record.",
+    "El servidor no responde, o no puede leer el registro.",
+  ],
+  lost: [
+    "There is nothing at that address. These are the matches in this table's record.",
+    "No hay nada en esa dirección. Estas son las partidas del registro de esta mesa.",
+  ],
+  replay: ["Replay", "Ver"],
   chooseOpponent: ["Choose your opponent", "Elige rival"],
   ladder: [
     {
@@ -58,12 +78,20 @@ export const host = words({
 
   offline: ["The server does not answer", "El servidor no responde"],
   whyOffline: [
-    "Start chinchon serve again, and the match goes on from here.",
-    "Vuelve a ejecutar chinchon serve y la partida seguirá desde aquí.",
+    "This page keeps trying. If chinchon serve has stopped or hangs, start it again, and the match goes on from here.",
+    "La página sigue intentándolo. Si chinchon serve se paró o se colgó, ejecútalo de nuevo y la partida seguirá.",
   ],
   offlineAtEnd: [
-    "The match is in the record, where chinchon review can review it.",
-    "La partida está en el registro, y se puede analizar con chinchon review.",
+    "The match is in the record. Start chinchon serve again to review it.",
+    "La partida está en el registro. Vuelve a ejecutar chinchon serve para analizarla.",
+  ],
+  slow: [
+    "This is taking long. A bot's very first move can. If it is stuck, start chinchon serve again: the match is kept.",
+    "Está tardando, como puede pasar la primera vez. Si se atascó, ejecuta de nuevo chinchon serve: la partida sigue.",
+  ],
+  replaced: [
+    (name) => `The file of ${name} was replaced: another bot plays on, and the record names both.`,
+    (name) => `El archivo de ${name} cambió: sigue jugando otro bot, y el registro anota los dos.`,
   ],
   failed: [(name) => `${name} failed to move`, (name) => `${name} no pudo jugar`],
   whyFailed: [
@@ -77,8 +105,8 @@ export const host = words({
   ],
   retry: ["Try again", "Reintentar"],
   diskFault: [
-    (cause) => `The match can't be saved (${cause}). You can play on, and each move tries again.`,
-    (cause) => `No se puede guardar la partida (${cause}). Puedes seguir: se reintenta en cada jugada.`,
+    (code) => `The match can't be saved: ${causeOf(code)}. You can play on, and each move tries again.`,
+    (code) => `No se puede guardar la partida: ${causeOf(code)}. Puedes seguir: se reintenta en cada jugada.`,
   ],
   unasked: [
     "This is the match that you left. The server's options apply to a new one.",

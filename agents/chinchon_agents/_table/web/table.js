@@ -1,14 +1,15 @@
 // The page of `chinchon serve`. The server may be several steps ahead: they are shown one by one, at a person's pace.
 
-import { advicePanel, badges, inWords, percent } from "advice";
+import { advicePanel, badges, percent, recommended } from "advice";
 import { coach } from "advice-words";
 import { drawBoard } from "board";
 import { Chooser, order } from "chooser";
 import { Connection } from "connection";
-import { el, remembered } from "dom";
+import { button, data, remembered } from "dom";
+import { addressOf, showMatches } from "matches";
 import { chooseOpponent } from "opponents";
 import { moveList, scoreSheet } from "sheets";
-import { closeDialog, drawControls, drawHeader, drawPanels, onKeys, say } from "shell";
+import { closeDialog, drawControls, drawHeader, drawPanels, onKeys, say, showTable } from "shell";
 import { told, who } from "story";
 import { host } from "table-words";
 import { t } from "words";
@@ -24,7 +25,6 @@ let earlier = null; // a step before that one, while they look back
 let turn = null; // { chooser, hint, hinting, sent }, while it is their move
 let pacer = null;
 let broke = false;
-let wantsReview = false;
 let justOpened = true;
 
 const last = () => server.match.steps.length - 1;
@@ -41,11 +41,10 @@ function opening() {
 
 function update(anotherMatch) {
   if (anotherMatch) {
-    [shown, earlier, wantsReview, justOpened] = [null, null, false, true];
+    [shown, earlier, justOpened] = [null, null, true];
     closeDialog();
   }
   show(shown === null ? opening() : Math.max(shown, myLastMove()));
-  if (wantsReview && server.status.review?.stage === "ready") openReview();
 }
 
 function show(step) {
@@ -91,22 +90,13 @@ function nextRound() {
 function lookAt(step) {
   earlier = step < shown ? Math.max(step, 0) : null;
   redraw();
+  showTable();
 }
 
 function newMatch() {
+  if (server.behind) return location.reload();
   const inProgress = server.match.result === "unfinished" && myLastMove() >= 0;
   chooseOpponent(server.status, inProgress, (opponent) => send("/new", { opponent }));
-}
-
-function review() {
-  if (server.status.review?.stage === "ready") return openReview();
-  wantsReview = true;
-  send("/review");
-}
-
-function openReview() {
-  wantsReview = false;
-  location.assign("/review");
 }
 
 /** What the bar says and offers at this moment, with the keys that go with that. */
@@ -114,7 +104,7 @@ function moment() {
   const { match, status, offline } = server;
   const bot = who(match, 1 - me).name;
   const story = told(match, earlier ?? shown, sees, earlier === null && isOver());
-  const another = order("another", host.newMatch, newMatch);
+  const another = order("another", server.behind ? host.nextMatch : host.newMatch, newMatch);
   const offer = (key, label, action, ...others) => ({
     controls: [order(key, label, action, { class: "primary" }), others],
     keys: { Enter: action, " ": action },
@@ -128,10 +118,8 @@ function moment() {
   if (status.botFault === "absent")
     return { words: trouble(host.absent(bot), host.whyAbsent(status.against)), controls: another };
   if (isOver()) {
-    const running = status.review?.stage === "running";
-    const done = running && status.review.fraction;
-    const label = running ? [host.reviewing(percent(done, 0)), el("progress", { value: done })] : host.review;
-    return { words: story, ...offer("review", label, review, another) };
+    const review = () => location.assign(addressOf(status.key, true));
+    return { words: story, ...offer("review", host.review, review, another) };
   }
   if (match.steps[shown].showdown) return { words: story, ...offer("onwards", host.nextRound, nextRound) };
   if (turn) return myMove(story);
@@ -142,15 +130,15 @@ function moment() {
     };
   }
   const idle = [coach.orders.take, coach.orders.draw, host.hint].map((label) => order(null, label, null));
-  return { words: { ...story, headline: host.thinking(bot) }, controls: idle };
+  return {
+    words: { ...story, headline: host.thinking(bot), ...(status.slow && { details: [host.slow] }) },
+    controls: idle,
+  };
 }
 
 function myMove(story) {
   const { chooser, hint, hinting } = turn;
-  const advised = hint && [
-    coach.bestIs(inWords(hint.moves[0], chooser.step)),
-    coach.chanceThen(percent(hint.moves[0].value, 0)),
-  ];
+  const advised = hint && [recommended(hint, chooser.step), coach.chanceThen(percent(hint.moves[0].value, 0))];
   const details = hinting ? [host.slowHint] : advised || story.details;
   const ask = !hint && !hinting && askHint;
   return {
@@ -166,11 +154,12 @@ function redraw() {
   const { match, status } = server;
   const [at, steps] = [earlier ?? shown, match.steps.slice(0, shown + 1)];
   const { words, controls, board, panel } = moment();
-  const failed = broke || status.review?.stage === "failed";
-  const warning =
-    (status.diskFault && host.diskFault(status.diskFault)) ||
-    (failed && host.broke) ||
-    (status.unasked && justOpened && host.unasked);
+  const warnings = [
+    status.diskFault && host.diskFault(status.diskFault),
+    broke && host.broke,
+    status.replaced && justOpened && host.replaced(who(match, 1 - me).name),
+    status.unasked && justOpened && host.unasked,
+  ];
   drawHeader({
     title: t.against(who(match, me).name, who(match, 1 - me).name),
     rules: match.rules,
@@ -179,12 +168,13 @@ function redraw() {
     redraw,
   });
   drawBoard(match, at, { bottom: me, sees, over: at === shown && isOver(), ...board });
-  say({ ...words, warning });
+  say({ ...words, warning: warnings.filter(Boolean).join(" ") });
   drawControls(controls);
   drawPanels(
     panel,
     scoreSheet(match, steps, at, (_, end) => lookAt(end)),
     moveList(match, steps, at, { sees, go: lookAt }),
+    button("matches", host.matches, () => showMatches()),
   );
 }
 
@@ -195,3 +185,7 @@ onKeys(() => ({
   ...moment().keys,
 }));
 update(false);
+if (data.lost) {
+  history.replaceState(null, "", "/");
+  showMatches(host.lost);
+}
