@@ -12,7 +12,7 @@ import chinchon_agents as ca
 import chinchon_env as ce
 
 AT, SEED = ce.layout(), 130_000  # no network or setting was fitted on these deals
-SEARCH, CHAMPION = ca.load("master").search, ca.load("champion")
+SEARCH, CHAMPION = ca.load("master")._search, ca.load("champion")
 
 
 def mean(values, form=".2%"):

@@ -70,7 +70,7 @@ def test_outs_closers_and_deadwood_are_what_trying_every_card_gives():
         def after(card, hand=hand):
             return min(map(ce.deadwood, itertools.combinations([*hand, card], 7)))
 
-        draw, take = map(ca.advise("lookahead", position)._grounds.quick_reasons.get, (STOCK, TAKE))
+        draw, take = map(ca.advise("lookahead", position)._evidence.quick_reasons.get, (STOCK, TAKE))
         assert draw.deadwood == pytest.approx(np.mean([after(card) for card in unseen]))
         assert set(draw.closers) == {card for card in unseen if after(card) <= 5}
         assert take.deadwood == after(position.up_card)
@@ -99,6 +99,16 @@ def test_part_of_a_history_does_not_hand_the_opponent_jokers(told):
 def test_a_card_that_would_meld_by_breaking_another_meld_is_an_out():
     advice = ca.advise("lookahead", hand="4o 4c 4e 5c 1e 2b 7o", up_card="Kb")
     assert names(advice.reasons["draw stock"].outs) == "3c 6c 4b *"
+
+
+def test_a_move_that_is_within_its_margin_of_the_best_is_called_a_tie():
+    lines = str(ca.advise("master", hand="4c 5c 6c 1o 2o 3o Ke Kb", up_card="7e")).splitlines()
+    assert [line.split()[1] for line in lines if "a tie" in line] in (["Ke"], ["Kb"])
+
+
+def test_a_printed_review_lists_the_worst_move_first(review):
+    worst = max(review.rows, key=lambda row: row.cost * bool(row.grade))
+    assert str(review).partition("careless, worst move first:")[2].splitlines()[4].split()[0] == str(worst.decision)
 
 
 def test_every_margin_is_half_a_95_percent_interval_and_its_table_says_so(review):
@@ -270,11 +280,11 @@ def test_a_hand_that_is_left_out_late_in_a_round_is_one_that_an_opponent_might_h
 
 
 def test_guessing_an_open_hand_keeps_every_card_that_was_placed():
-    given = {"their_hand": "* 7e", "their_known": "Qe", "stock": "1b 2b", "up_card": "Ko", "turn": 8}
+    given = {"their_hand": "1c 7e", "their_known": "Qe", "stock": "1b 2b", "up_card": "Ko", "turn": 8}
     games = ce.Games.from_position(**given, n=40, seed=0)
-    likely = with_likely_hands(ca.load("master").search, games, 0)
+    likely = with_likely_hands(ca.load("master")._search, games, 0)
     assert (ce.deadwood(likely.hands).mean(axis=0) < ce.deadwood(games.hands).mean(axis=0) - 5).all()
-    assert (likely.hands[:, 1] & ce.parse_hand("* 7e Qe") == ce.parse_hand("* 7e Qe")).all()
+    assert (likely.hands[:, 1] & ce.parse_hand("1c 7e Qe") == ce.parse_hand("1c 7e Qe")).all()
     for game in likely._state:
         cards = [*game["stock"][: game["stock_size"]], *game["pile"][: game["pile_size"]]]
         assert (counts_of(game["hands"]).sum(0) + np.bincount(cards, minlength=41)).tolist() == [1] * 40 + [2]

@@ -15,7 +15,7 @@ from helpers import AT, TAKE, VARIED_RULES, advance, close, discard, linear_poli
 
 pytestmark = pytest.mark.kernels
 
-CHAMPION, SEARCH = ca.load("champion"), ca.load("master").search
+CHAMPION, SEARCH = ca.load("champion"), ca.load("master")._search
 SEARCHERS = ["search:guesses=256", "master:guesses=64", "master:guesses=64:policy=champion-1"]
 
 
@@ -90,6 +90,7 @@ def test_a_joker_is_taken_and_kept(agent):
     assert player.act(*games.observe()) != discard("*")
 
 
+@pytest.mark.slow
 def test_search_beats_lookahead():
     duel = ca.duel("search:guesses=256", "lookahead", matches=600, seed=0, rules="score_limit=10", luck=True)
     assert duel.adjusted.low > 0.5

@@ -27,6 +27,8 @@ class _HealingCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             found = super().load_overload(signature, context)
+            if found and found.signature.args != tuple(signature):  # two processes saved theirs under one name
+                raise LookupError
         except Exception:  # a damaged pickle can raise anything
             found = None
             with contextlib.suppress(OSError):

@@ -14,7 +14,7 @@ from .._players.agent import ACTION_NAMES, SCORE, AgentError, Scores, as_batch, 
 from .._players.policy import Policy
 from .._report import MARGINS, Grid, Report, house_rules, margin, other_rules_note, percent
 from .._search.search import Search
-from .reasons import Grounds, Reasons
+from .reasons import Evidence, Reasons
 from .typed import read_position
 
 _MOST_OUTS, _LIKELY_CARDS = 9, 6  # that a table lists
@@ -41,15 +41,18 @@ def _shown(move: Move, measure: str) -> str:
 
 
 def _costs(reasons: Reasons) -> str:
-    return f"{reasons.cost:.2%} ± {margin(reasons.error):.2%}" if reasons.cost or reasons.error else ""
+    if not reasons.error:
+        return f"{reasons.cost:.2%}" if reasons.cost else ""
+    tie = "a tie: " * ((reasons.cost or 0) < margin(reasons.error))
+    return f"{tie}{reasons.cost:.2%} ± {margin(reasons.error):.2%}"
 
 
 def _outs(reasons: Reasons) -> str:
     return format_hand(reasons.outs) if len(reasons.outs) <= _MOST_OUTS else f"{len(reasons.outs)} cards"
 
 
-def _likely_cards(grounds: Grounds) -> list[str]:
-    known, expected = grounds.position.their_known, grounds.opponent.their_cards
+def _likely_cards(evidence: Evidence) -> list[str]:
+    known, expected = evidence.position.their_known, evidence.opponent.their_cards
     *hidden, jokers = expected - np.bincount(np.array(known, np.int64), minlength=len(expected))
     likely = [card for card in np.argsort(hidden)[::-1][:_LIKELY_CARDS].tolist() if hidden[card] > 0]
     guesses = [f"{format_hand([card])} {hidden[card]:.0%}" for card in likely]
@@ -58,13 +61,13 @@ def _likely_cards(grounds: Grounds) -> list[str]:
     return facts + [f"Their likeliest cards: {', '.join(guesses)}."] * bool(guesses)
 
 
-def _remarks(grounds: Grounds) -> list[str]:
-    best, remarks = grounds.ranked[0], []
-    if 0 < len(closers := grounds.quick_reasons[best].closers) <= _MOST_OUTS:
+def _remarks(evidence: Evidence) -> list[str]:
+    best, remarks = evidence.ranked[0], []
+    if 0 < len(closers := evidence.quick_reasons[best].closers) <= _MOST_OUTS:
         remarks.append(f"With {ACTION_NAMES[best]}, these would let you close: {format_hand(closers)}.")
-    if grounds.supposed is not None:
-        remarks.append(f"No up-card was given, so it is taken to be {format_hand([grounds.supposed])}.")
-    return [*_likely_cards(grounds), *remarks, *house_rules(grounds.position.rules)]
+    if evidence.supposed is not None:
+        remarks.append(f"No up-card was given, so it is taken to be {format_hand([evidence.supposed])}.")
+    return [*_likely_cards(evidence), *remarks, *house_rules(evidence.position.rules)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,30 +82,30 @@ class Advice(Report):
     """What a move's value is: "probability", "chance of winning" or "score"."""
     win_chance: float | None
     """The agent's estimate that the mover wins the match, if it has one."""
-    _grounds: Grounds = dataclasses.field(compare=False, repr=False)
+    _evidence: Evidence = dataclasses.field(compare=False, repr=False)
 
     @classmethod
-    def _of(cls, agent: str, grounds: Grounds) -> Self:
-        scores = grounds.scores
+    def _of(cls, agent: str, evidence: Evidence) -> Self:
+        scores = evidence.scores
         errors = [None] * len(scores.values) if scores.errors is None else scores.errors.tolist()
-        moves = (Move(one, ACTION_NAMES[one], float(scores.values[one]), errors[one]) for one in grounds.ranked)
-        return cls(agent, tuple(moves), scores.measure, scores.win_chance, grounds)
+        moves = (Move(one, ACTION_NAMES[one], float(scores.values[one]), errors[one]) for one in evidence.ranked)
+        return cls(agent, tuple(moves), scores.measure, scores.win_chance, evidence)
 
     @property
     def other_rules(self) -> bool:
         """Whether the agent's network learned other rules than the position's."""
-        grounds = self._grounds
-        return bool(grounds.policy and grounds.policy.learned_other(grounds.position.rules))
+        evidence = self._evidence
+        return bool(evidence.policy and evidence.policy.learned_other(evidence.position.rules))
 
     @property
     def their_cards(self) -> NDArray[np.float64]:
         """(41,): how many of each card the opponent is expected to hold, those that are known included."""
-        return self._grounds.opponent.their_cards.copy()
+        return self._evidence.opponent.their_cards.copy()
 
     @property
     def reasons(self) -> dict[str, Reasons]:
         """By a move's name: `cost` and its `error`, `deadwood`, `outs`, `closers`, and the chance of being `taken`."""
-        return dict(self._grounds.reasons)
+        return dict(self._evidence.reasons)
 
     def _sections(self) -> list[str | Grid]:
         reasons = self.reasons.values()
@@ -120,7 +123,7 @@ class Advice(Report):
             f"{self.agent} ranks the moves{chance}:",
             Grid(list(shown), list(zip(*shown.values(), strict=True))),
             *[MARGINS] * any(move.error for move in self.moves),
-            *_remarks(self._grounds),
+            *_remarks(self._evidence),
             *other_rules_note(self.other_rules),
         ]
 
@@ -182,4 +185,4 @@ def advise(
     if not seen.legal:
         raise Refusal("the game is over or that seat is not to move, so there is no move to make")
     name, adviser = name_of(agent), load_quietly(agent, seed, games.rules)
-    return Advice._of(name, Grounds(seen, _judge(adviser, name, seen), policy_of(adviser), supposed))
+    return Advice._of(name, Evidence(seen, _judge(adviser, name, seen), policy_of(adviser), supposed))

@@ -14,11 +14,12 @@ from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, reseed, sh
 
 from .._arena.statistics import Estimate, Floats, rate, ratio
 from .._loading import AgentLike, load_quietly, name_of
-from .._players.agent import ACTION_NAMES, AgentError, as_bot, raised
-from .._players.policy import shipped_policy
+from .._players.agent import ACTION_NAMES, Actions, AgentError, Masks, Observations, as_bot, raised
+from .._players.policy import Policy, shipped_policy
 from .._report import Grid, Report, house_rules, other_rules_note, percent
 from .._search.odds import chances_by_score
 from .._search.open_hands import guessed_games, with_likely_hands
+from .._search.playouts import as_shown
 from .._search.search import Search
 
 _MAX_ROUNDS = 10_000
@@ -69,6 +70,20 @@ class Comparison(Report):
             *house_rules(self.rules),
             *other_rules_note(self.other_rules),
         ]
+
+
+class _Shifted:
+    """A policy that is shown the scores as it is in a search."""
+
+    def __init__(self, policy: Policy, rules: ce.Rules) -> None:
+        self.policy, self.rules, self.reseed = policy, rules, policy.reseed
+
+    def act(self, observation: Observations, action_mask: Masks) -> Actions:
+        return self.policy.act(as_shown(self.policy, self.rules, observation), action_mask)
+
+
+def _driver(agent: Any, games: ce.Games) -> ce.Driver:
+    return ce.Driver(_Shifted(agent, games.rules) if isinstance(agent, Policy) else agent, len(games))
 
 
 def _read_plan(name: str, plan: Any, games: ce.Games) -> tuple[int | None, Any]:
@@ -163,7 +178,7 @@ def compare(
     with show_progress(progress) as update:
         for name, (action, agent) in read.items():
             sides = {f"the plan {brief(name)}": agent, "the opponent": opponent}
-            drivers = {side: ce.Driver(own, len(games)) for side, own in sides.items()}
+            drivers = {side: _driver(own, games) for side, own in sides.items()}
             for side, driver in enumerate(drivers.values()):
                 reseed(driver, seed, "compare", side)
             copy, seats = games.copy(), games.to_move

@@ -8,6 +8,7 @@ from chinchon_env.kernels.jit import uncompiled
 from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK
 from chinchon_env.kernels.play import card_of
 
+from .._report import margin
 from .._search.odds import win_chance
 from .advice import Advice
 
@@ -15,7 +16,6 @@ WEB = resources.files(__package__) / "web"
 _CARD_NAMES = ce.layout().card_names
 _LIKELIEST = 14  # cards of the opponent's that are listed, their known ones among them
 _MOST_IN_FULL = 30  # mistakes of a review
-_MARGIN = 1.96  # standard errors in half a 95% interval, which is what a page shows after ±
 
 Data = dict[str, Any]
 
@@ -31,14 +31,13 @@ def _move(action: int) -> Data:
 
 
 def advice_data(advice: Advice, *, in_full: bool = True) -> Data:
-    """Only in full does it guess at the opponent's cards, which takes a tenth of a second."""
-    assert advice._grounds
-    moves, reasons = [], advice.reasons if in_full else advice._grounds.quick_reasons
+    """Only in full does it guess at the opponent's cards."""
+    moves, reasons = [], advice.reasons if in_full else advice._evidence.quick_reasons
     for move, why in zip(advice.moves, reasons.values(), strict=True):
         figures = {
             "value": move.value,
             "cost": why.cost,
-            "margin": _MARGIN * (why.error or 0),
+            "margin": margin(why.error or 0),
             "deadwood": why.deadwood,
             "taken": why.taken,
         }
@@ -59,7 +58,9 @@ def chances_by_step(review: Any) -> list[tuple[int, float]]:
     for step, after in zip(steps, [*steps[1:], None], strict=True):
         made += bool(step["move"])
         if "showdown" in step and after:
-            chance = win_chance(*step["scores"], first=after["mover"] == 0, rules=review.record.rules)
+            chance = win_chance(
+                *step["scores"], first=after["mover"] == 0, round=after["round"], rules=review.record.rules
+            )
         else:
             chance = review.chances[made]
         chances.append((made, float(chance)))
@@ -79,7 +80,7 @@ def review_page(review: Any, *, table: str | None = None) -> str:
         "chances": [chance for _, chance in chances_by_step(review)],
         "luck": review.luck,
         "lost": review.lost,
-        "lostMargin": [_MARGIN * error for error in review.lost_error],
+        "lostMargin": map(margin, review.lost_error),
     }
     data = {name: list(map(_short, values)) for name, values in figures.items()}
     extra = {"review": {"decisions": decisions, "otherRules": review.other_rules, **data}, "table": table}

@@ -41,7 +41,7 @@ class Pricing:
         seen, allowed = record.positions(last=True).observe()
         self.rounds = ((seen[:, layout.TURN] == 0) & (allowed[:, layout.DRAW_STOCK] != 0)).cumsum()
         """Of each decision, and of the end."""
-        self._trials = master.search.trials(rows, masks, self.rounds[:-1])
+        self._trials = master._search.trials(rows, masks, self.rounds[:-1])
         self._played = [
             trial.actions.tolist().index(action) for trial, action in zip(self._trials, actions, strict=True)
         ]
@@ -49,11 +49,11 @@ class Pricing:
     def _play(self, trials: list[Trial], share: int, *, short: bool = False) -> None:
         master, before, self._spent = self._master, self._spent, self._spent + share
         moves = sum(int(trial.live.sum()) for trial in trials)
-        guesses = min(master.guesses * share // max(moves, 1), master.guesses)
-        master.search.play(
+        guesses = min(master._guesses * share // max(moves, 1), master._guesses)
+        master._search.play(
             trials,
             guesses,
-            master.generator,
+            master._generator,
             turns=SHORT if short else None,
             progress=lambda done: self._progress((before + done * share) / _TOTAL),
         )
@@ -73,7 +73,7 @@ class Pricing:
         movers, hands = games.to_move, games.hands
         going = np.arange(len(games) - (self._record.result != "unfinished"))
         trials = [
-            trial.afresh(0) for trial in self._master.search.trials(*games.observe(rows=going), self.rounds[going])
+            trial.afresh(0) for trial in self._master._search.trials(*games.observe(rows=going), self.rounds[going])
         ]
         for trial, hand in zip(trials, hands[going, 1 - movers[going]].tolist(), strict=True):
             trial.their_hand = hand

@@ -97,7 +97,7 @@ def _guess_opponent(search: Search, position: ce.Position) -> Opponent:
 
 
 @dataclasses.dataclass
-class Grounds:
+class Evidence:
     """What a piece of advice rests on. Whatever takes time is worked out when it is first asked for."""
 
     position: ce.Position

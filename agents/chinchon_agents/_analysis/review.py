@@ -19,7 +19,7 @@ from .._search.master import Master
 from .advice import Advice
 from .pages import chances_by_step, review_page
 from .pricing import Priced, Pricing
-from .reasons import Grounds
+from .reasons import Evidence
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -98,7 +98,7 @@ class Review(Report):
     def advice(self, decision: int) -> Advice:
         """Every legal move at one decision, with the values that the review found, and the reasons."""
         scores = self._scores[whole_number("decision", decision, 0, len(self.rows) - 1)]
-        return Advice._of(self.agent, Grounds(self.record.position(decision), scores, self._policy))
+        return Advice._of(self.agent, Evidence(self.record.position(decision), scores, self._policy))
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
@@ -143,13 +143,13 @@ class Review(Report):
     def _mistakes(self, seat: int) -> list[str | Grid]:
         graded, name = [row for row in self._of_seat(seat) if row.grade], self._names()[seat]
         lines = []
-        for row in graded:
+        for row in sorted(graded, key=lambda row: -row.cost):
             seen = self.record.position(row.decision)
             moves = (move.replace("up-card", str(seen.up_card)) for move in (row.move, row.better or ""))
             cost = f"{percent(row.cost)} ± {margin(row.error):.1%}"
             lines.append([str(row.decision), str(row.round), ce.format_hand(seen.hand), *moves, cost, row.grade or ""])
         header = ["decision", "round", "hand", "played", "better", "cost", "grade"]
-        return [f"{name}:", Grid(header, lines)] if lines else [f"{name}: no clear mistake."]
+        return [f"{name}, worst move first:", Grid(header, lines)] if lines else [f"{name}: no clear mistake."]
 
     def _totals(self, seat: int) -> dict[str, str]:
         grades = [row.grade for row in self._of_seat(seat)]
@@ -187,9 +187,9 @@ def _master_of(agent: AgentLike, seed: int | None, rules: ce.Rules) -> Master:
     loaded = load_quietly(agent, seed, rules)
     if isinstance(loaded, Policy):
         return Master(loaded, rules, check_seed(seed))
-    if not isinstance(loaded, Master) or not isinstance(loaded.search.policy, Policy):
+    if not isinstance(loaded, Master) or not isinstance(loaded._search.policy, Policy):
         raise Refusal(f"{name_of(agent)} cannot review: use master, or a policy for master to search on")
-    return Master(loaded.search.policy, rules, check_seed(seed), loaded.guesses)
+    return Master(loaded._search.policy, rules, check_seed(seed), loaded._guesses)
 
 
 def _row(decision: int, number: int, seat: int, action: int, priced: Priced) -> ReviewRow:
@@ -226,8 +226,8 @@ def review(
         pricing.rounds[: len(priced)].tolist(), decisions.seat.tolist(), decisions.action.tolist(), priced, strict=True
     )
     rows = tuple(_row(decision, *move) for decision, move in enumerate(moves))
-    luck, policy = float(luck_of([record])[0]), cast(Policy, master.search.policy)
+    luck, policy = float(luck_of([record])[0]), cast(Policy, master._search.policy)
     scores = tuple(own.scores for own in priced)
     return Review(
-        record, name_of(agent), rows, tuple(chances), (luck, -luck), master.search.other_rules, scores, policy
+        record, name_of(agent), rows, tuple(chances), (luck, -luck), master._search.other_rules, scores, policy
     )

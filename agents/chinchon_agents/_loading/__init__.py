@@ -52,7 +52,7 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
 
 def policy_of(agent: object) -> Policy | None:
     """The network that an agent of ours plays by, if any."""
-    policy = agent.search.policy if isinstance(agent, Master) else agent
+    policy = agent._search.policy if isinstance(agent, Master) else agent
     return policy if isinstance(policy, Policy) else None
 
 

@@ -35,47 +35,47 @@ class Master(Bot):
 
     def __init__(self, policy: Policy | Lookahead, rules: Rules, seed: int | None, guesses: int | None = None) -> None:
         self.name, self.sha256 = "search" if isinstance(policy, Lookahead) else "master", policy.sha256
-        self.search = Search(policy.under(rules), rules)
+        self._search = Search(policy.under(rules), rules)
         self._effort = _EFFORTS[self.name]
-        self.guesses = self._effort.guesses if guesses is None else whole_number("guesses", guesses, 2, MAX_GUESSES)
+        self._guesses = self._effort.guesses if guesses is None else whole_number("guesses", guesses, 2, MAX_GUESSES)
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
-        self.generator = np.random.default_rng(derive_seed(seed, self.name))
+        self._generator = np.random.default_rng(derive_seed(seed, self.name))
 
     @property
     def lasting_name(self) -> str:
-        if isinstance(self.search.policy, Policy):
-            return f"{self.name}:guesses={self.guesses}:policy={self.search.policy.lasting_name}"
-        return self.name if self.guesses == self._effort.guesses else f"{self.name}:guesses={self.guesses}"
+        if isinstance(self._search.policy, Policy):
+            return f"{self.name}:guesses={self._guesses}:policy={self._search.policy.lasting_name}"
+        return self.name if self._guesses == self._effort.guesses else f"{self.name}:guesses={self._guesses}"
 
     def learned_other(self, rules: Rules) -> bool:
-        return self.search.policy.learned_other(rules)
+        return self._search.policy.learned_other(rules)
 
     def under(self, rules: Rules) -> Self:
-        if rules == self.search.rules:
+        if rules == self._search.rules:
             return self
-        return type(self)(self.search.policy, rules, int(self.generator.integers(1 << 62)), self.guesses)
+        return type(self)(self._search.policy, rules, int(self._generator.integers(1 << 62)), self._guesses)
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
         checked_choices(masks, masks.argmax(axis=1))
-        trials = self.search.trials(rows, masks)
+        trials = self._search.trials(rows, masks)
         for trial in trials:
             trial.live &= trial.doubts < _MOST_DOUBT
             trial.live[_MOST_MOVES:] = False
         racing, done = [trial for trial in trials if trial.live.sum() > 1], 0
-        while racing and done < self.guesses:
-            more = min(max(done, self._effort.first_guesses), self.guesses - done)
-            self.search.play(racing, more, self.generator, turns=SHORT)
+        while racing and done < self._guesses:
+            more = min(max(done, self._effort.first_guesses), self._guesses - done)
+            self._search.play(racing, more, self._generator, turns=SHORT)
             done += more
             racing = [trial for trial in racing if verdicts.prune(trial, self._effort.hope * done)]
         return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
 
     def judge(self, position: Position) -> Scores:
-        [trial] = self.search.trials(*as_batch(position), position.round)
+        [trial] = self._search.trials(*as_batch(position), position.round)
         for _ in range(_STAGES_TO_ADVISE):
-            playouts = self.guesses * _PLAYOUTS_TO_ADVISE // _STAGES_TO_ADVISE
-            self.search.play([trial], playouts // max(int(trial.live.sum()), 2), self.generator)
+            playouts = self._guesses * _PLAYOUTS_TO_ADVISE // _STAGES_TO_ADVISE
+            self._search.play([trial], playouts // max(int(trial.live.sum()), 2), self._generator)
             verdicts.prune(trial, _LEAST_HOPE_TO_ADVISE)
         return verdicts.scores(trial)

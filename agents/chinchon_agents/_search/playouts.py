@@ -10,10 +10,10 @@ from chinchon_env import Rules
 from chinchon_env.kernels import layout, terms_of
 from chinchon_env.plumbing import Refusal, default_threads
 
-from .._players.agent import Masks, Observations
+from .._players.agent import Observations
 from .._players.baselines import Lookahead
 from .._players.policy import Floats, Policy
-from .kernels import lines
+from .kernels import lines, lookahead
 
 _SCORES = slice(layout.MY_SCORE, layout.THEIR_SCORE + 1)
 
@@ -23,12 +23,12 @@ def _score_shift(policy: Policy | Lookahead, rules: Rules) -> int:
     return policy.rules.score_limit - rules.score_limit if isinstance(policy, Policy) and policy.rules else 0
 
 
-def ask(policy: Policy, rules: Rules, rows: Observations, masks: Masks, *, belief: bool = False) -> dict[str, Floats]:
-    """A policy's outputs by name, for observations of a game under these rules."""
+def as_shown(policy: Policy, rules: Rules, rows: Observations) -> Observations:
+    """Observations of a game under these rules, as the policy is shown them."""
     if shift := _score_shift(policy, rules):
-        rows = rows.copy()
-        rows[:, _SCORES] = (rows[:, _SCORES] * layout.SCORE_SCALE + shift).clip(lines.LOWEST_SCORE) / layout.SCORE_SCALE
-    return policy._run(rows, masks, belief=belief)
+        rows, scale = rows.copy(), layout.SCORE_SCALE
+        rows[:, _SCORES] = (rows[:, _SCORES] * scale + shift).clip(lines.LOWEST_SCORE) / scale
+    return rows
 
 
 class Playouts:
@@ -59,7 +59,7 @@ class Playouts:
         shift = _score_shift(policy, self._rules)
         batch = lines.Lines(games, own, np.arange(n), self._memories.own, terms_of(self._rules), shift, *questions)
         if isinstance(policy, Lookahead):
-            lines.finish_by_lookahead(batch, _rows(1), np.empty(layout.ACTIONS))
+            lookahead.finish(batch, _rows(1), np.empty((1, layout.ACTIONS)))
         elif not policy._network:
             _finish_by_asking(batch, policy)
         elif not lines.finish_by_network(batch, *policy._network.for_kernels()):

@@ -16,28 +16,18 @@ from chinchon_env.kernels.state import GAME, NOBODY, OVER
 
 from .._players.agent import Masks, Observations
 from .._players.baselines import Lookahead
-from .._players.kernels.baselines import RULED_OUT
 from .._players.policy import Floats, Policy, shipped_policy
 from .guessing import Guesser, stream_from
 from .histories import HISTORIES, whole_histories
-from .kernels import guesses
+from .kernels import guesses, lookahead
 from .odds import chances_by_score, tables_for
-from .playouts import Playouts, ask
+from .playouts import Playouts, as_shown
 from .threads import in_parallel
 from .trials import Trial
 
 _LINES_AT_ONCE = 1024  # playouts in a piece of work: some hundredths of a second
 _LEAST_TO_SHARE = 64  # guesses
 _CERTAIN = 1e6  # added to the logit of a move that wins, which some policies miss
-_LOGITS_A_POINT = 4  # of lookahead's scores
-
-
-def _lookaheads_logits(scores: Floats) -> Floats:
-    """To lookahead any close beats any discard. Here the best close leads by a point, or trails if it is ruled out."""
-    plain, closes = scores[:, : layout.CLOSE], scores[:, layout.CLOSE :]
-    best = closes.max(axis=1, keepdims=True)
-    closes = plain.max(axis=1, keepdims=True) + np.where(best > RULED_OUT, 1, -1) + 4 * (closes - best)
-    return _LOGITS_A_POINT * np.hstack([plain, closes])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,10 +41,14 @@ class Search:
     def other_rules(self) -> bool:
         return self.policy.learned_other(self.rules)
 
+    def _ask(self, policy: Policy, rows: Observations, masks: Masks, *, belief: bool = False) -> dict[str, Floats]:
+        return policy._run(as_shown(policy, self.rules, rows), masks, belief=belief)
+
     def logits(self, rows: Observations, masks: Masks) -> Floats:
-        if isinstance(self.policy, Lookahead):
-            return np.where(masks, _lookaheads_logits(self.policy._scores(rows, masks)), -np.inf)
-        return ask(self.policy, self.rules, rows, masks)["logits"]
+        if isinstance(self.policy, Policy):
+            return self._ask(self.policy, rows, masks)["logits"]
+        lookahead.write_logits(rows, masks, terms_of(self.rules), logits := np.empty(masks.shape))
+        return logits
 
     def _certain(self, games: NDArray[Any], rows: Observations, winning: NDArray[np.int64]) -> NDArray[np.bool_]:
         """By action: a Chinchón, or a close that puts the closer further out than the other could go."""
@@ -88,9 +82,9 @@ class Search:
         """How many of each card the opponent is expected to hold, for each observation."""
         whole = [whole_histories(row, self.rules, histories) for row in rows]
         ends = np.cumsum([len(own) for own in whole])
-        seen = self.rules, np.concatenate(whole), np.ones((ends[-1], layout.ACTIONS), np.int8)
-        own = ask(self.policy, *seen, belief=True) if isinstance(self.policy, Policy) else {}
-        cards = (own if "belief" in own else ask(shipped_policy(), *seen, belief=True))["belief"]
+        seen = np.concatenate(whole), np.ones((ends[-1], layout.ACTIONS), np.int8)
+        own = self._ask(self.policy, *seen, belief=True) if isinstance(self.policy, Policy) else {}
+        cards = (own if "belief" in own else self._ask(shipped_policy(), *seen, belief=True))["belief"]
         return [part.mean(axis=0) for part in np.split(np.nan_to_num(cards), ends[:-1])]
 
     def believe(self, trials: Sequence[Trial]) -> None:

@@ -16,9 +16,9 @@ def standard_error(variance: float, guesses: int) -> float:
     """Of a mean of chances, or of their differences.
 
     What is rare may not have come up at all, and then the variance that was seen is far too small. So the error is as
-    if one more guess had changed the match's result.
+    if two more guesses had changed the match's result, one each way.
     """
-    return math.sqrt(variance / guesses + 1 / guesses**2)
+    return math.sqrt(variance / guesses + 2 / guesses**2)
 
 
 class Gap(NamedTuple):

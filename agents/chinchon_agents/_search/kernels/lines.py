@@ -7,13 +7,9 @@ import numpy as np
 from chinchon_env.kernels.deck import JOKER, PLAYERS, join, lowest_card
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import (
-    ACTIONS,
     CHECK_WORD,
-    CLOSE,
-    DEADWOOD_WITHOUT,
     DISCARD,
     DRAW_STOCK,
-    SCALE,
     SCORE_SCALE,
     TAKE_UP_CARD,
 )
@@ -23,13 +19,12 @@ from chinchon_env.kernels.play import play, up_card
 from chinchon_env.kernels.prospects import chinchon_discards, partners
 from chinchon_env.kernels.state import DISCARDING, DRAWING, Array, Game, RuleRecord
 
-from ..._players.kernels.baselines import score_lookahead
 from ...network.kernels.answers import NO_ACTION, best_action, think, value_of
 from ...network.kernels.forward import TILE, Model
 from ...network.kernels.records import SEEN
 from ...network.kernels.vectors import record_at
 
-_SMALL_GAIN, _NEAR, _COSTLY = 5, 7, 7  # points of deadwood
+_SMALL_GAIN, _NEAR = 5, 7  # points of deadwood
 LOWEST_SCORE = -SCORE_SCALE  # that a network is shown for another score limit; it has seen few lower
 NO_LIMIT = -1  # of turns
 MEMORY_BITS = 13
@@ -160,29 +155,3 @@ def show(batch: Lines, first: int, rows: Array) -> None:
     """Write open questions as observations."""
     for i in range(len(rows)):
         expand(batch.words[(first + i) * CHECK_WORD :], rows[i])
-
-
-@kernel
-def _leave_likely(row: Array, mask: Array) -> None:
-    """Spare lookahead the discards that it hardly ever makes: those that leave far more deadwood than another."""
-    least = np.inf
-    for card in range(JOKER):
-        least = min(least, row[DEADWOOD_WITHOUT + card] if mask[DISCARD + card] else np.inf)
-    for card in range(JOKER):
-        mask[DISCARD + card] &= mask[CLOSE + card] | (row[DEADWOOD_WITHOUT + card] <= least + _COSTLY / SCALE)
-
-
-@entry
-def finish_by_lookahead(batch: Lines, rows: Array, scores: Array) -> None:
-    """`rows` has room for one observation, and `scores` for each action's."""
-    live = len(batch.games)
-    while live:
-        live, asked = advance(batch, live)
-        for i in range(asked):
-            show(batch, i, rows)
-            _leave_likely(rows[0], batch.masks[i])
-            score_lookahead(rows[0], batch.masks[i], scores, batch.rule_array[0])
-            best = 0
-            for action in range(ACTIONS):
-                best = action if scores[action] > scores[best] else best
-            batch.memory[batch.slots[i]].action = best

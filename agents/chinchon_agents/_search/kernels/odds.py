@@ -22,13 +22,19 @@ class Pace(NamedTuple):
     goes_on: float  # the share of rounds with no Chinchón
 
 
+@kernel
+def _out_in_time(needed: float, rounds: int, pace: Pace) -> float:
+    """The chance that a player who is on average `needed` rounds from going out does so within `rounds`."""
+    return math.erfc((needed - rounds - 1 / 2) * pace.mean / pace.spread / math.sqrt(2 * needed)) / 2
+
+
 @entry
 def _from_afar(left: int, their_left: int, rounds: int, pace: Pace) -> float:
     """As in a random walk. A lead counts only if somebody goes out in time, and before a Chinchón."""
-    needed = min(left, their_left) / pace.mean + 1 / 2
-    in_time = math.erfc((needed - rounds - 1 / 2) * pace.mean / pace.spread / math.sqrt(2 * needed)) / 2
-    lead = math.erf((left - their_left) / pace.gap / math.sqrt(2 * needed))
-    return float(1 + pace.goes_on**needed * in_time * lead) / 2
+    mine, theirs = left / pace.mean + 1 / 2, their_left / pace.mean + 1 / 2
+    me_out, them_out = _out_in_time(mine, rounds, pace), _out_in_time(theirs, rounds, pace)
+    if_both = math.erf((left - their_left) / pace.gap / math.sqrt(2 * min(mine, theirs)))
+    return float(1 + pace.goes_on ** min(mine, theirs) * (them_out - me_out + min(me_out, them_out) * if_both)) / 2
 
 
 @entry
