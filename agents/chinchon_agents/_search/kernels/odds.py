@@ -31,10 +31,10 @@ def _out_in_time(needed: float, rounds: int, pace: Pace) -> float:
 @entry
 def _from_afar(left: int, their_left: int, rounds: int, pace: Pace) -> float:
     """As in a random walk. A lead counts only if somebody goes out in time, and before a Chinchón."""
-    mine, theirs = left / pace.mean + 1 / 2, their_left / pace.mean + 1 / 2
-    me_out, them_out = _out_in_time(mine, rounds, pace), _out_in_time(theirs, rounds, pace)
-    if_both = math.erf((left - their_left) / pace.gap / math.sqrt(2 * min(mine, theirs)))
-    return float(1 + pace.goes_on ** min(mine, theirs) * (them_out - me_out + min(me_out, them_out) * if_both)) / 2
+    sooner, later = min(left, their_left) / pace.mean + 1 / 2, max(left, their_left) / pace.mean + 1 / 2
+    in_time, lead = _out_in_time(sooner, rounds, pace), abs(left - their_left) / pace.gap / math.sqrt(2 * sooner)
+    edge = max(in_time * math.erf(lead), in_time - _out_in_time(later, rounds, pace))  # each alone is too low
+    return float(1 + math.copysign(edge * pace.goes_on**sooner, left - their_left)) / 2
 
 
 @entry
