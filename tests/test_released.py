@@ -179,7 +179,9 @@ def test_a_version_that_is_released_has_its_samples():
 
 
 if __name__ == "__main__":
+    from test_surface import shown_in_the_docs
+
     (kept := SAMPLES / f"release-{ce.__version__}").mkdir()
     (kept / "games-and-rules.pickle").write_bytes(pickle.dumps((pickled_games(), VARIED_RULES[4])))
     (kept / "spec.json").write_text(gymnasium.make("Chinchon-v0", opponent="lookahead").spec.to_json() + "\n")
-    (kept / "surface.txt").write_bytes((SAMPLES / "surface.txt").read_bytes())
+    (kept / "surface.txt").write_text("".join(f"{line}\n" for line in shown_in_the_docs()), "utf-8")

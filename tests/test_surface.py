@@ -1,9 +1,8 @@
-"""What users' programs depend on. A line of samples/surface.txt may gain an optional argument, and may never go.
+"""What a release's docs showed keeps working: names, arguments, flags, keys, and their defaults.
 
-After adding to the surface, `python tests/test_surface.py` writes the file again.
+`python tests/test_released.py` writes a release's surface.txt. Whatever the docs did not show may change freely.
 """
 
-import ast
 import dataclasses
 import inspect
 import re
@@ -17,13 +16,15 @@ import chinchon_env as ce
 import chinchon_train as ct
 from chinchon_agents._commands import cli as chinchon
 from chinchon_train import _cli as chinchon_train
-from helpers import SAMPLES
+from helpers import ROOT, SAMPLES
 
 
-def signature(function):
-    """Without annotations, whose text differs between versions of Python and NumPy."""
-    parameters = inspect.signature(function).parameters.values()
-    return inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
+def arguments(label, function):
+    """A line for each: its name, its place unless it is a keyword, and its default."""
+    for place, one in enumerate(inspect.signature(function).parameters.values()):
+        if one.name != "self" and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD):
+            where = "" if one.kind == one.KEYWORD_ONLY else f" (argument {place + 1})"
+            yield f"{label}: {one.name}{where}{'' if one.default is one.empty else f' = {one.default!r}'}"
 
 
 def members(label, kind):
@@ -32,15 +33,18 @@ def members(label, kind):
     for name in sorted({*fields, *(name for own in ours for name in own)}):
         if not name.startswith("_"):
             member = getattr(kind, name, None)
-            yield f"{label}.{name}{signature(member) if inspect.isfunction(member) or inspect.ismethod(member) else ''}"
+            yield f"{label}.{name}"
+            if inspect.isfunction(member) or inspect.ismethod(member):
+                yield from arguments(f"{label}.{name}", member)
 
 
 def surface():
-    made_by_users = (ce.Driver, ce.Games, ce.Rules, ct.PPOSettings, ct.SelfPlaySettings, ct.ExploitSettings)
+    made_by_users = (ce.Driver, ce.Games, ce.Rules, ca.Policy, ct.PPOSettings, ct.SelfPlaySettings, ct.ExploitSettings)
     for package in (ce, ca, ct):
         for name in package.__all__:
             thing, label = getattr(package, name), f"{package.__name__}.{name}"
-            yield f"{label}{signature(thing) if inspect.isfunction(thing) or thing in made_by_users else ''}"
+            yield label
+            yield from arguments(label, thing) if inspect.isfunction(thing) or thing in made_by_users else ()
             yield from members(label, thing) if inspect.isclass(thing) else ()
     result = ca.duel("greedy", "greedy", matches=2)
     begun = ce.Games(history=True)
@@ -62,9 +66,6 @@ def surface():
     }
     for label, thing in returned.items():
         yield from members(label, type(thing))
-    yield from (
-        f"EnvSpec: {getattr(gymnasium.spec('Chinchon-v0'), kind)}" for kind in ("entry_point", "vector_entry_point")
-    )
     yield from (f"duel --json: {key}" for key in result.to_dict())
     yield from (f"league --json: {key}" for key in ca.league(["greedy"] * 2, matches=2).to_dict())
     yield from (f"review --json: {key}" for key in review.to_dict())
@@ -74,38 +75,33 @@ def surface():
         yield from (f"read_table {table}: {column}" for column in ce.read_table(SAMPLES / "matches-1.jsonl", table))
     for program, module in (("chinchon", chinchon), ("chinchon-train", chinchon_train)):
         for name, command in typer.main.get_command(module.app).commands.items():
-            yield from (f"{program} {name} {parameter.opts[0]}" for parameter in command.params)
+            yield from (f"{program} {name}: {one.opts[0]} = {one.default!r}" for one in command.params)
 
 
-def test_the_public_names_signatures_and_flags_are_as_released():
-    assert list(surface()) == (SAMPLES / "surface.txt").read_text().splitlines()
+def shown_in_the_docs():
+    """The lines whose member and argument both stand in the user docs' code."""
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]
+    text = "".join(page.read_text("utf-8") for page in pages if page.stem != "architecture")
+    code = " ".join(re.findall(r'```.*?```|`[^`]*`|"source": \[.*?\n   \]', text, re.DOTALL))
+    words = set(re.findall(r"--[\w-]+|\w+", code))
+    for line in surface():
+        owner, _, part = re.sub(r" \(argument.*| = .*", "", line).partition(": ")
+        if re.findall(r"\w+", owner)[-1] in words and (not part or part in words or "(argument" in line):
+            yield line
 
 
-def parts(line):
-    """A line's name, and its positional and keyword parameters with their defaults."""
-    name, parameters = re.fullmatch(r"(.*?\w)(\((?!\)\.).*\))?", line).groups()
-    arguments = ast.parse(f"def f{parameters or '()'}: ...").body[0].args
-    positional = [*arguments.posonlyargs, *arguments.args]
-    defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
-    pairs = zip(positional, defaults, strict=True), zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
-    return name, [[(one.arg, default and ast.unparse(default)) for one, default in kind] for kind in pairs]
+# By release: what it showed and has since been changed on purpose. The changelog gives each its upgrade step.
+CHANGED = {"release-1.1.0": set()}
 
 
-@pytest.mark.parametrize("release", sorted(SAMPLES.glob("release-*")), ids=lambda folder: folder.name)
-def test_all_that_a_release_offered_has_gained_only_options(release):
-    now = dict(map(parts, (SAMPLES / "surface.txt").read_text().splitlines()))
-    for name, (positional, keywords) in map(parts, (release / "surface.txt").read_text().splitlines()):
-        assert now[name][0] == positional, name
-        required = [{keyword for keyword, default in own if default is None} for own in (now[name][1], keywords)]
-        assert dict(keywords).keys() <= dict(now[name][1]).keys(), name
-        assert required[0] <= required[1], name
+@pytest.mark.parametrize("kept", sorted(SAMPLES.glob("release-*/surface.txt")), ids=lambda path: path.parent.name)
+def test_all_that_a_releases_docs_showed_is_still_there_with_its_default(kept):
+    now, then = set(surface()), set(kept.read_text("utf-8").splitlines())
+    now |= {line.partition(" = ")[0] for line in now}  # an argument may gain a default
+    assert then - now == CHANGED.get(kept.parent.name, set())
 
 
 def test_a_package_offers_only_what_it_lists():
     for package in (ce, ca, ct):
         offered = {name for name in dir(package) if not name.startswith("_")}
         assert {name for name in offered if not inspect.ismodule(getattr(package, name))} == set(package.__all__)
-
-
-if __name__ == "__main__":
-    (SAMPLES / "surface.txt").write_text("".join(f"{line}\n" for line in surface()))
