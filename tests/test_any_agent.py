@@ -1,8 +1,11 @@
 """Batched agents, recurrent ones, players and plain functions, wherever an agent can play."""
 
+import importlib
+import sys
 import threading
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 import pytest
 
@@ -164,10 +167,24 @@ def test_choose_takes_a_position_and_says_what_else_an_agent_needs():
             ca.choose(agent, seen)
 
 
-def test_the_first_champion_has_a_lasting_name_that_an_existing_path_wins_over(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["champion-1", "champion", "master", "greedy"])
+def test_a_name_means_the_built_in_agent_even_beside_a_folder_of_that_name(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    assert ca.load("champion-1").path.name == "champion-1.onnx"
-    assert (ca.load("champion").name, ca.load("champion").path.stem[:9]) == ("champion", "champion-")
-    Path("champion-1").mkdir()
+    Path(name).mkdir()
+    assert ca.load(name).name == name
+    assert ca.load(name).lasting_name.startswith(name)
     with pytest.raises(ValueError, match="no policy file"):
-        ca.load("champion-1")
+        ca.load(f"./{name}")
+
+
+@pytest.mark.parametrize("module", ["test", "random"])
+def test_a_users_file_comes_before_a_library_of_its_name_and_hides_it_from_nobody(tmp_path, monkeypatch, module):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match=rf"{module}:play of \S*{module}\S*\.py: AttributeError"):
+        ca.load(f"{module}:play")
+    Path(f"{module}.py").write_text("def play(position):\n    return position.legal[-1]\n")
+    agent, position = ca.load(f"{module}:play"), ce.Games(seed=0).position()
+    assert not hasattr(importlib.import_module(module), "play")
+    sent = cloudpickle.dumps(agent)
+    monkeypatch.delitem(sys.modules, agent.__module__)  # as in a worker
+    assert agent(position) == cloudpickle.loads(sent)(position) == position.legal[-1]

@@ -74,7 +74,7 @@ def test_no_package_reaches_into_anothers_private_parts():
         for name in names_imported(module)
         if package_of(name) in FOLDERS.keys() - {package_of(module)}
     }
-    assert ("chinchon_agents._loading", "chinchon_env.Rules") in foreign
+    assert ("chinchon_agents._loading.finding", "chinchon_env.Rules") in foreign
     assert not [(module, name) for module, name in foreign if not re.fullmatch(allowed, name)]
 
 

@@ -1,6 +1,9 @@
 """The benchmark: one frozen protocol, so that results from different people and releases can be compared."""
 
+from __future__ import annotations
+
 import dataclasses
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -9,7 +12,7 @@ import numpy as np
 import chinchon_env as ce
 from chinchon_env.plumbing import Refusal, brief, one_of
 
-from .._loading import AgentLike, RulesLike, champion_file
+from .._loading import AgentLike, RulesLike
 from .._luck import LUCK_VERSION
 from .._report import Grid, Report, house_rules, percent
 from .duel_result import DuelResult, estimate_dict, provenance
@@ -124,13 +127,10 @@ def benchmark(
     one_of("on_illegal", on_illegal, ("raise", "forfeit"))
     rules, matches = ce.Rules.parse(rules), even_matches(matches, len(several) * len(OPPONENTS))
     entrants = entrants_of(several, rules)
-    *baselines, champion = OPPONENTS  # by its file, as a folder here could have its name
-    opponents = entrants_of({**{name: name for name in baselines}, champion: champion_file(champion)}, rules)
-    contests = [
-        Contest(entrants=(entrant, opponent), rules=rules, seed=SEED, matches=matches, luck=True, on_illegal=on_illegal)
-        for opponent in opponents
-        for entrant in entrants
-    ]
+    contest = functools.partial(
+        Contest, rules=rules, seed=SEED, matches=matches, luck=True, all_luck=True, on_illegal=on_illegal
+    )
+    contests = [contest(entrants=(one, opponent)) for opponent in entrants_of(OPPONENTS, rules) for one in entrants]
     return run(
         contests,
         lambda duels: BenchmarkResult._of(duels, len(entrants)),

@@ -5,7 +5,7 @@ Matches are numbered from 0. The first agent is side 0, and has seat `number % 2
 
 import dataclasses
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 import chinchon_env as ce
 
 from .._loading import AgentLike, lasting_name, load, name_of
-from .._players.agent import AnyAgent
+from .._players.agent import AnyAgent, as_bot
 from .._players.policy import Policy
 
 PAIR = 2  # matches
@@ -36,13 +36,9 @@ class Entrant(NamedTuple):
     @classmethod
     def of(cls, given: AgentLike, rules: ce.Rules) -> Self:
         agent = load(given, rules=rules)
-        sha256 = _ours(agent, "sha256")
-        made_alike = isinstance(given, str) or bool(sha256) or (_ours(agent, "name") and not isinstance(agent, Policy))
-        return cls(agent, name_of(given), lasting_name(given, agent), sha256, bool(made_alike))
-
-
-def _ours(agent: object, attribute: str) -> Any:
-    return getattr(agent, attribute, None) if type(agent).__module__.startswith("chinchon_agents.") else None
+        bot = as_bot(agent)
+        made_alike = isinstance(given, str) or bot.sha256 or (bot.name and not isinstance(agent, Policy))
+        return cls(agent, name_of(given), lasting_name(given, agent), bot.sha256, bool(made_alike))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -53,6 +49,7 @@ class Contest:
     matches: int
     paired: bool = True
     luck: bool = False
+    all_luck: bool = False  # whether to take all of it out, even where a part would be more precise
     on_illegal: str = "raise"
     recorded: bool = False
 
@@ -76,11 +73,11 @@ class Contest:
         pairs, agents = self.matches // PAIR, [entrant.agent for entrant in self.entrants]
         light = not self.recorded and not any(entrant.sha256 for entrant in self.entrants)
         most = _MOST_WITH_LUCK if self.luck else _MOST_FOR_BASELINES if light else _MOST_PAIRS
-        quick = all(_ours(agent, "quick_and_sure") for agent in agents)
+        quick = all(as_bot(agent).quick_and_sure for agent in agents)
         if quick:
             size = min(-(-pairs // (1 if workers == 1 else 2 * workers)), most)
         else:
-            slow = any(_ours(agent, "slow") or ce.Driver(agent).form == "player" for agent in agents)
+            slow = any(as_bot(agent).slow or ce.Driver(agent).form == "player" for agent in agents)
             size = min(pairs // _LEAST_CHUNKS, _MOST_IF_SLOW if slow else _MOST_PAIRS)
         start = 0
         while start < pairs:

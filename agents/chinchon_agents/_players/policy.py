@@ -83,6 +83,12 @@ class Policy(Bot):
         return dict(self._file.metadata) if self._file else {}
 
     @property
+    def lasting_name(self) -> str:
+        shipped = self.path and self.path.resolve().parent == Path(__file__).resolve().parent
+        name = self.path.resolve().stem if self.path and shipped else "policy" if self._file else self.name
+        return f"{name}:temperature={self._temperature:g}" if self._temperature else name
+
+    @property
     def quick_and_sure(self) -> bool:
         return self._file is not None and not self._temperature
 

@@ -7,7 +7,7 @@ import numpy as np
 from chinchon_env import Position, Rules
 from chinchon_env.plumbing import derive_seed, whole_number
 
-from .._players.agent import Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
+from .._players.agent import Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .._players.policy import Policy
 from . import verdicts
 from .playouts import Engine, Trial
@@ -22,7 +22,7 @@ _PLAYOUTS_TO_ADVISE, _STAGES_TO_ADVISE = 6, 3  # playouts for each guess of the 
 _LEAST_HOPE_TO_ADVISE = 1e-6
 
 
-class Master:
+class Master(Bot):
     """Where its policy is unsure, it plays the likely moves out on up to `guesses` guesses at the hidden cards."""
 
     name = "master"
@@ -37,6 +37,13 @@ class Master:
 
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, self.name))
+
+    @property
+    def lasting_name(self) -> str:
+        return f"{self.name}:guesses={self._guesses}:policy={self._engine.policy.lasting_name}"
+
+    def learned_other(self, rules: Rules) -> bool:
+        return self._engine.policy.learned_other(rules)
 
     def under(self, rules: Rules) -> "Master":
         return self if rules == self._engine.rules else self._copy(rules, int(self._generator.integers(1 << 62)))

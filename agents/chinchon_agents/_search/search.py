@@ -10,7 +10,7 @@ from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.kernels.state import GAME
 from chinchon_env.plumbing import derive_seed, whole_number
 
-from .._players.agent import CHANCE, Actions, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
+from .._players.agent import CHANCE, Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .kernels import search
 from .odds import table_for
 
@@ -19,7 +19,7 @@ MAX_GUESSES = 1_000_000
 _ROWS_AT_ONCE = 64  # Ctrl-C is only noticed between kernel calls
 
 
-class Search:
+class Search(Bot):
     """Guesses the hidden cards up to `guesses` times, and plays each candidate action out to the end of the round."""
 
     name = "search"
@@ -31,6 +31,10 @@ class Search:
 
     def reseed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(derive_seed(seed, self.name))
+
+    @property
+    def lasting_name(self) -> str:
+        return self.name if self._guesses == GUESSES else f"{self.name}:guesses={self._guesses}"
 
     def under(self, rules: Rules) -> "Search":
         return self if rules == self._rules else Search(rules, int(self._generator.integers(1 << 62)), self._guesses)

@@ -1,0 +1,105 @@
+"""`load`: telling a built-in name, a user's module and a policy's path apart."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from chinchon_env import Driver, Rules
+from chinchon_env.plumbing import Refusal, brief, check_seed, reseed
+
+from .._players.agent import Bot, as_bot
+from .._players.policy import Policy
+from .._players.policy_file import read_policy
+from ..stored import RunFile
+from .built_in import NAMES, built_in
+from .importing import imported
+from .names import MAX_NAME, AgentLike, RulesLike, allow, name_of, split_options
+
+# Paths are tested with os.path, whose functions never raise, whatever the text.
+# ruff: noqa: PTH110, PTH111, PTH112
+
+_CLASS = re.compile(r"(\w+(?:\.\w+)*):(\w+)")
+
+
+def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, **options: Any) -> Any:
+    """Make an agent from its name.
+
+    Args:
+        agent: One of these. Options may follow a name, as in `"master:guesses=64:policy=runs/mine"`.
+
+            - `random`, `greedy`, `lookahead`, `search`, `master`, `champion-1`, `champion-2`, or `champion` for the
+              latest. These always mean the built-in agent: write `./master` for a path of that name.
+            - The path of a policy file, or of a run folder.
+            - `"my_module:MyAgent"`, which is imported, from the current folder first, and called if it is a class or
+              needs no argument.
+            - An agent that is already made. One of ours that was made for other rules is made again.
+        seed: Fixes the agent's chances. By default they are fresh.
+        rules: Those that it will play under: a `Rules`, or text such as `"jokers=0"`. A network that learned others
+            gets a warning.
+        **options: `guesses` for `search` and `master`, the `policy` for `master` to search on, and `temperature` for
+            a policy.
+
+    Returns:
+        The agent. A champion or a file gives a `Policy`.
+
+    Raises:
+        ValueError: If there is no such agent, or it has no such option.
+    """
+    rules = Rules.parse(rules)
+    made = load_quietly(agent, seed, rules, **options)
+    if as_bot(made).learned_other(rules):
+        warnings.warn(
+            f"{name_of(made)} was trained under other rules: it plays legally, but maybe not well", stacklevel=2
+        )
+    return made
+
+
+def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options: Any) -> Any:
+    """With no warning about rules, for a caller whose result says so itself."""
+    chosen_seed = check_seed(seed)
+    if not isinstance(agent, str | os.PathLike):
+        allow(options, "an agent that is already made")
+        Driver(agent)  # which refuses whatever has no form of agent
+        return agent.under(rules) if isinstance(agent, Bot) else agent
+    name = name_of(agent)
+    if len(name) > MAX_NAME or not name.isprintable():
+        raise Refusal(f"an agent's name must be printable and at most {MAX_NAME:,} characters, not {brief(name)}")
+    if isinstance(agent, str):  # a path object is a path, whatever it is called
+        name, written = split_options(name)
+        options = written | options
+        if name.lower() == "master" and options.get("policy") is not None:
+            options["policy"] = load_quietly(options["policy"], None, rules)
+        if name.lower() in NAMES:
+            return built_in(name.lower(), chosen_seed, rules, options)
+        if (found := _CLASS.fullmatch(name)) and not os.path.exists(name):
+            allow(options, name)
+            made = imported(*found.groups())
+            if seed is not None:
+                reseed(made, seed)
+            return made
+    path, options = _policy_path(name), allow(options, "a policy", "temperature")
+    return Policy(read_policy(path, name), name, seed=chosen_seed, **options)
+
+
+def _policy_path(name: str) -> Path:
+    if script := re.fullmatch(r"(?:.*[/\\])?(\w+)\.py(:\w+)?", name):
+        raise Refusal(f"name an agent in a script as {script[1]}{script[2] or ':MyAgent'}, from the script's folder")
+    path = os.path.expanduser(name)
+    if os.path.isdir(path):
+        return Path(path) / RunFile.POLICY
+    if os.path.exists(path):
+        return Path(path)
+    if name.lower().endswith(".onnx"):
+        raise Refusal(f"there is no policy file {brief(name)}")
+    similar = difflib.get_close_matches(name.lower(), NAMES, 1)
+    hint = (
+        f"did you mean {similar[0]}?"
+        if similar
+        else f"give one of {', '.join(NAMES)}, a policy.onnx, or my_module:MyAgent"
+    )
+    raise Refusal(f"unknown agent {brief(name)}: {hint}")
