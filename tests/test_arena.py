@@ -1,4 +1,5 @@
 import hashlib
+import inspect
 import json
 import re
 import sys
@@ -82,6 +83,51 @@ def test_luck_is_reported_beside_the_win_rate_and_the_verdict_rests_on_it():
     assert result.rows["adjusted"].var() < result.rows["result"].var() / 2
     assert result.adjusted.high - result.adjusted.low < result.interval[1] - result.interval[0]
     assert "Verdict, on the win rate less luck: lookahead is better" in str(result)
+
+
+@pytest.mark.parametrize("pair", [("lookahead", "random"), ("random", "greedy")])
+def test_taking_luck_out_of_a_one_sided_duel_costs_no_precision_and_leaves_a_rate(pair):
+    result = ca.duel(*pair, matches=300, seed=0, luck=True)
+    value, low, high = result.adjusted
+    assert 0 <= low <= value <= high <= 1
+    assert high - low < 1.05 * (result.interval[1] - result.interval[0])
+
+
+def test_the_benchmark_takes_all_luck_out_and_keeps_its_figures_within_0_and_1():
+    result = ca.benchmark("random", matches=30)
+    for duel in result.duels.values():
+        assert duel.rows["adjusted"] == pytest.approx(duel.rows["result"] - duel.rows["luck"])
+    figures = [*result.scores.values(), *(duel.adjusted for duel in result.duels.values())]
+    assert np.min(figures) == 0 < np.max(figures) < 1
+    assert "± is half the width of the 95% interval" in str(result)
+
+
+class SoreLoser:
+    """Plays as greedy does, and breaks the rules in a round that is going badly."""
+
+    def act(self, observation, action_mask):
+        bad = (observation[:, AT.deadwood.start] > 20 / 32) & (observation[:, AT.turn.start] > 3 / 32)
+        return np.where(bad, 99, GREEDY.act(observation, action_mask))
+
+
+def test_a_forfeit_never_flatters_a_figure():
+    options = {"matches": 200, "seed": 0, "on_illegal": "forfeit"}
+    honest, sore = (ca.duel(agent, "greedy", **options) for agent in ("greedy", SoreLoser()))
+    assert sore.points.high < honest.points.value
+    assert ca.duel("greedy", SoreLoser(), **options).points.value == -sore.points.value
+    assert sore.styles[0].points_when_caught > honest.styles[0].points_when_caught
+    assert sore.styles[0].jokers_caught > honest.styles[0].jokers_caught
+    assert sore.styles[0].rounds_closed < honest.styles[0].rounds_closed < sore.styles[1].rounds_closed
+    rows = ca.league([SoreLoser(), "greedy"], **options).rows
+    assert (rows["opponent_score"] - rows["score"]).sum() / rows["rounds"].sum() == pytest.approx(sore.points.value)
+    assert "counts as lost by 125 points" in str(sore)
+
+
+def test_help_opens_with_a_signature_in_public_words():
+    for function in (ca.duel, ca.league, ca.benchmark, ca.load):
+        signature = inspect.signature(function)
+        assert len(str(signature)) < 450
+        assert all(re.search(rf"\b{name}[:`]", function.__doc__) for name in signature.parameters)
 
 
 def test_every_json_result_has_the_version_the_rules_and_the_policies_hashes():

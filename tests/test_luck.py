@@ -8,7 +8,7 @@ import pytest
 from check_luck import agent_of, paired_records, results_and_luck
 
 import chinchon_env as ce
-from chinchon_agents._arena.statistics import adjusted_rate, rate
+from chinchon_agents._arena.statistics import adjusted_rate, luck_shares, rate
 from chinchon_agents._luck import luck_events, luck_of
 from chinchon_agents._luck.events import WEIGHTS_FILE, events_of, frozen_weights
 from chinchon_agents._luck.kernels import examples
@@ -202,18 +202,23 @@ def test_version_1_is_frozen():
     )
 
 
-def test_adjusted_results_are_never_clipped():
-    value, low, high = adjusted_rate(np.linspace(0.9, 1.3, 400))
-    assert 1 < low < value == pytest.approx(1.1)
-    assert value < high < 1.12
+def test_adjusted_results_are_averaged_whole_and_only_then_kept_within_0_and_1():
+    assert adjusted_rate(np.linspace(0.5, 1.3, 400)).value == pytest.approx(0.9)
+    value, low, high = adjusted_rate(np.linspace(0.7, 1.31, 400))
+    assert low < value == high == 1
 
 
 def test_one_adjusted_result_rules_no_win_rate_out():
-    assert [adjusted_rate(np.array([value])) for value in (-0.2, 0.5, 1.2)] == [
-        (-0.2, -0.2, 1),
-        (0.5, 0, 1),
-        (1.2, 0, 1.2),
-    ]
+    assert [adjusted_rate(np.array([value])) for value in (-0.2, 0.5, 1.2)] == [(0, 0, 1), (0.5, 0, 1), (1, 0, 1)]
+
+
+@pytest.mark.parametrize("slope", [0, 0.4, 1])
+def test_as_much_luck_is_taken_out_as_explains_the_results_and_no_result_sets_its_own_share(slope):
+    luck, skill = np.random.default_rng(0).normal(0, 0.1, (2, 2000))
+    shares = luck_shares(results := 0.5 + slope * luck + skill, luck)
+    assert shares == pytest.approx(slope, abs=0.05)
+    results[0], luck[0] = 9, 9
+    assert luck_shares(results, luck)[0] == pytest.approx(shares[0])
 
 
 def test_no_adjusted_result_says_nothing():

@@ -5,13 +5,15 @@ import pickle
 import shutil
 import sys
 
+import filelock
 import numpy as np
 import pytest
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_agents._arena import chunks
-from helpers import GREEDY, SAMPLES, linear_policy
+from chinchon_agents._arena import chunks, identity
+from chinchon_agents.stored import lock_record
+from helpers import AT, GREEDY, SAMPLES, linear_policy
 
 
 class Quitter:
@@ -36,7 +38,8 @@ def duel(agent, path, **options):
 
 
 @pytest.mark.parametrize(("stop", "error"), [(KeyboardInterrupt, ca.Interrupted), (OSError, ca.AgentError)])
-def test_a_stopped_duel_keeps_every_finished_match_and_counts_unbroken_pairs(tmp_path, stop, error):
+def test_a_stopped_duel_keeps_every_finished_match_and_counts_unbroken_pairs(tmp_path, monkeypatch, stop, error):
+    monkeypatch.setattr(identity, "_SECONDS", 1e9)
     whole = duel(Quitter(), tmp_path / "whole", luck=True)
     with pytest.raises(error) as stopped:
         duel(Quitter(1040, stop), path := tmp_path / "m", luck=True)
@@ -48,8 +51,8 @@ def test_a_stopped_duel_keeps_every_finished_match_and_counts_unbroken_pairs(tmp
     resumed = duel(agent := Quitter(), path, resume=True, seed=None, luck=True)
     assert resumed == whole
     assert path.read_bytes() == (tmp_path / "whole").read_bytes()
-    missing = [record for record in ce.read_records(path) if record.duel.match not in kept]
-    assert 10**9 - agent.left == sum((one.decisions().seat == one.players.index("Quitter")).sum() for one in missing)
+    made = sum((one.decisions().seat == one.players.index("Quitter")).sum() for one in ce.read_records(path))
+    assert 10**9 - agent.left == made  # each once: those in the record to know it by, and the others to play them
 
 
 def test_matches_reach_the_record_as_they_finish_and_end_in_order(tmp_path, monkeypatch):
@@ -90,7 +93,7 @@ def test_resuming_with_more_matches_extends_a_duel(tmp_path):
         ({"rules": "jokers=0"}, "its rules are standard"),
         ({"seed": 6}, "its seed is 5"),
         ({"paired": False}, "are paired"),
-        ({"record": "old.jsonl"}, "release 1.0.0"),
+        ({"record": "old.jsonl"}, "none of its matches"),
         ({"resume": False}, "never overwritten"),
         ({"record": None}, "name it"),
     ],
@@ -109,6 +112,98 @@ def test_resuming_refuses_another_duel_and_leaves_its_record(tmp_path, monkeypat
     assert ca.duel(**same | {"first": "./p.onnx", "resume": True, "matches": 4}).matches == 4
 
 
+class Sloppy:
+    """Plays as greedy does, but for a share of its moves, which are random and take no seed."""
+
+    def __init__(self, share):
+        self.share, self.chance = share, np.random.default_rng(next(self.streams))
+
+    streams = iter(range(10**6))
+
+    def act(self, observation, action_mask):
+        anything = (self.chance.random(action_mask.shape) * action_mask).argmax(axis=1)
+        slips = self.chance.random(len(anything)) < self.share
+        return np.where(slips, anything, GREEDY.act(observation, action_mask))
+
+
+def function(slip):
+    """Plays as greedy does, but slips where it holds both jokers."""
+
+    def play(position):
+        return position.legal[slip] if position.observation[40] == 2 else ca.choose(GREEDY, position)
+
+    return play
+
+
+def linear(seed):
+    weights = np.random.default_rng(seed).normal(size=(419, 84))
+    return ca.Policy(lambda observation: observation @ weights)
+
+
+class Patient:
+    """Recurrent: it takes no up-card in its first decisions of a match."""
+
+    def __init__(self, decisions):
+        self.decisions = decisions
+
+    def initial_state(self, n):
+        return np.zeros(n, int)
+
+    def act(self, observation, action_mask, state):
+        waits = (state < self.decisions) & (observation[:, AT.to_draw.start] == 1)
+        return np.where(waits, 0, GREEDY.act(observation, action_mask)), state + 1
+
+
+@pytest.mark.parametrize(
+    ("make", "was", "now"),
+    [
+        (function, 0, -1),
+        (linear, 0, 1),
+        (Patient, 4, 6),
+        (Sloppy, 0, 0.1),
+        (Sloppy, 0.1, 0),
+        (Sloppy, 0.05, 0.4),
+        (Sloppy, 0.3, 1),
+    ],
+)
+def test_resuming_knows_an_agent_by_its_moves_in_the_record(tmp_path, monkeypatch, make, was, now):
+    monkeypatch.setattr(identity, "_SECONDS", 1e9)
+    options = {"matches": 40, "seed": 5, "rules": "score_limit=30", "record": (path := tmp_path / "m")}
+    ca.duel("greedy", make(was), **options)
+    before, options = path.read_bytes(), options | {"matches": 44, "resume": True}
+    with pytest.raises(ValueError, match="is not the agent that played it"):
+        ca.duel("greedy", make(now), **options)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
+    assert ca.duel("greedy", make(was), **options).matches == 44
+
+
+def test_a_slow_agent_is_asked_about_one_pair_only(tmp_path, monkeypatch):
+    monkeypatch.setattr(identity, "_SECONDS", 0)
+    duel(Quitter(), path := tmp_path / "m")
+    duel(agent := Quitter(), path, resume=True)
+    assert 10**9 - agent.left == sum(
+        (record.decisions().seat == seat).sum() for seat, record in zip((0, 1), ce.read_records(path), strict=False)
+    )
+
+
+def test_a_duel_holds_its_record_and_keeps_what_others_add_to_it(tmp_path):
+    theirs = (SAMPLES / "matches-1.jsonl").read_text().splitlines()[0]
+
+    class Meddler(Quitter):
+        def reseed(self, seed):
+            with pytest.raises(filelock.Timeout):
+                lock_record(path).acquire(blocking=False)
+            with pytest.raises(ValueError, match="another duel"):
+                duel("greedy", path, resume=True)
+            if theirs not in path.read_text():
+                path.write_text(f"{path.read_text()}{theirs}\n")
+
+    duel(Meddler(), path := tmp_path / "m", matches=8)
+    assert duel(Meddler(), path, resume=True).styles == duel("greedy", None).styles
+    assert [record.duel and record.duel.match for record in ce.read_records(path)] == [*range(1, 25), None]
+    assert list(tmp_path.iterdir()) == [path]
+
+
 def test_forfeits_are_counted_recorded_and_resumed(tmp_path):
     def careless(position):
         return (
@@ -125,6 +220,8 @@ def test_forfeits_are_counted_recorded_and_resumed(tmp_path):
     assert "matches forfeited" in str(result)
     assert "careless forfeited" in str(records[lost.argmax()])
     assert duel(careless, path, matches=8, resume=True) == result
+    with pytest.raises(ValueError, match="is not the agent"):  # though it differs only where the other forfeited
+        duel(type("careless", (Quitter,), {})(), path, matches=8, resume=True)
 
 
 def test_a_duel_of_nothing_but_forfeits_has_a_result():

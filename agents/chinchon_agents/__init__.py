@@ -8,9 +8,11 @@ from ._arena.duel_result import DuelResult
 from ._arena.duels import duel, league
 from ._arena.league_result import LeagueResult
 from ._arena.running import Interrupted
+from ._arena.statistics import Estimate
+from ._arena.style import Style
 from ._loading import load
 from ._players.agent import Agent, AgentError, Player, choose
-from ._players.policy import Policy
+from ._players.policy import Evaluation, Policy
 from ._search.odds import win_chance
 
 __all__ = [
@@ -20,11 +22,14 @@ __all__ = [
     "BenchmarkResult",
     "Comparison",
     "DuelResult",
+    "Estimate",
+    "Evaluation",
     "Interrupted",
     "LeagueResult",
     "Player",
     "Policy",
     "Review",
+    "Style",
     "advise",
     "benchmark",
     "choose",

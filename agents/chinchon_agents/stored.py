@@ -1,8 +1,11 @@
 """The files that users keep, which no command may overwrite. Our packages share this; any release may change it."""
 
+import contextlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
+
+import filelock
 
 from chinchon_env.plumbing import AnyPath, Refusal, check_writable, same_file
 
@@ -22,6 +25,21 @@ class RunFile:
     RATINGS = "ratings.csv"
     RATING_CURVE = "ratings.png"
     ALL = SETTINGS, POLICY, CHECKPOINT, METRICS, CURVE, EXPLOIT, RATINGS, RATING_CURVE
+
+
+class _TidyLock(filelock.FileLock):
+    """Its file goes while it is still held. Whoever has opened that meanwhile sees so, and makes another."""
+
+    def _release(self) -> None:
+        with contextlib.suppress(OSError):
+            Path(self.lock_file).unlink()
+        super()._release()
+
+
+def lock_record(path: AnyPath) -> filelock.FileLock:
+    """The lock, not yet acquired, that whoever writes a record holds on it."""
+    real = Path(os.path.realpath(path))
+    return _TidyLock(real.with_name(f".{real.name}.lock"), thread_local=False)
 
 
 def _is_record(path: Path) -> bool:

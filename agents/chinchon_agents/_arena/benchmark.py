@@ -30,7 +30,7 @@ OPPONENTS = ("greedy", "lookahead", "champion-1")
 
 def _score(duels: Sequence[DuelResult]) -> Estimate:
     """The duels share their deals, so a deal's mean over the opponents is the unit of chance."""
-    results = [duel._units(adjusted=True) for duel in duels]
+    results = [duel._units() for duel in duels]
     deals = min(map(len, results))
     return adjusted_rate(np.mean([one[:deals] for one in results], axis=0))
 
@@ -99,6 +99,7 @@ class BenchmarkResult(Report):
             f"{title}: {min(duel.matches for duel in duels):,} matches against each, less the luck of the cards",
             *house_rules(duels[0].rules),
             Grid(["wins against", *OPPONENTS, "score"], rows),
+            "± is half the width of the 95% interval.",
             *[f"Matches forfeited by an illegal move: {forfeits:,}"] * bool(forfeits),
             f"Score: {percent(value)} (95% interval {percent(low)} to {percent(high)})"
             if self.spread is None
@@ -119,7 +120,14 @@ def benchmark(
 ) -> BenchmarkResult:
     """Play an agent, or each of several, on fixed deals against greedy, lookahead and champion-1, and take luck out.
 
-    The defaults are the protocol. With other `matches` or `rules`, the result says that it is not.
+    Args:
+        agents: Anything that `load` takes, or a list of those, such as the seeds of one trainer. A dict names them.
+        matches: How many against each opponent.
+
+    `rules`, `workers`, `scheduler`, `progress` and `on_illegal` are as for `duel`, and so are the errors.
+
+    Returns:
+        A `BenchmarkResult`. The defaults are the protocol: with other `matches` or `rules`, it says that it is not.
     """
     several: Any = agents if isinstance(agents, list | tuple | Mapping) else [agents]
     if not 1 <= len(several) <= MAX_AGENTS:

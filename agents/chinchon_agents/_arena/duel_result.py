@@ -14,8 +14,8 @@ from .._report import Grid, Report, house_rules, percent
 from .kernels import tally
 from .played import Ledger
 from .schedule import PAIR
-from .statistics import Estimate, Floats, adjusted_rate, rate, ratio, results_to_tell
-from .style import Style
+from .statistics import Estimate, Floats, adjusted_rate, luck_shares, rate, ratio, results_to_tell
+from .style import Style, forfeit_points
 
 MIRRORED = (
     "An agent that meets itself on paired deals plays every deal twice, and without chance every match. As data, the "
@@ -43,47 +43,62 @@ class DuelResult(Report):
     """A duel, as the first agent's result. Intervals are 95%. Print it for the tables."""
 
     agents: tuple[str, str]
+    """The names of the first agent and of its opponent."""
     matches: int
+    """How many are counted."""
     win_rate: float
     """An undecided match counts half."""
     interval: tuple[float, float]
+    """The win rate's."""
     points: Estimate
-    """How many fewer points a round it added than its opponent."""
+    """How many fewer points a round it added than its opponent. A forfeited round costs as much as any can."""
     moving_first: Estimate
     """The win rate when it moved first in the first round."""
     moving_second: Estimate
+    """The win rate in the other matches."""
     verdict: str
-    """It rests on `adjusted` if there is one, and otherwise on the win rate."""
+    """`better`, `worse`, or a sentence that begins `not yet clear`. It rests on `adjusted` if there is one."""
     styles: tuple[Style, Style]
+    """How each of the two played."""
     seed: int
+    """The one that gives this duel again."""
     rules: ce.Rules
+    """Those that it was played under."""
     _rows: NDArray[Any] = dataclasses.field(compare=False)
     adjusted: Estimate | None = None
-    """With `luck=True`, the win rate less the luck of the cards. It is not clipped to 0 to 1."""
+    """With `luck=True`, the win rate less the luck of the cards."""
     paired: bool = True
+    """Whether each set of deals was played from both seats."""
     forfeits: tuple[int, int] = (0, 0)
     """The matches that each agent lost by an illegal move."""
     lasting_names: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     """What played, in words that mean the same in every release: champion-1, or "policy" for any other file."""
     sha256: tuple[str | None, ...] = dataclasses.field(default=(), compare=False)
     """Of each agent's policy file, if it has one."""
+    _luck_shares: Floats | float = dataclasses.field(default=0.0, compare=False)  # taken out, by match
     _mirrored: bool = dataclasses.field(default=False, compare=False)
     _forfeiting: bool = dataclasses.field(default=False, compare=False)
 
     @classmethod
     def _of(cls, ledger: Ledger) -> Self:
-        contest, rows, counts = ledger.contest, ledger.rows(), ledger.counts
+        contest, rows, counts = ledger.contest, ledger.rows().copy(), ledger.counts
         first, second = contest.entrants
+        rows["rounds"] += rows["forfeited"]
+        for column, result in (("score", 0), ("opponent_score", 1)):
+            rows[column] += forfeit_points(contest.rules) * (rows["forfeited"] & (rows["result"] == result))
 
         def by_unit(column: NDArray[Any]) -> Floats:
             return _by_unit(column, contest.paired)
 
         def style(side: int) -> Style:
-            return Style._of(counts[side], counts[1 - side], int(rows["rounds"].sum()), ledger.timing[side])
+            return Style._of(
+                counts[side], counts[1 - side], int(rows["rounds"].sum()), contest.rules, ledger.timing[side]
+            )
 
         results = by_unit(rows["result"])
         wins = rate(results)
-        judged = by_unit(rows["result"] - rows["luck"]) if contest.luck else results
+        shares = np.ones(len(results)) if contest.all_luck else luck_shares(results, by_unit(rows["luck"]))
+        judged = results - shares * by_unit(rows["luck"])
         adjusted = adjusted_rate(judged) if contest.luck else None
         return cls(
             agents=(first.name, second.name),
@@ -103,23 +118,28 @@ class DuelResult(Report):
             forfeits=tuple(counts[:, tally.FORFEITS].tolist()),
             lasting_names=(first.lasting_name, second.lasting_name),
             sha256=(first.sha256, second.sha256),
+            _luck_shares=shares.repeat(len(rows) // len(results)) if contest.luck else 0.0,
             _mirrored=contest.mirrored,
             _forfeiting=contest.on_illegal == "forfeit" or bool(rows["forfeited"].any()),
         )
 
-    def _units(self, *, adjusted: bool = False) -> Floats:
-        return _by_unit(self._rows["result"] - adjusted * self._rows["luck"], self.paired)
+    def _units(self) -> Floats:
+        """The independent results, less luck if that was asked for."""
+        return _by_unit(self.rows["adjusted" if self.adjusted else "result"], self.paired)
 
     @property
     def rows(self) -> dict[str, NDArray[Any]]:
         """A row for each match, as columns for `pandas.DataFrame`. Matches are numbered from 1, as in a record.
 
-        Matches of one `pair` share their deals. `forfeited`, `luck` and `adjusted` come with their options.
+        Matches of one `pair` share their deals. `seat`, `moved_first`, `result`, `score` and `luck` are the first
+        agent's, and `adjusted` is its result less the share of that luck that was taken out. `rounds`, `score` and
+        `opponent_score` count a forfeited round as `points` does. `forfeited`, `luck` and `adjusted` come with their
+        options.
         """
         numbers, rows = np.arange(self.matches), self._rows
         unasked = {"forfeited": not self._forfeiting, "luck": not self.adjusted}
         own = {name: rows[name].copy() for name in rows.dtype.names or () if not unasked.get(name)}
-        adjusted = {"adjusted": rows["result"] - rows["luck"]} if self.adjusted else {}
+        adjusted = {"adjusted": rows["result"] - self._luck_shares * rows["luck"]} if self.adjusted else {}
         return {"match": numbers + 1, "pair": numbers // (PAIR if self.paired else 1) + 1, **own, **adjusted}
 
     def to_dict(self) -> dict[str, Any]:
@@ -168,6 +188,7 @@ class DuelResult(Report):
             *house_rules(self.rules),
             Grid(["", first, "95% interval"], measures),
             Grid(["", first, second], styles),
+            *[f"A forfeited round counts as lost by {forfeit_points(self.rules)} points."] * any(self.forfeits),
             *[MIRRORED] * self._mirrored,
             f"Verdict{', on the win rate less luck' if self.adjusted else ''}: {verdict}.",
         ]

@@ -1,5 +1,7 @@
 """`duel` and `league`."""
 
+from __future__ import annotations
+
 import itertools
 import os
 import warnings
@@ -12,7 +14,7 @@ from chinchon_env.plumbing import Refusal, brief, check_seed, one_of
 from .._loading import AgentLike, RulesLike
 from .duel_result import MIRRORED, DuelResult
 from .league_result import LeagueResult
-from .recording import Recording, check_record, recorded_seed
+from .recording import Recording, claimed, recorded_seed
 from .running import even_matches, run
 from .schedule import Contest, Entrant
 
@@ -55,32 +57,49 @@ def duel(
 ) -> DuelResult:
     """Play two agents on paired deals with the seats swapped, and report on the first.
 
-    `matches` is rounded up to even. One seed gives one result, whether it is played here, by `workers` processes or on
-    the Dask cluster at `scheduler`, provided that an agent which uses chance takes it from `reseed`.
+    Args:
+        first: The agent to report on: anything that `load` takes.
+        second: Its opponent.
+        matches: How many to play. It is rounded up to even.
+        seed: Fixes the deals, and the chances of agents that take theirs from `reseed`. One seed then gives one
+            result wherever it is played. By default it is fresh, or the record's when resuming.
+        rules: A `Rules`, or text such as `"score_limit=70"`. By default, the standard ones.
+        workers: How many processes to play in.
+        scheduler: The address of a Dask scheduler to play on instead.
+        record: A new file for the matches, which are written as they finish.
+        progress: Whether a long duel shows its progress on standard error.
+        luck: Whether to report the win rate less the luck of the cards too.
+        paired: With False, every match has deals of its own.
+        on_illegal: `"raise"` stops at an illegal move. With `"forfeit"` it loses its match, and the duel goes on.
+        resume: Whether to go on from the matches in `record`, which these same agents must have played.
 
-    `luck` also reports the win rate less the luck of the cards. Without `paired`, every match has deals of its own.
-    With `on_illegal="forfeit"`, an illegal move loses its match and the duel goes on. `record` names a new file for
-    the matches, or with `resume`, one to go on from.
+    Returns:
+        A `DuelResult`. Print it for the tables.
+
+    Raises:
+        AgentError: If an agent fails. Its `result` is the result so far.
+        Interrupted: On Ctrl-C, with the same.
+        ValueError: For an argument or a record that can't be used, before anything is played.
     """
     _check_options(on_illegal, luck=luck, paired=paired, resume=resume)
     rules, matches, path = Rules.parse(rules), even_matches(matches, 1), None if record is None else Path(record)
-    check_record(path, resume)
-    contest = Contest(
-        entrants=(Entrant.of(first, rules), Entrant.of(second, rules)),
-        rules=rules,
-        seed=check_seed(recorded_seed(path, seed) if path and resume else seed),
-        matches=matches,
-        paired=paired,
-        luck=luck,
-        on_illegal=on_illegal,
-        recorded=path is not None,
-    )
-    if contest.mirrored and contest.recorded:
-        warnings.warn(MIRRORED, stacklevel=2)
-    recording = Recording(path, contest, resume) if path else None
-    return run(
-        [contest], lambda duels: duels[0], workers=workers, scheduler=scheduler, progress=progress, recording=recording
-    )
+    with claimed(path, resume):
+        contest = Contest(
+            entrants=(Entrant.of(first, rules), Entrant.of(second, rules)),
+            rules=rules,
+            seed=check_seed(recorded_seed(path, seed) if path and resume else seed),
+            matches=matches,
+            paired=paired,
+            luck=luck,
+            on_illegal=on_illegal,
+            recorded=path is not None,
+        )
+        if contest.mirrored and contest.recorded:
+            warnings.warn(MIRRORED, stacklevel=2)
+        kept = Recording(path, contest, resume) if path else None
+        return run(
+            [contest], lambda one: one[0], workers=workers, scheduler=scheduler, progress=progress, recording=kept
+        )
 
 
 def league(
@@ -94,7 +113,17 @@ def league(
     progress: bool = True,
     on_illegal: str = "raise",
 ) -> LeagueResult:
-    """Duel every two agents over `matches` matches, all on the same deals, and rate them. A dict gives them names."""
+    """Duel every two agents, all on the same deals, and rate them.
+
+    Args:
+        agents: 2 to 100 of what `load` takes. A dict gives them names.
+        matches: How many each two agents play. It is rounded up to even.
+
+    `seed`, `rules`, `workers`, `scheduler`, `progress` and `on_illegal` are as for `duel`, and so are the errors.
+
+    Returns:
+        A `LeagueResult`. Print it for the tables.
+    """
     if isinstance(agents, str) or not isinstance(agents, Sequence | Mapping) or not 2 <= len(agents) <= MAX_AGENTS:
         raise Refusal(f"a league takes a list of 2 to {MAX_AGENTS} agents, not {brief(agents)}")
     _check_options(on_illegal)

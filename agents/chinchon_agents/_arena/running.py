@@ -28,6 +28,7 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, result: Any) -> None:
         super().__init__()
         self.result = result
+        """What the call would have returned, of the whole pairs that were finished."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.result,)

@@ -11,6 +11,7 @@ TAIL = 0.025
 _Z = 1.959964
 _Z_POWER = 0.841621  # four chances in five
 _SMALLEST_GAP = 0.0005  # which a report rounds to none
+_LEAST_SPREAD = 1e-9  # of luck, below which its slope is only rounding
 ELO = 400 / math.log(10)
 _PRIOR_PAIRS = 0.5  # won and lost, in each pairing
 
@@ -21,8 +22,11 @@ class Estimate(NamedTuple):
     """A measured value and its 95% interval."""
 
     value: float
+    """The estimate itself."""
     low: float
+    """The interval's lower end."""
     high: float
+    """Its upper end."""
 
 
 def _lower_bound(results: Floats) -> float:
@@ -50,19 +54,32 @@ def rate(results: Floats) -> Estimate:
 
 
 def adjusted_rate(values: Floats) -> Estimate:
-    """The mean of independent adjusted results, which may lie outside 0 to 1, and its 95% interval. Neither is clipped.
+    """The mean of independent adjusted results, which may lie outside 0 to 1, and its 95% interval, kept within.
 
     It is the interval of a plain win rate, on a scale stretched to hold every value. So it allows for one more result,
     as bad as a loss or as good as a win. Student's interval doesn't, and fails when upsets are too rare to be seen.
     """
     if not len(values):
         return rate(values)
-    floor, ceiling = min(0.0, float(values.min())), max(1.0, float(values.max()))
     if len(values) == 1:  # nothing shows how far results vary
-        return Estimate(float(values[0]), floor, ceiling)
+        return Estimate(float(values.clip(0, 1)[0]), 0.0, 1.0)
+    floor, ceiling = min(0.0, float(values.min())), max(1.0, float(values.max()))
     span = ceiling - floor
     _, low, high = rate((values - floor) / span)
-    return Estimate(float(values.mean()), floor + span * low, floor + span * high)
+    return Estimate(*np.clip([values.mean(), floor + span * low, floor + span * high], 0, 1).tolist())
+
+
+def luck_shares(results: Floats, luck: Floats) -> Floats:
+    """How much of each result's luck to take out, from 0 to 1: the slope of the other results on their luck.
+
+    That share leaves the least variance. It is near 1 where the measure knows the players, and near 0 where one side
+    wins whatever the cards. No result has a say in its own share, so what is taken out still has a mean of zero.
+    """
+    results, luck, others = results - results.mean(), luck - luck.mean(), len(results) - 1
+    if others < 2:
+        return np.zeros(len(results))
+    together, spread = (pairs.sum() - pairs * (others + 1) / others for pairs in (results * luck, luck * luck))
+    return np.asarray(np.clip(together / np.maximum(spread, _LEAST_SPREAD), 0, 1))
 
 
 def ratio(totals: Floats, counts: Floats) -> Estimate:

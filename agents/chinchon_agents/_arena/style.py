@@ -6,10 +6,20 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from chinchon_env import Rules
+from chinchon_env.kernels.deck import HAND_SIZE
 from chinchon_env.kernels.state import KINDS, STALEMATE
 
 from .kernels import tally
 from .statistics import Floats
+
+_DEAREST_NUMBER = 7
+
+
+def forfeit_points(rules: Rules) -> int:
+    """What a forfeited round costs: as much as any round can. With less, forfeiting a bad one would pay."""
+    cards = [rules.joker_points] * rules.jokers + [max(_DEAREST_NUMBER, *rules.face_points)] * HAND_SIZE
+    return sum(sorted(cards)[-HAND_SIZE:]) - min(rules.clean_points, rules.joker_chinchon_points)
 
 
 def _per(total: float, count: float) -> float | None:
@@ -18,7 +28,10 @@ def _per(total: float, count: float) -> float | None:
 
 @dataclasses.dataclass(frozen=True)
 class Style:
-    """How one side played. A mean over nothing is None."""
+    """How one side played. A mean over nothing is None.
+
+    A forfeited round counts as one that the other side closed, catching this one with the dearest hand there is.
+    """
 
     rounds_closed: float
     """The share of all rounds."""
@@ -27,6 +40,7 @@ class Style:
     closes: dict[str, int]
     """How many, by kind."""
     points_when_closing: float | None
+    """The mean that it added when it closed."""
     points_when_caught: float | None
     """The mean that it added when the other side closed."""
     points_laid_off: float | None
@@ -36,20 +50,23 @@ class Style:
     up_cards_taken: float | None
     """The share of its draws."""
     stalemates: int
+    """The rounds that nobody closed."""
     seconds_per_decision: float | None = dataclasses.field(compare=False)
+    """The mean time that it took, without its first call."""
 
     @classmethod
-    def _of(cls, mine: NDArray[np.int64], theirs: NDArray[np.int64], rounds: int, timing: Floats) -> Self:
+    def _of(cls, mine: NDArray[np.int64], theirs: NDArray[np.int64], rounds: int, rules: Rules, timing: Floats) -> Self:
         closing_kinds = slice(tally.BY_KIND + 1, tally.BY_KIND + STALEMATE)
-        closed, caught = mine[closing_kinds].sum(), theirs[closing_kinds].sum()
+        closed, forfeited = mine[closing_kinds].sum(), mine[tally.FORFEITS]
+        caught = theirs[closing_kinds].sum() + forfeited
         return cls(
-            rounds_closed=float(closed / max(rounds, 1)),
+            rounds_closed=float((closed + theirs[tally.FORFEITS]) / max(rounds, 1)),
             closing_turn=_per(mine[tally.CLOSING_TURNS], closed),
             closes=dict(zip(KINDS[1:STALEMATE], mine[closing_kinds].tolist(), strict=True)),
             points_when_closing=_per(mine[tally.POINTS_CLOSING], closed),
-            points_when_caught=_per(mine[tally.POINTS_CAUGHT], caught),
+            points_when_caught=_per(mine[tally.POINTS_CAUGHT] + forfeited * forfeit_points(rules), caught),
             points_laid_off=_per(mine[tally.LAID_OFF], caught),
-            jokers_caught=_per(mine[tally.JOKERS_CAUGHT], caught),
+            jokers_caught=_per(mine[tally.JOKERS_CAUGHT] + forfeited * rules.jokers, caught),
             up_cards_taken=_per(mine[tally.TAKEN], mine[tally.DRAWS]),
             stalemates=int(mine[tally.BY_KIND + STALEMATE]),
             seconds_per_decision=_per(*timing),
