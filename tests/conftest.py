@@ -48,18 +48,6 @@ def command(capsys, monkeypatch, tmp_path):
     return run
 
 
-@pytest.fixture(scope="module")
-def traces(tmp_path_factory):
-    """Spares a module's runs the tracing that another has done. Returns the folder that the workers share."""
-    from tracing import remembering
-
-    own = tmp_path_factory.getbasetemp()
-    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("chinchon_train._runs.export._trace", remembering(shared))
-        yield shared
-
-
 @pytest.fixture(scope="session")
 def _chromium():
     import browsing

@@ -19,6 +19,12 @@ def test_hand_shows_melds_or_a_showdown(command):
     )
 
 
+@pytest.mark.parametrize("program", ["chinchon", "chinchon-train"])
+def test_each_command_tells_its_version(command, program):
+    done = command(program, "--version")
+    assert (done.status, done.out) == (0, f"chinchon-env {ce.__version__}\n")
+
+
 def test_advise_ranks_moves(command):
     lines = command("chinchon", "advise", "4c 5c 6c Qo Qe 1e 3b", "--up-card", "*", "--scores", 10, 20).out.splitlines()
     assert lines[4].split()[:2] == ["take", "up-card"]
@@ -214,7 +220,7 @@ def test_a_folder_that_cannot_be_written_is_found_before_the_duel(command, monke
     def refuse(dir):
         raise PermissionError(errno.EACCES, "Permission denied")
 
-    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # permissions do not hold for root
+    monkeypatch.setattr("chinchon_env.plumbing.files.try_writing_in", refuse)  # permissions do not hold for root
     done = command("chinchon", "duel", "nobody", "greedy", "--csv", "r.csv")
     assert "cannot write r.csv: Permission denied" in done.err
 

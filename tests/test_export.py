@@ -1,6 +1,8 @@
+import copy
 import json
 import pickle
 import shutil
+import threading
 
 import gymnasium
 import numpy as np
@@ -15,7 +17,8 @@ from torch import nn
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_train._runs.export import Exporter
+from chinchon_train._runs import export
+from chinchon_train._runs.export import Exporter, _rules_of
 from chinchon_train._selfplay.network import Network
 from helpers import GREEDY, SAMPLES, advance, python
 
@@ -41,7 +44,7 @@ def trained(env, **options):
 @pytest.mark.parametrize(("make", "outputs"), [(WithValue, ["logits", "value"]), (maskable_ppo, ["logits"])])
 def test_an_export_is_one_file_that_plays_as_the_model_does_in_a_new_process(tmp_path, make, outputs):
     torch.manual_seed(0)
-    ct.export(model := make(), path := tmp_path / "policy.onnx")
+    ct.export(model := make(), path := tmp_path / "policy.onnx", rules=ce.Rules())
     assert [file.name for file in tmp_path.iterdir()] == ["policy.onnx"]
     stored = onnx.load(path)
     metadata = {entry.key: entry.value for entry in stored.metadata_props}
@@ -81,6 +84,38 @@ def test_vec_normalize_comes_with_a_model_and_is_missed_when_it_is_lost(tmp_path
             ct.as_agent(MaskablePPO.load(saved, env=other))
 
 
+def test_an_export_names_the_rules_that_the_model_learned_or_none(tmp_path):
+    rules = ce.Rules(jokers=1)
+    model = trained(DummyVecEnv([lambda: ce.GymEnv(opponent=GREEDY, rules=rules)]))
+    model.save(saved := tmp_path / "model.zip")
+    assert _rules_of(model) == rules
+    assert _rules_of(MaskablePPO.load(saved, env=ct.make_vec_env(1))) is _rules_of(WithValue()) is None
+    ct.export(MaskablePPO.load(saved), path := tmp_path / "p.onnx")
+    assert ca.load(path).rules is None
+
+
+def test_our_network_is_traced_once_for_each_shape_and_rules_and_again_if_the_cache_is_damaged(tmp_path, monkeypatch):
+    def network(**rules):
+        return Network(32, 2, ce.Rules(**rules))
+
+    graph, traced = Exporter(network())._proto, []
+    del graph.metadata_props[:]
+
+    def trace(forward):
+        export._renew_weights(fresh := copy.deepcopy(graph), forward)
+        return traced.append(forward.module.rules) or fresh
+
+    monkeypatch.setattr(export, "_trace", trace)
+    monkeypatch.setattr(export, "cache_folder", lambda *_: tmp_path)
+    first, second = network(), network()
+    assert Exporter(first).first == Exporter(first).first != Exporter(second).first
+    assert len(traced) == 1
+    [kept] = tmp_path.iterdir()
+    kept.write_bytes(kept.read_bytes()[:1000])
+    assert [ca.Policy(Exporter(model).first).rules for model in (first, second)] == traced == [ce.Rules()] * 2
+    assert export._kept_trace(network(jokers=1)) != kept != export._kept_trace(Network(32, 1, ce.Rules()))
+
+
 def test_a_model_whose_rewards_alone_were_normalised_needs_no_environment(tmp_path):
     model = trained(VecNormalize(ct.make_vec_env(8), norm_obs=False))
     model.save(tmp_path / "model.zip")
@@ -111,6 +146,7 @@ def each_game(wrapper, *arguments):
         lambda: VecFrameStack(ct.make_vec_env(2), 2),
         lambda: Changed(ct.make_vec_env(2), lambda rows: 2 * rows - 1),
         lambda: VecNormalize(Changed(ct.make_vec_env(2), lambda rows: rows / 3)),
+        lambda: Changed(ct.make_vec_env(2), lambda rows: rows * (np.arange(419) < 417)),
         lambda: each_game(gymnasium.wrappers.NormalizeObservation),
         lambda: each_game(gymnasium.wrappers.TransformObservation, lambda row: row.clip(0, 1), None),
         lambda: each_game(gymnasium.wrappers.TransformAction, lambda action: action, None),
@@ -122,11 +158,12 @@ def test_a_wrapper_that_cannot_be_carried_over_is_refused(make):
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-def test_an_unknown_wrapper_gets_a_warning_unless_it_is_seen_to_change_nothing():
+def test_an_unknown_wrapper_is_tried_and_gets_a_warning_only_if_it_cannot_be():
     model = trained(Changed(each_game(gymnasium.wrappers.FlattenObservation), np.copy))
     assert plays_as_predicted(ct.as_agent(model), model)
+    model.env.lock = threading.Lock()
     with pytest.warns(UserWarning, match="Changed is not carried over"):
-        ct.as_agent(trained(Changed(ct.make_vec_env(2), lambda rows: rows * (np.arange(419) < 417))))
+        ct.as_agent(model)
 
 
 def test_an_sb3_policy_that_does_more_than_its_layers_is_refused():

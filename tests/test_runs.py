@@ -125,8 +125,6 @@ def test_settings_know_a_default_that_was_asked_for_from_one_that_was_left_out(o
     for settings in (asked, copy.deepcopy(asked), dataclasses.replace(stored, learning_rate=default)):
         with pytest.raises(ValueError, match=r"learning_rate = 0\.01"):
             resumed_settings("selfplay", settings)
-    with pytest.warns(UserWarning, match="the run's own settings"):
-        assert resumed_settings("selfplay", dataclasses.replace(left_out))[0] == stored
 
 
 def test_a_run_stores_the_lasting_name_of_the_champion_which_in_format_1_is_the_first(tmp_path, old_run):
@@ -143,6 +141,35 @@ def test_a_run_does_not_resume_against_another_policy_in_the_same_file(tmp_path)
     linear_policy(opponent, metadata={"is": "another"})
     with pytest.raises(ValueError, match="no longer the policy"):
         run(tmp_path / "run", opponent=opponent, resume=True)
+
+
+class Editable:
+    pick = 0
+
+    def act(self, observation, action_mask):
+        return action_mask.argmax(axis=1) + self.pick * action_mask[:, 0]
+
+
+def test_a_run_does_not_resume_against_a_users_agent_that_has_been_edited(tmp_path, monkeypatch):
+    run(tmp_path, opponent="test_runs:Editable", rules="max_turns=4,max_rounds=1")
+    assert run(tmp_path, opponent="test_runs:Editable", resume=True).steps == 4
+    before = contents(tmp_path)
+    monkeypatch.setattr(Editable, "pick", 1)
+    with pytest.raises(ValueError, match="test_runs:Editable is no longer the agent"):
+        run(tmp_path, opponent="test_runs:Editable", resume=True)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(("steps", "evaluated"), [(7, [3, 6, 7]), (40, [*range(4, 41, 4)])])
+def test_by_default_a_short_run_is_evaluated_less_often(tmp_path, monkeypatch, steps, evaluated):
+    monkeypatch.setattr(keeper, "STEPS_TO_EVALUATE", 3)
+    assert [row["steps"] for row in run(tmp_path, steps=steps, evaluations=None).metrics] == evaluated
+
+
+@pytest.mark.parametrize("settings", [ct.PPOSettings, ct.SelfPlaySettings, ct.ExploitSettings])
+def test_a_settings_docstring_has_every_field_with_the_commands_help(settings):
+    told = " ".join(settings.__doc__.split())
+    assert all(f"{field.name}: {field.metadata['help']}" in told for field in dataclasses.fields(settings))
 
 
 def rewritten(tensors=None, **figures):

@@ -23,8 +23,6 @@ from chinchon_train._selfplay.opponents import allot
 from helpers import AT, GREEDY, SAMPLES, advance, first_legal
 from test_selfplay_kernels import _keep_torch_threads, learner_for  # noqa: F401
 
-pytestmark = pytest.mark.usefixtures("traces")
-
 SMALL = {"games": 64, "horizon": 16, "batches": 2, "evaluations": 1, "evaluation_matches": 20, "threads": 1}
 
 
@@ -40,7 +38,7 @@ def positions(n=200):
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, traces):
+def trained(tmp_path_factory):
     """A run, and what its callback was told."""
     updates = []
 

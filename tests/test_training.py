@@ -9,33 +9,16 @@ import time
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch import nn
 
 import chinchon_agents as ca
 import chinchon_train as ct
 from chinchon_env.plumbing import write_atomically
 from chinchon_train._runs import folder as _files
-from helpers import ROOT, SAMPLES, executable, python
-
-pytestmark = pytest.mark.usefixtures("traces")
+from helpers import SAMPLES, executable, python
 
 SMALL = {"games": 64, "horizon": 16, "batches": 2, "evaluations": 1, "evaluation_matches": 20, "threads": 1}
 TINY_NETWORK = {"width": 8, "depth": 1}
-
-COMMAND = """
-import sys
-sys.path.append({tests!r})
-from tracing import export, remembering
-from chinchon_train import _cli
-
-export._trace = remembering({traces!r})
-{more}
-_cli.main()
-"""
-
-
-def write_command(folder, traces, more=""):
-    (path := folder / "command.py").write_text(COMMAND.format(tests=str(ROOT / "tests"), traces=str(traces), more=more))
-    return path
 
 
 def flags(**settings):
@@ -77,13 +60,13 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_policy(
     assert ca.duel("run", "random", matches=2).matches == 2
 
 
-def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkpoint(tmp_path, traces):
-    run, command = tmp_path / "run", write_command(tmp_path, traces)
+def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkpoint(tmp_path):
+    run = tmp_path / "run"
 
     def stop_after_progress(how, *arguments):
         before = _files.read_checkpoint(run)
         with subprocess.Popen(
-            [sys.executable, command, "selfplay", "--out", run, *arguments], stderr=subprocess.PIPE
+            [executable("chinchon-train"), "selfplay", "--out", run, *arguments], stderr=subprocess.PIPE
         ) as process:
             while process.poll() is None and not (
                 (now := _files.read_checkpoint(run)) and now.steps > (before.steps if before else 0)
@@ -104,6 +87,25 @@ def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkp
     assert second.steps == 1024 * second.updates > first.steps
     assert second.tensors["optimiser/0/0/step"] == 2 * second.updates
     assert second.metrics[: len(first.metrics)] == first.metrics
+
+
+class Activated(nn.Module):
+    def __init__(self, activation):
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(419, 8), activation, nn.Linear(8, 85))
+
+    def forward(self, observation):
+        return self.layers(observation).split(84, 1)
+
+
+def test_resuming_refuses_a_module_of_the_same_shapes_that_computes_otherwise_and_changes_nothing(tmp_path):
+    ct.selfplay(ct.SelfPlaySettings(out=tmp_path, steps=1, **SMALL), network=Activated(nn.ReLU()))
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    weights = (other := Activated(nn.LeakyReLU())).layers[0].weight.clone()
+    with pytest.raises(ValueError, match="network is not the one"):
+        ct.selfplay(ct.SelfPlaySettings(out=tmp_path, resume=True), network=other)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+    assert torch.equal(other.layers[0].weight, weights)
 
 
 def test_a_file_is_whole_even_if_its_writer_dies(tmp_path, monkeypatch):
@@ -141,6 +143,7 @@ def test_the_sample_self_play_run_of_format_2_resumes_with_its_opponents(tmp_pat
 
 UNDER_TORCHRUN = """
 import os, torch
+from chinchon_train import _cli
 from chinchon_train._selfplay import learner as _learner
 
 improve = _learner.Learner.improve
@@ -151,11 +154,12 @@ def spy(self, progress):
     return result
 
 _learner.Learner.improve = spy
+_cli.main()
 """
 
 
-def test_two_processes_under_torchrun_have_their_own_deals_and_equal_weights(tmp_path, traces):
-    command = write_command(tmp_path, traces, UNDER_TORCHRUN)
+def test_two_processes_under_torchrun_have_their_own_deals_and_equal_weights(tmp_path):
+    (command := tmp_path / "command.py").write_text(UNDER_TORCHRUN)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     launch = [executable("torchrun"), *flags(nproc_per_node=2, master_addr="127.0.0.1", master_port=port), command]

@@ -22,10 +22,21 @@ MISTAKE, INTERRUPTED = 2, 130
 RULES_HELP = 'Rules that differ from the standard ones, such as "score_limit=70,jokers=0,face_points=10/10/10".'
 
 
-def new_app(help_text: str) -> typer.Typer:
+def new_app(help_text: str, version: str) -> typer.Typer:
     import typer
 
+    def tell_version(asked: bool) -> None:
+        if asked:
+            out(f"chinchon-env {version}")
+            raise typer.Exit
+
+    option = typer.Option(False, "--version", callback=tell_version, is_eager=True, help="Show the version and exit.")
+
+    def options(version: bool = option) -> None:
+        """Those that come before a command's name."""
+
     return typer.Typer(
+        callback=options,
         help=help_text,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -39,7 +50,11 @@ def out(shown: RenderableType = "") -> None:
     from rich.console import Console
     from rich.text import Text
 
-    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
+    make = functools.partial(
+        Console, markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160
+    )
+    if (console := make()).legacy_windows:  # which would show the escape codes that a capture holds
+        console = make(color_system=None)
     shown = printable(shown) if isinstance(shown, str) else shown
     shown = shown.__rich__() if hasattr(shown, "__rich__") else shown
     with console.capture() as captured:  # left to itself, rich would end the program at a closed pipe

@@ -9,12 +9,15 @@ import typer
 
 import chinchon_train
 from chinchon_agents.stored import RunFile
+from chinchon_env import __version__
 from chinchon_env.plumbing import INTERRUPTED, complain, new_app, out, run
 
 from ._runs.settings import PPOSettings, RunSettings
 from ._selfplay.settings import ExploitSettings, SelfPlaySettings
 
-app = new_app("Train Chinchón bots. Each run leaves a folder with policy.onnx, a checkpoint, metrics and a curve.")
+app = new_app(
+    "Train Chinchón bots. Each run leaves a folder with policy.onnx, a checkpoint, metrics and a curve.", __version__
+)
 
 
 def _as_typed(field: dataclasses.Field[Any]) -> Any:
@@ -61,7 +64,11 @@ def _add_command(name: str, settings_type: type[RunSettings], help_text: str) ->
             if variant := duel.rules.describe():
                 out(f"The rules were {variant}.")
             if name == "exploit":
-                out(f"That is a lower bound on how exploitable {rival} is.")
+                out(
+                    f"So {rival} can be beaten at least {low:.1%} of the time: a lower bound on how exploitable it is."
+                    if duel.verdict == "better"
+                    else f"The search failed: it found nothing that clearly beats {rival}, though a longer one may."
+                )
 
     parameters = [
         inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context),

@@ -1,5 +1,6 @@
 """The `chinchon` command."""
 
+from chinchon_env import __version__
 from chinchon_env.plumbing import new_app, run
 
 from .arena_commands import benchmark, duel, league
@@ -8,7 +9,7 @@ from .match_commands import play, replay
 from .review_command import review
 from .serve_command import serve
 
-app = new_app("Chinchón: score hands, compare agents, play, and replay and review matches.")
+app = new_app("Chinchón: score hands, compare agents, play, and replay and review matches.", __version__)
 for command in (hand, advise, duel, league, benchmark, serve, play, replay, review):
     app.command()(command)
 

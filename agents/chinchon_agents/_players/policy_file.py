@@ -47,6 +47,7 @@ def open_session(model: bytes, name: str) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # Windows' own tracing overlooks the variable
     options = onnxruntime.SessionOptions()
     # With one thread there is no pool to lose in a fork, and the arena's workers do not fight over cores.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -1,5 +1,7 @@
 """From a torch module or an SB3 model to an agent."""
 
+from __future__ import annotations
+
 import copy
 import functools
 import os
@@ -81,7 +83,7 @@ class Forward:
         return tuple(part if part is None else part.float().numpy() for part in outputs)
 
 
-class _Recurrent:
+class _RecurrentAgent:
     """A module with a memory. Its state is a tensor or a tuple of them, and the agent's is those side by side."""
 
     def __init__(self, module: Any, name: str, seed: int | None, temperature: float) -> None:
@@ -147,13 +149,21 @@ class _Recurrent:
 def as_agent(model: Any, *, temperature: float = 0.0, seed: int | None = None) -> Agent:
     """An agent that plays a copy of `model` as it is now.
 
-    `model` is an SB3 actor-critic such as MaskablePPO, whose `VecNormalize` comes with it, or a torch module that maps
-    observations (n, 419) to logits (n, 84), to `(logits, value)` or to `(logits, value, belief)`. A module that has
-    `initial_state(n)`, and maps `(observation, state)` to `(logits, state)` or `(logits, value, state)`, gives a
-    recurrent agent.
+    Args:
+        model: An SB3 actor-critic such as MaskablePPO, whose `VecNormalize` comes with it, or a torch module that maps
+            observations (n, 419) to logits (n, 84), to `(logits, value)` or to `(logits, value, belief)`.
+        temperature: At 0 it plays its best move, and at 1 it samples from its own probabilities.
+        seed: Fixes those samples. By default they are fresh.
+
+    Returns:
+        A `Policy`. A module that has `initial_state(n)`, and maps `(observation, state)` to `(logits, state)` or
+        `(logits, value, state)`, gives a recurrent agent.
+
+    Raises:
+        ValueError: If the model has another form, or a wrapper that can't be carried over.
     """
     module, name = module_of(model), type(model).__name__
     if hasattr(module, "initial_state"):
-        recurrent: Any = _Recurrent(module, name, seed, temperature)
+        recurrent: Any = _RecurrentAgent(module, name, seed, temperature)
         return recurrent  # type: ignore[no-any-return]
     return Policy(Forward(module), name, seed=seed, temperature=temperature)

@@ -1,27 +1,37 @@
 """From a torch module or an SB3 model to a policy file."""
 
+from __future__ import annotations
+
 import contextlib
+import hashlib
+import inspect
 import io
 import json
 import logging
 import os
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
+from google.protobuf.message import DecodeError
 from torch import Tensor, nn
 
 from chinchon_agents import Policy
 from chinchon_agents.stored import MAX_POLICY_BYTES, check_outputs
 from chinchon_env import Rules
+from chinchon_env.kernels.cache import cache_folder
 from chinchon_env.kernels.layout import ACTIONS, ENV_ID
 from chinchon_env.plumbing import Refusal, write_atomically
 
+from .._selfplay.network import Network
 from .agents import Forward, examples, module_of
 from .settings import RulesLike
 
 _OUTPUTS = ("logits", "value", "belief")
+_ROUNDING = 1e-5  # between two graphs of one network, run in the same way
 _METADATA = {"chinchon.format": "1", "chinchon.env": ENV_ID}
 
 
@@ -79,6 +89,15 @@ def _trace(forward: Forward) -> Any:
     return proto
 
 
+def _kept_trace(module: nn.Module) -> Path | None:
+    """Our own network takes a quarter of a minute to trace, so the cache keeps a graph for each shape and rules."""
+    if type(module) is not Network:
+        return None
+    folder = cache_folder(Path(inspect.getfile(Network)).parent, Network.__module__.rpartition(".")[0])
+    key = f"{module} {module.rules} {torch.__version__} {onnx.__version__} {inspect.getsource(_trace)}"
+    return folder and folder / f"graph-{hashlib.sha256(key.encode()).hexdigest()[:16]}.onnx"
+
+
 def _renew_weights(proto: Any, forward: Forward) -> None:
     outputs = _Outputs(forward.module)
     weights = dict(outputs.named_buffers()) | outputs.state_dict()
@@ -87,45 +106,66 @@ def _renew_weights(proto: Any, forward: Forward) -> None:
             stored.raw_data = weights[stored.name].numpy().tobytes()
 
 
-def _differs(file: bytes, forward: Forward, sizes: tuple[int, ...]) -> int | None:
-    """The first of these batch sizes on which the file and the module disagree."""
+def _differs(file: bytes, forward: Forward | bytes, sizes: tuple[int, ...], tolerance: float = 5e-3) -> int | None:
+    """The first of these batch sizes on which the file and the module, or another file, disagree."""
     both = Policy(file, "the exported model"), Policy(forward, "the model")
     for n in sizes:
         ours, theirs = (vars(policy.evaluate(examples(n), np.ones((n, ACTIONS), bool))) for policy in both)
         for outputs in (ours, theirs):  # as logits, since a mask may leave only the smallest of them
             outputs["probabilities"] = np.log(outputs["probabilities"].clip(1e-300))
-        if not all(part is None or np.allclose(ours[name], part, 2e-3, 5e-3) for name, part in theirs.items()):
-            return n
+        for name, part in theirs.items():
+            if part is not None and (ours[name] is None or not np.allclose(ours[name], part, tolerance / 2, tolerance)):
+                return n
     return None
 
 
-def _rules_of(model: Any) -> Rules:
-    """Those that a module or an SB3 model's environment knows, or else the standard ones."""
+def _rules_of(model: Any) -> Rules | None:
+    """A module's own, or those of the games that an SB3 model last learned from. None if they can't be known."""
     env: Any = getattr(model, "env", None)
-    if hasattr(env, "get_attr") and not getattr(env.unwrapped, "closed", False) and env.has_attr("spec"):
-        return Rules.parse(getattr(env.get_attr("spec", 0)[0], "kwargs", {}).get("rules"))
-    rules = getattr(model, "rules", None)
-    return rules if isinstance(rules, Rules) else Rules()
+    if not hasattr(env, "get_attr"):
+        return rules if isinstance(rules := getattr(model, "rules", None), Rules) else None
+    # SB3 forgets the last observation when a model is loaded or is given another environment.
+    if model._last_obs is None or getattr(env.unwrapped, "closed", False) or not env.has_attr("games"):
+        return None
+    found: set[Rules] = {games.rules for games in env.get_attr("games")}
+    return found.pop() if len(found) == 1 else None
 
 
 class Exporter:
     """Exports one model again and again. Tracing takes seconds, so after the first time only weights are renewed."""
 
     def __init__(self, model: Any, rules: RulesLike = None) -> None:
+        forward = _exportable(model)
         self._model, self._rules = model, _rules_of(model) if rules is None else Rules.parse(rules)
-        self.first = self._afresh(_exportable(model))
+        self._kept = _kept_trace(forward.module)
+        self.first = self._from_cache(forward) or self._afresh(forward)
 
-    def _afresh(self, forward: Forward) -> bytes:
-        metadata = _METADATA | {"chinchon.rules": json.dumps(vars(self._rules))}
+    def _checked_file(self, proto: Any, forward: Forward) -> bytes:
+        metadata = _METADATA | ({"chinchon.rules": json.dumps(vars(self._rules))} if self._rules else {})
         if (architecture := getattr(forward.module, "architecture", None)) is not None:
             with contextlib.suppress(TypeError):  # somebody's layers may go by that name
                 metadata["chinchon.architecture"] = json.dumps(architecture)
-        self._proto = _trace(forward)
+        self._proto = proto
         for key, value in metadata.items():
             self._proto.metadata_props.add(key=key, value=value)
         file = bytes(self._proto.SerializeToString())
         if n := _differs(file, forward, (1, 2, 67)):
             raise Refusal(f"the exported model differs from the torch module on a batch of {n}")
+        return file
+
+    def _from_cache(self, forward: Forward) -> bytes | None:
+        with contextlib.suppress(Exception):  # a graph that is missing or damaged costs only the time to trace it
+            if self._kept:
+                _renew_weights(proto := onnx.load_from_string(self._kept.read_bytes()), forward)
+                return self._checked_file(proto, forward)
+        return None
+
+    def _afresh(self, forward: Forward) -> bytes:
+        graph = (proto := _trace(forward)).SerializeToString()
+        file = self._checked_file(proto, forward)
+        with contextlib.suppress(OSError):
+            if self._kept:
+                write_atomically(self._kept, graph)
         return file
 
     def __call__(self) -> bytes:
@@ -139,7 +179,14 @@ class Exporter:
 def export(model: Any, path: str | os.PathLike[str], *, rules: RulesLike = None) -> None:
     """Write `model`, as `as_agent` takes it, to one ONNX policy file, after checking it at several batch sizes.
 
-    `rules` are those that it was trained under. An SB3 model's environment knows them, as does a module's `rules`.
+    Args:
+        model: A torch module or an SB3 actor-critic, with no memory.
+        path: The file to write or replace.
+        rules: Those that it was trained under, for the file to name. By default they are a module's own `rules`, or
+            those of the environment that an SB3 model has just learned in. Otherwise the file names none.
+
+    Raises:
+        ValueError: If the file would not play as the model does, or can't be written. Nothing is written then.
     """
     check_outputs(path)
     write_atomically(path, Exporter(model, rules).first)
@@ -147,11 +194,21 @@ def export(model: Any, path: str | os.PathLike[str], *, rules: RulesLike = None)
 
 def read_weights(model: bytes) -> dict[str, Tensor]:
     """The weights in a policy that was exported here, under the module's own names."""
-    import onnx
-
     stored = onnx.load_from_string(model).graph.initializer
     return {
         tensor.name.removeprefix("module."): torch.from_numpy(onnx.numpy_helper.to_array(tensor).copy())
         for tensor in stored
         if tensor.name.startswith("module.")
     }
+
+
+def is_network_of(policy: bytes, module: nn.Module) -> bool:
+    """Whether the module, given the weights in a policy that was exported here, is that policy."""
+    twin = module_of(module)
+    try:
+        twin.load_state_dict(read_weights(policy), strict=False)
+    except DecodeError:  # a damaged file rules nothing out
+        return True
+    except RuntimeError:
+        return False
+    return not policy or not _differs(policy, Exporter(twin).first, (67,), _ROUNDING)

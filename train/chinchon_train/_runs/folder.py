@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import re
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -19,8 +18,9 @@ from torch import Tensor
 from chinchon_agents import load
 from chinchon_agents.stored import RunFile
 from chinchon_env import Rules
-from chinchon_env.plumbing import Refusal, brief, real_number, whole_number, write_atomically
+from chinchon_env.plumbing import Refusal, brief, whole_number, write_atomically
 
+from . import old_formats
 from .metrics import Metrics
 from .settings import Named, RunSettings
 
@@ -97,14 +97,9 @@ def _check_format(version: object, newest: int, path: Path) -> None:
 
 
 def _asked_for(given: RunSettings) -> dict[str, Any]:
-    """The settings that the caller named. `dataclasses.replace` names them all, so bare defaults then ask nothing."""
-    fields = [field for field in dataclasses.fields(given) if field.name not in _PER_LAUNCH]
-    asked = {field.name: getattr(given, field.name) for field in fields if field.name in given._given}
-    defaults = {field.name: field.default for field in fields if field.default is not dataclasses.MISSING}
-    if len(asked) == len(fields) and asked == asked | defaults | {"rules": Rules()}:
-        warnings.warn("resuming with the run's own settings, and not with the defaults", stacklevel=2)
-        return {name: value for name, value in asked.items() if name not in defaults}
-    return {name: value for name, value in asked.items() if value is not None}
+    """The settings that the caller named."""
+    named = {name: value for name, value in vars(given).items() if name in given._given and name not in _PER_LAUNCH}
+    return {name: value for name, value in named.items() if value is not None}
 
 
 def _agrees(now: object, then: object) -> bool:
@@ -137,7 +132,7 @@ def resumed_settings(trainer: str, given: Settings) -> tuple[Settings, str | Non
         raise Refusal(f"{path} is damaged: {type(error).__name__}: {error}") from None
     if stored is None:
         raise Refusal(f"{given.out} is a run of {brief(fields['trainer'])}, not of {trainer}")
-    stored = with_lasting_names(stored, "champion-1" if fields["format"] == 1 else None)
+    stored = with_lasting_names(stored, old_formats.champion_in(fields["format"]))
     for name, now in _asked_for(given).items():
         if not _agrees(now, then := getattr(stored, name)):
             raise Refusal(
@@ -166,18 +161,11 @@ def _parse_checkpoint(path: Path) -> Checkpoint:
         metadata, tensors = file.metadata(), {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     rest = json.loads(metadata["chinchon"])
     _check_format(rest.pop("format"), CHECKPOINT_FORMAT, path)
-    if "sha256" in metadata and metadata["sha256"] != _checksum(tensors, metadata["chinchon"]):
+    if "sha256" not in metadata:
+        old_formats.check_without_checksum(tensors, rest)
+    elif metadata["sha256"] != _checksum(tensors, metadata["chinchon"]):
         raise Refusal("its checksum does not match")
-    read = Checkpoint(tensors, **rest)  # the rest are for 1.0.0's, which have no checksum
-    if not tensors or any(tensor.isnan().any() for tensor in tensors.values()):
-        raise Refusal("its weights are missing, or not numbers")
-    for name in ("updates", "steps"):
-        whole_number(name, rest[name], 0, 1 << 60)
-    real_number("seconds", read.seconds, 0, 1e12)
-    for row in read.metrics:
-        for name in ("steps", "win_rate", "low", "high"):
-            real_number(name, row[name], 0, 1e18)
-    return read
+    return Checkpoint(tensors, **rest)
 
 
 def read_checkpoint(folder: Path) -> Checkpoint | None:

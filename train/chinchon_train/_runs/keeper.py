@@ -18,7 +18,7 @@ from chinchon_env.plumbing import Refusal, derive_seed, write_atomically
 from .export import Exporter
 from .folder import Checkpoint, write_checkpoint
 from .metrics import Log, Metrics, curve_of, table_of
-from .settings import RunSettings
+from .settings import EVALUATIONS, STEPS_TO_EVALUATE, RunSettings
 
 CHECKPOINT_SECONDS = 10.0
 _MOST_MISSED = 6  # checkpoints in a row that another program may hold up, before training stops rather than risk more
@@ -127,7 +127,9 @@ class Keeper:
     def note(self, reached: Checkpoint, figures: Metrics, progress: float, stopping: bool) -> None:
         self.figures = figures
         self.log.add("train", figures, reached.steps)
-        due = min(progress, 1) * self.settings.evaluations >= len(reached.metrics) + 1 and not stopping
+        asked, last = self.settings.evaluations, reached.metrics[-1]["steps"] if reached.metrics else 0
+        due = min(progress, 1) * (asked or EVALUATIONS) >= len(reached.metrics) + 1 and not stopping
+        due &= bool(asked) or reached.steps >= last + STEPS_TO_EVALUATE
         if due or stopping or time.monotonic() > self.saved_at + CHECKPOINT_SECONDS:
             self.save(reached)
         if due:

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -13,13 +12,14 @@ import torch
 
 from chinchon_agents import DuelResult
 from chinchon_agents.stored import RunFile
-from chinchon_env.plumbing import Refusal, show_progress, stop_deferred
+from chinchon_env.plumbing import cores, show_progress, stop_deferred
 
 from . import folder as _files
 from . import processes as _processes
 from .folder import Checkpoint, Settings
 from .keeper import Diverged, Keeper, Trainee, restore
 from .metrics import Metrics
+from .opponents import hashes_of, keep_moves
 from .settings import DEFAULT_MINUTES, RunSettings
 
 __all__ = ["Diverged", "RunResult", "Watcher", "train"]
@@ -34,7 +34,9 @@ class RunResult:
     policy: Path
     """The policy file, in the run folder."""
     steps: int
+    """The learner's decisions, in the whole run."""
     seconds: float
+    """The time from the first update to the last, in the whole run."""
     metrics: list[Metrics]
     """One row for each evaluation, as in metrics.csv."""
     evaluation: DuelResult | None
@@ -50,11 +52,6 @@ def _progress(settings: RunSettings, reached: Checkpoint) -> float:
 def _status(reached: Checkpoint, opponent: str) -> str:
     wins = f", wins {reached.metrics[-1]['win_rate']:.1%} against {opponent}" if reached.metrics else ""
     return f"{reached.steps / 1e6:.2f}M decisions, {reached.steps / max(reached.seconds, 1e-3):,.0f} a second{wins}"
-
-
-def _hashes_of(opponents: Mapping[str, object]) -> dict[str, str]:
-    """Of those that are policy files."""
-    return {name: sha256 for name, agent in opponents.items() if (sha256 := getattr(agent, "sha256", None))}
 
 
 def _content(watch: Watcher, keeper: Keeper | None, reached: Checkpoint) -> bool:
@@ -100,7 +97,7 @@ def _loop(
 @contextlib.contextmanager
 def _torch_set_up(threads: int | None, most_threads: int) -> Iterator[None]:
     before = torch.get_num_threads()
-    torch.set_num_threads(threads or min(before, most_threads, os.cpu_count() or 1))
+    torch.set_num_threads(threads or min(before, most_threads, cores()))
     # The momentum of an idle weight decays into subnormal numbers, on which some processors are many times slower.
     torch.set_flush_denormal(True)
     try:
@@ -139,12 +136,9 @@ def train(
         if given.resume:
             saved = _files.read_checkpoint(folder)
         trainee, opponents = build(settings, device)
-        hashes = _hashes_of(opponents)
-        opponent_hash = ",".join(hashes.values()) or None
-        if known_hash not in (None, opponent_hash):
-            known = str(known_hash).split(",")
-            changed = next((name for name, now in hashes.items() if now not in known), "an opponent")
-            raise Refusal(f"{changed} is no longer the policy that the run in {folder} began against")
+        opponent_hash = hashes_of(opponents, known_hash, folder)
+        if leads and given.resume:
+            keep_moves(opponents, settings)
         if saved:
             restore(trainee, saved.tensors)
         reached = saved or Checkpoint({}, 0, 0, 0.0, [])
@@ -154,6 +148,7 @@ def train(
             stack.callback(_files.claim(folder).release)
             _files.check_new(folder)  # again, now that no other run can be starting here
             _files.write_settings(trainer, trainee.settings, opponent_hash)
+            keep_moves(opponents, settings)
         if keeper:
             keeper.save(reached)
         try:

@@ -12,7 +12,11 @@ from chinchon_env.plumbing import Refusal, brief
 
 
 def _tried(name: str) -> torch.device:
+    """A process opens no GPU but its own, which may admit only one."""
+    name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if name == "cuda" else name
     try:
+        if name.startswith("cuda:") and "LOCAL_RANK" in os.environ:
+            torch.cuda.set_device(torch.device(name))  # or NCCL, and whatever names no GPU, would open the first
         one = torch.ones(1, 1, device=name)
         (one @ one + one).cpu()
     except Exception as error:  # torch raises a different kind for each backend
@@ -21,39 +25,34 @@ def _tried(name: str) -> torch.device:
     return one.device
 
 
-def _automatic() -> str:
-    """The processes on a machine must all choose alike, so each judges the GPUs of them all."""
-    if not torch.cuda.is_available():
-        return "cpu"
-    processes, gpus = int(os.environ.get("LOCAL_WORLD_SIZE", 1)), torch.cuda.device_count()
-    try:
-        if processes > max(gpus, 1):
-            raise Refusal(f"{processes} processes need a GPU each, and this machine has {gpus}")
-        for gpu in range(processes):
-            _tried(f"cuda:{gpu}")
-    except Refusal as cause:
+def _automatic() -> torch.device:
+    """Its own GPU if every process has one that works, and otherwise the CPU."""
+    device, cause = torch.device("cpu"), "another process has no GPU that works"
+    if available := torch.cuda.is_available():
+        processes, gpus = int(os.environ.get("LOCAL_WORLD_SIZE", 1)), torch.cuda.device_count()
+        try:
+            if processes > max(gpus, 1):
+                raise Refusal(f"{processes} processes need a GPU each, and this machine has {gpus}")
+            device = _tried("cuda")
+        except Refusal as error:
+            cause = str(error)
+    if not add_up(device.type == "cpu")[0]:
+        return device
+    if available:
         warnings.warn(f"training on the CPU, as {cause}", stacklevel=2)
-        return "cpu"
-    return "cuda"
-
-
-def _device(name: str) -> torch.device:
-    name = _automatic() if name == "auto" else name
-    return _tried(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if name == "cuda" else name)
+    return torch.device("cpu")
 
 
 @contextlib.contextmanager
 def joined(device_name: str) -> Iterator[torch.device]:
     """Join the other processes, if torchrun started several, and yield this one's device."""
-    device = _device(device_name)
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or distributed.is_initialized():
-        yield device
-        return
-    distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
-    try:
-        yield device
-    finally:
-        distributed.destroy_process_group()
+    with contextlib.ExitStack() as stack:
+        if int(os.environ.get("WORLD_SIZE", 1)) > 1 and not distributed.is_initialized():
+            nccl = device_name.startswith(("auto", "cuda")) and torch.cuda.is_available()
+            nccl = nccl and distributed.is_nccl_available()
+            distributed.init_process_group("cpu:gloo,cuda:nccl" if nccl else "gloo")  # NCCL starts when first used
+            stack.callback(distributed.destroy_process_group)
+        yield _automatic() if device_name == "auto" else _tried(device_name)
 
 
 def rank() -> int:

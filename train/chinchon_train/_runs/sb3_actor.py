@@ -1,5 +1,6 @@
 """An SB3 actor-critic as a plain torch module from our observations, with whatever stood between the two."""
 
+import copy
 import warnings
 from typing import Any
 
@@ -14,6 +15,9 @@ from chinchon_env.kernels import layout
 from chinchon_env.kernels.deck import CARDS, HAND_SIZE
 from chinchon_env.plumbing import Refusal
 
+from .._sb3.vec_env import make_vec_env
+
+_PROBE_STEPS = 200
 _HARMLESS = (vec_env.VecMonitor, vec_env.VecCheckNan, vec_env.VecVideoRecorder)
 _IN_THE_NETWORK = "put that change in the policy's features extractor, or in a torch module of your own"
 _WITH_STATISTICS = 'load it with its statistics, as in .load(path, env=VecNormalize.load("statistics.pkl", env))'
@@ -94,6 +98,25 @@ def _check_each_game(env: Any) -> None:
         )
 
 
+def _check_changes_nothing(wrapper: Any) -> None:
+    """Play a copy of an unknown wrapper around some games, beside the same games bare."""
+    name, (inner, bare) = type(wrapper).__name__, (make_vec_env(wrapper.num_envs, seed=0) for _ in range(2))
+    try:
+        copied, chance = copy.deepcopy(wrapper, {id(wrapper.venv): inner}), np.random.default_rng(0)
+        same = np.array_equal(copied.reset(), bare.reset())
+        for _ in range(_PROBE_STEPS):
+            actions = (chance.random((bare.num_envs, layout.ACTIONS)) * bare.env_method("action_masks")).argmax(axis=1)
+            same &= np.array_equal(copied.step(actions.copy())[0], bare.step(actions)[0])
+    except Exception as error:  # it may hold a file, or need more of what it wraps
+        warnings.warn(
+            f"{name} is not carried over, and can't be tried ({error}): if it changes observations, {_IN_THE_NETWORK}",
+            stacklevel=2,
+        )
+        return
+    if not same:
+        raise Refusal(f"{name} changes observations or actions, and can't be carried over: {_IN_THE_NETWORK}")
+
+
 def _normaliser(model: Any) -> nn.Module:
     """What turns our observations into the model's. SB3 saves the last ones that it saw, which give a wrapper away."""
     wrappers, env = _unwrap(getattr(model, "env", None))
@@ -110,15 +133,8 @@ def _normaliser(model: Any) -> nn.Module:
     before = active[0].old_obs if active else seen
     if before is not None and before.ndim == 2 and not _could_be_ours(before):
         raise Refusal(f"a wrapper changes the model's observations, and can't be carried over: {_IN_THE_NETWORK}")
-    if others:
-        given = getattr(env, "buf_obs", {}).get(None)
-        for wrapper in active if given is not None else ():
-            given = wrapper.normalize_obs(given)
-        if given is None or seen is None or not np.array_equal(given, seen):
-            warnings.warn(
-                f"{type(others[0]).__name__} is not carried over: if it changes observations, {_IN_THE_NETWORK}",
-                stacklevel=2,
-            )
+    for wrapper in others:
+        _check_changes_nothing(wrapper)
     return nn.Sequential(*map(_Normalise, active))
 
 

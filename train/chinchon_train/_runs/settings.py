@@ -1,23 +1,37 @@
 """What each trainer can be told. Every field is also a flag of `chinchon-train`, with its help text."""
 
 import dataclasses
+import inspect
 import os
+import textwrap
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 from chinchon_env import Rules
 from chinchon_env.plumbing import RULES_HELP, Refusal, brief, one_of, real_number, whole_number
 
 DEFAULT_MINUTES = 5.0
+EVALUATIONS, STEPS_TO_EVALUATE = 10, 400_000  # by default. Any closer, and they would take the time from learning
 MAX_ROLLOUT = 1 << 22  # decisions, at about 2 kB each
 
+Kind = TypeVar("Kind")
 Named = str | os.PathLike[str]  # an agent's name, or the path of a policy
 RulesLike = Rules | Mapping[str, Any] | str | None  # what `Rules.parse` takes
 
 
 def setting(default: Any, help: str, within: tuple[float, float] | None = None) -> Any:
     return dataclasses.field(default=default, metadata={"help": help, "within": within})
+
+
+def documented(settings: type[Kind]) -> type[Kind]:
+    """Add each field's help text to the docstring of a dataclass of settings."""
+    lines = (
+        textwrap.fill(f"{field.name}: {field.metadata['help']}", 116, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        for field in dataclasses.fields(cast(Any, settings))
+    )
+    settings.__doc__ = "\n".join([inspect.cleandoc(settings.__doc__ or ""), "", "Attributes:", *lines])
+    return settings
 
 
 class _KnowsWhatWasGiven:
@@ -55,7 +69,12 @@ class RunSettings(_KnowsWhatWasGiven):
         "cpu, cuda, cuda:1, mps and so on. auto takes a CUDA GPU that works, or else the CPU, never Apple's mps.",
     )
     threads: int | None = setting(None, "Threads for torch. [default: one a core, up to four]", (1, 256))
-    evaluations: int = setting(10, "How many times the policy is duelled during the run.", (1, 10_000))
+    evaluations: int | None = setting(
+        None,
+        "How many times the policy is duelled during the run. "
+        f"[default: {EVALUATIONS}, or fewer if they would be under {STEPS_TO_EVALUATE:,} decisions apart]",
+        (1, 10_000),
+    )
     evaluation_matches: int = setting(500, "Matches in each of those duels.", (2, 10_000_000))
 
     def __post_init__(self) -> None:
@@ -97,9 +116,10 @@ def like(name: str, default: Any, help: str | None = None) -> Any:
     return setting(default, help or metadata["help"], metadata["within"])
 
 
+@documented
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PPOSettings(RolloutSettings):
-    """For `ppo`: sb3-contrib's MaskablePPO against a fixed opponent, on one-round episodes paid in points."""
+    """What `ppo` takes. All are keywords, and only `out` is needed. A value out of range raises `ValueError`."""
 
     opponent: Named = setting("greedy", "The agent to train against.")
     width: int = setting(128, "Units in each of the two hidden layers.", (1, 4096))

@@ -1,5 +1,8 @@
 """`ppo`: sb3-contrib's MaskablePPO, with a flat MLP, against a fixed opponent."""
 
+from __future__ import annotations
+
+import contextlib
 import itertools
 import os
 from typing import Any
@@ -20,6 +23,7 @@ from chinchon_env.kernels import layout
 from chinchon_env.kernels.deck import CARDS, JOKER, RANKS
 from chinchon_env.plumbing import Refusal, derive_seed
 
+from .._runs.generators import seed_generators, seeded
 from .._runs.loop import Diverged, RunResult, train
 from .._runs.metrics import Metrics
 from .._runs.settings import PPOSettings
@@ -69,13 +73,13 @@ def _batch_size(rollout: int, batches: int) -> int:
     return next(size for size in itertools.count(-(-rollout // batches)) if rollout % size != 1)
 
 
-class _Trainee:
+class _MaskedLearner:
     def __init__(self, settings: PPOSettings, opponent: Any, device: torch.device) -> None:
         self.settings, rules = settings, Rules.parse(settings.rules)
-        env = make_vec_env(settings.games, opponent=opponent, rules=rules, episode="round", reward="points")
+        self.env = make_vec_env(settings.games, opponent=opponent, rules=rules, episode="round", reward="points")
         self.algorithm = MaskablePPO(
             "MlpPolicy",
-            _ScaledRewards(env, rules),
+            _ScaledRewards(self.env, rules),
             n_steps=settings.horizon,
             batch_size=_batch_size(settings.games * settings.horizon, settings.batches),
             n_epochs=settings.epochs,
@@ -89,7 +93,6 @@ class _Trainee:
                 "activation_fn": torch.nn.ReLU,
                 "optimizer_kwargs": {"fused": True, "eps": 1e-5},
             },
-            seed=settings.seed,
             device=device,
         )
         self.algorithm.set_logger(Logger(None, []))
@@ -98,7 +101,8 @@ class _Trainee:
         self.optimisers = [self.algorithm.policy.optimizer]
 
     def deal(self, *purpose: object) -> None:
-        self.algorithm.set_random_seed(derive_seed(self.settings.seed, "training", *purpose) >> 32)
+        seed_generators(seed := derive_seed(self.settings.seed, "training", *purpose) >> 32, self.algorithm.device)
+        self.env.seed(seed)
 
     def improve(self, progress: float) -> tuple[int, Metrics]:
         steps = self.settings.games * self.settings.horizon
@@ -120,13 +124,22 @@ class _Trainee:
         return steps, {name: float(value) for name, value in figures.items()}
 
 
-def _build(settings: PPOSettings, device: torch.device) -> tuple[_Trainee, dict[str, object]]:
-    opponent = load(settings.opponent, rules=settings.rules)
-    return _Trainee(settings, opponent, device), {str(settings.opponent): opponent}
-
-
 def ppo(settings: PPOSettings) -> RunResult:
-    """Train a flat MLP with MaskablePPO against `settings.opponent`."""
+    """Train a flat MLP with sb3-contrib's MaskablePPO against `settings.opponent`, on single rounds paid in points.
+
+    Args:
+        settings: The run's folder, its budget and the rest.
+
+    Returns:
+        A `RunResult`, with the path of the policy. The errors are those of `selfplay`.
+    """
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise Refusal("ppo runs in one process; selfplay and exploit run under torchrun")
-    return train("ppo", settings, _build)[1]
+    with contextlib.ExitStack() as stack:
+
+        def build(settings: PPOSettings, device: torch.device) -> tuple[_MaskedLearner, dict[str, object]]:
+            opponent = load(settings.opponent, rules=settings.rules)
+            stack.enter_context(seeded(settings.seed, device))  # SB3 draws from the global generators
+            return _MaskedLearner(settings, opponent, device), {str(settings.opponent): opponent}
+
+        return train("ppo", settings, build)[1]

@@ -8,11 +8,12 @@ from typing import Any
 
 from chinchon_env.plumbing import Refusal, brief, one_of, real_number, whole_number
 
-from .._runs.settings import Named, RolloutSettings, like, setting
+from .._runs.settings import Named, RolloutSettings, documented, like, setting
 
 SELF, PAST = "self", "past"
 MAX_OPPONENTS = 100
 GAMES_EACH = 2  # the least for an opponent: one from each seat
+FINE_TUNING = {"learning_rate": 5e-4, "entropy": 0.005}  # larger ones undo what a policy has learned
 _OPTIONS = (":guesses", ":temperature", ":policy")  # of our agents
 
 
@@ -53,9 +54,10 @@ def spell_mix(mix: Mapping[str, float]) -> str:
     return SELF if [*mix] == [SELF] else ",".join(f"{name}={share:.15g}" for name, share in mix.items())
 
 
+@documented
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SelfPlaySettings(RolloutSettings):
-    """For `selfplay`."""
+    """What `selfplay` takes. All are keywords, and only `out` is needed. A value out of range raises `ValueError`."""
 
     threads: int | None = like("threads", None, "Threads to train on. [default: one a core]")
     gae_lambda: float = like("gae_lambda", 0.8)
@@ -82,10 +84,27 @@ class SelfPlaySettings(RolloutSettings):
         object.__setattr__(self, "opponents", spell_mix(mix))
 
 
+def _by_start(name: str) -> Any:
+    """A setting of selfplay's whose default depends on where the search starts."""
+    field = SelfPlaySettings.__dataclass_fields__[name]
+    default = f"{FINE_TUNING.get(name, 'as the start has')}, or {field.default} for a new network"
+    return setting(None, f"{field.metadata['help']} [default: {default}]", field.metadata["within"])
+
+
+@documented
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ExploitSettings(SelfPlaySettings):
-    """For `exploit`."""
+    """What `exploit` takes. All are keywords, and only `out` and `agent` are needed."""
 
+    learning_rate: float | None = _by_start("learning_rate")  # type: ignore[assignment]
+    entropy: float | None = _by_start("entropy")  # type: ignore[assignment]
+    width: int | None = _by_start("width")
+    depth: int | None = _by_start("depth")
+    start: Named | None = setting(
+        None,
+        "Start from this champion, or from what selfplay or exploit made. "
+        "[default: the stronger of champion and the agent itself, of those that fit any width and depth given]",
+    )
     opponents: str | Mapping[Any, float] = setting(SELF, "Only selfplay takes this: exploit plays its agent.")
     agent: Named = setting(dataclasses.MISSING, "The agent to train a best response to.")
     matches: int = setting(20_000, "Matches on fresh deals for the final figure.", (2, 10_000_000))

@@ -1,10 +1,12 @@
 """`selfplay` and `exploit`: the same learner, against itself and a mix of others, or against one agent."""
 
+from __future__ import annotations
+
 import dataclasses
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -15,10 +17,13 @@ from chinchon_agents.stored import MAX_POLICY_BYTES, RunFile
 from chinchon_env import Rules
 from chinchon_env.plumbing import Refusal, brief, derive_seed, write_atomically
 
+from .._runs.export import is_network_of
 from .._runs.folder import Checkpoint, lasting_name
+from .._runs.generators import seeded
 from .._runs.keeper import Keeper
 from .._runs.loop import RunResult, train
 from .._runs.metrics import Metrics
+from .exploiting import with_start
 from .learner import Learner
 from .network import Network
 from .settings import PAST, SELF, ExploitSettings, SelfPlaySettings, read_mix
@@ -36,7 +41,9 @@ class Update:
     """What a callback is told after each rollout has been learned from."""
 
     steps: int
+    """The learner's decisions, in the whole run so far."""
     seconds: float
+    """The time since its first update."""
     figures: Metrics
     """This update's `entropy`, `critic_loss` and `kl`."""
     metrics: list[Metrics]
@@ -70,7 +77,10 @@ def _network(settings: SelfPlaySettings, given: nn.Module | None) -> Network | U
     if given is not None and type(given) is not Network:
         if settings.belief:
             raise Refusal("belief adds to our own network, and cannot to another")
-        return UserNetwork(given)
+        fitted = UserNetwork(given)
+        if settings.resume and own.is_file() and not is_network_of(own.read_bytes(), given):
+            raise Refusal(f"network is not the one that the run in {settings.out} trains: with its weights it differs")
+        return fitted
     if isinstance(given, Network):
         network = given
     elif settings.start is not None:  # which may be gone by the time that the run is resumed
@@ -88,8 +98,7 @@ def _learner(
     agents: Mapping[str, Any],
     device: torch.device,
 ) -> Learner:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(derive_seed(settings.seed, "weights"))
+    with seeded(derive_seed(settings.seed, "weights")):
         network = _network(settings, given)
     width, depth = (network.width, network.depth) if isinstance(network, Network) else (None, None)
     true = dataclasses.replace(settings, width=width, depth=depth, belief=network.belief is not None)
@@ -103,7 +112,9 @@ def _as_stored(settings: Settings, network: nn.Module | None) -> Settings:
         shares = read_mix(asked["opponents"]).items()  # as text again, so that two names of one agent are refused
         asked["opponents"] = ",".join(f"{lasting_name(name)}={share!r}" for name, share in shares)
     if settings.start is not None or network is not None:  # which decide these
-        asked = {name: value for name, value in asked.items() if name not in ("width", "depth") and value is not False}
+        asked = {name: value for name, value in asked.items() if name not in ("width", "depth")}
+    if not settings.belief and (settings.start or network is not None or isinstance(settings, ExploitSettings)):
+        asked.pop("belief", None)  # a network that has one keeps it
     return type(settings)(**asked)
 
 
@@ -123,6 +134,8 @@ def _train(
         mix, yardstick = opponents(settings)
         names = dict.fromkeys([yardstick, *(name for name in mix if name not in (SELF, PAST))])
         agents = {name: load(name, rules=settings.rules) for name in names}  # before a minute of compiling
+        if isinstance(settings, ExploitSettings) and not settings.resume:
+            settings = cast(Settings, with_start(settings, agents[yardstick], own_network=network is not None))
         return _learner(settings, network, mix, agents, device), agents
 
     def watch(keeper: Keeper, reached: Checkpoint) -> bool:
@@ -142,8 +155,19 @@ def selfplay(
 ) -> RunResult:
     """Train a policy against itself, or against `settings.opponents`. It is measured against `greedy`.
 
-    `network` is trained in place, instead of ours: any module from observations (n, 419) to logits (n, 84) and a value
-    (n,). `callback` is given an `Update` after each rollout, and ends the run by returning True.
+    Args:
+        settings: The run's folder, its budget and the rest.
+        network: A module to train in place, instead of ours: from observations (n, 419) to logits (n, 84) and a
+            value (n,). To resume, give one of the same kind. Its weights then come from the checkpoint.
+        callback: A function that is given an `Update` after each rollout, and ends the run by returning True.
+
+    Returns:
+        A `RunResult`, with the path of the policy.
+
+    Raises:
+        ValueError: For a setting, a folder or a network that can't be used, before anything is written.
+        ArithmeticError: If a loss is not finite. The last good policy stays.
+        KeyboardInterrupt: On Ctrl-C, once the update in hand is saved.
     """
     return _train("selfplay", settings, network, callback, lambda s: (read_mix(s.opponents), "greedy"))[1]
 
@@ -151,14 +175,20 @@ def selfplay(
 def exploit(
     settings: ExploitSettings, *, network: nn.Module | None = None, callback: Callback | None = None
 ) -> RunResult:
-    """Train a best response to `settings.agent`, with `network` and `callback` as for `selfplay`.
+    """Search for a best response to `settings.agent`, by default from the strongest policy that fits.
 
-    The result's `evaluation` is its duel on fresh deals: a lower bound on how exploitable the agent is.
+    `settings`, `network` and `callback` are as for `selfplay`, and so are the errors.
+
+    Returns:
+        A `RunResult`, whose `evaluation` is a duel with the agent on fresh deals. If its verdict is `better`, the
+        agent can be beaten at least as often as the low end of its interval. With any other verdict the search
+        failed, which says nothing of how exploitable the agent is.
     """
     settings, result = _train("exploit", settings, network, callback, lambda s: ({str(s.agent): 1}, str(s.agent)))
     if result.evaluation is None:
         return result
     seed, rules = derive_seed(settings.seed, "fresh deals") >> 32, Rules.parse(settings.rules)
     final = duel(result.policy, settings.agent, matches=settings.matches, seed=seed, rules=rules)
-    write_atomically(Path(settings.out) / RunFile.EXPLOIT, (json.dumps(final.to_dict(), indent=2) + "\n").encode())
+    report = final.to_dict() | {"lower_bound": final.interval[0] if final.verdict == "better" else None}
+    write_atomically(Path(settings.out) / RunFile.EXPLOIT, (json.dumps(report, indent=2) + "\n").encode())
     return dataclasses.replace(result, evaluation=final)

@@ -117,5 +117,5 @@ def load_network(source: str | os.PathLike[str] | Policy, *, rules: Rules | None
     One that has a belief gives that third. Its features follow `rules`, by default those that it was trained under.
     """
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+        torch.default_generator.manual_seed(0)  # `torch.manual_seed` would seed every GPU too
         return network_of(source, None if rules is None else Rules.parse(rules))
