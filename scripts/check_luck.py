@@ -7,7 +7,7 @@ import numpy as np
 
 import chinchon_agents as ca
 import chinchon_env as ce
-from chinchon_agents._arena.statistics import adjusted_rate, rate
+from chinchon_agents._arena.statistics import adjusted_rate, luck_shares, rate
 from chinchon_agents._luck import luck_of
 
 TRIALS = 4000
@@ -42,6 +42,8 @@ CASES = [
     Case("lookahead", "greedy", 500, "score_limit=30"),
     Case("lookahead", "greedy", 200, "score_limit=300"),
     Case("lookahead", "greedy", 500, "jokers=0,layoffs=false,close_threshold=2"),
+    Case("champion-2", "champion-1", 1000),
+    Case("champion-2", "random", 1000),
 ]
 
 
@@ -66,15 +68,20 @@ def results_and_luck(records):
     return results.astype(float).reshape(-1, 2), luck_of(records).reshape(-1, 2) * (1, -1)
 
 
-def simulate(interval, pairs, matches):
-    """Draw duels from the pairs played, whose mean is then the truth: the share covered, and the mean width."""
-    duels = np.random.default_rng(0).choice(pairs, (TRIALS, matches // 2))
-    _, low, high = np.array([interval(duel) for duel in duels]).T
-    return np.mean((low <= pairs.mean()) & (pairs.mean() <= high)), np.mean(high - low)
+def less_luck(results, luck):
+    return results - luck_shares(results, luck) * luck
 
 
-def saving(plain, adjusted):
-    return f"{plain.var() / adjusted.var():.1f}"
+def simulate(results, luck, matches):
+    """Draw duels from the pairs played, whose mean is then the truth: the share covered, and both mean widths."""
+    luck, duels = luck - luck.mean(), np.random.default_rng(0).integers(len(results), size=(TRIALS, matches // 2))
+    _, low, high = np.array([adjusted_rate(less_luck(results[duel], luck[duel])) for duel in duels]).T
+    plain = np.mean([one.high - one.low for one in map(rate, results[duels])])
+    return np.mean((low <= results.mean()) & (results.mean() <= high)), np.mean(high - low), plain
+
+
+def saving(results, luck):
+    return f"{results.var() / less_luck(results, luck).var():.1f}" if results.var() else "1.0"
 
 
 def measure(case, seed):
@@ -86,20 +93,21 @@ def measure(case, seed):
     started = time.process_time()
     results, luck = results_and_luck(records)
     milliseconds = 1000 * (time.process_time() - started) / case.matches
-    plain, adjusted, by_pair = results.mean(axis=1), (results - luck).mean(axis=1), luck.mean(axis=1)
+    plain, by_pair = results.mean(axis=1), luck.mean(axis=1)
     name = f"{case.first} against {case.second}" + f", `{case.rules}`" * bool(case.rules)
     reach = 1.96 * by_pair.std(ddof=1) / np.sqrt(len(by_pair))
     gains = [
         name,
         f"{case.matches:,}",
-        f"{adjusted.mean():.1%}",
-        saving(plain, adjusted),
-        saving(results, results - luck),
+        f"{less_luck(plain, by_pair).mean():.1%}",
+        f"{luck_shares(plain, by_pair).mean():.2f}",
+        saving(plain, by_pair),
+        saving(results.ravel(), luck.ravel()),
     ]
     gains += [f"{100 * by_pair.mean():+.1f} ± {100 * reach:.1f}", f"{milliseconds:.1f}"]
     coverage = [name]
     for matches in (40, 2000):
-        (covered, width), (_, plain_width) = simulate(adjusted_rate, adjusted, matches), simulate(rate, plain, matches)
+        covered, width, plain_width = simulate(plain, by_pair, matches)
         coverage += [f"{covered:.1%}", f"{100 * width:.1f} ({100 * plain_width:.1f})"]
     return gains, coverage
 
@@ -112,5 +120,6 @@ def print_table(columns, rows):
 
 if __name__ == "__main__":
     gains, coverages = zip(*(measure(case, seed) for seed, case in enumerate(CASES)), strict=True)
-    print_table(["Duel", "Matches", "Win rate", "Saving, paired", "Saving, unpaired", "Mean luck", "ms a match"], gains)
+    columns = ["Duel", "Matches", "Win rate", "Share", "Saving, paired", "Saving, unpaired", "Mean luck", "ms a match"]
+    print_table(columns, gains)
     print_table(["Duel", "Covered, 40 matches", "Width (plain)", "Covered, 2,000 matches", "Width (plain)"], coverages)

@@ -44,6 +44,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_result_though_a_worker_dies_and_the_result_so_far_if_it_stops(cluster, tmp_path):
     client, (scheduler, *workers) = cluster
     linear_policy(tmp_path / "p.onnx", np.random.default_rng(0).normal(size=(419, 84)).astype(np.float32))

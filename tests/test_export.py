@@ -67,6 +67,7 @@ def plays_as_predicted(agent, model, normalise=lambda rows: rows):
     return (agent.act(observation, mask) == predicted).all()
 
 
+@pytest.mark.filterwarnings("ignore:The environment is already wrapped")
 def test_vec_normalize_comes_with_a_model_and_is_missed_when_it_is_lost(tmp_path):
     env = VecMonitor(VecNormalize(ct.make_vec_env(8, rules=(rules := ce.Rules(jokers=1)))))
     model = trained(env, policy_kwargs={"share_features_extractor": False})
@@ -89,7 +90,9 @@ def test_an_export_names_the_rules_that_the_model_learned_or_none(tmp_path):
     model = trained(DummyVecEnv([lambda: ce.GymEnv(opponent=GREEDY, rules=rules)]))
     model.save(saved := tmp_path / "model.zip")
     assert _rules_of(model) == rules
-    assert _rules_of(MaskablePPO.load(saved, env=ct.make_vec_env(1))) is _rules_of(WithValue()) is None
+    elsewhere = MaskablePPO.load(saved, env=ct.make_vec_env(1, rules="jokers=1,layoffs=false"))
+    elsewhere.env.reset()
+    assert _rules_of(elsewhere) is _rules_of(WithValue()) is None
     ct.export(MaskablePPO.load(saved), path := tmp_path / "p.onnx")
     assert ca.load(path).rules is None
 

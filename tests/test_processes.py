@@ -53,6 +53,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_children_work_under_fork_and_spawn_after_threads_a_policy_and_torch(tmp_path):
     (tmp_path / "children.py").write_text(CHILDREN)
     done = subprocess.run([sys.executable, "children.py"], cwd=tmp_path, capture_output=True, text=True, timeout=250)
@@ -65,6 +66,7 @@ def test_children_work_under_fork_and_spawn_after_threads_a_policy_and_torch(tmp
 DEADWOOD = "import chinchon_env as ce; ce.kernels.waiting._QUIET = 0; print(ce.deadwood('1o 2o 3o Kb'))"
 
 
+@pytest.mark.slow
 def test_two_processes_may_compile_at_once_and_the_cache_is_never_stale_or_stuck(tmp_path):
     shutil.copytree(ROOT / "chinchon_env", tmp_path / "chinchon_env")
 

@@ -141,6 +141,7 @@ class Target:
         return GREEDY.act(observation, action_mask)
 
 
+@pytest.mark.slow
 def test_exploit_learns_its_agent_under_the_rules_given_and_reports_a_duel_on_fresh_deals(command, tmp_path):
     options = "--rules score_limit=50 --width 16 --depth 1 --steps 100000 --games 128 --evaluations 1 --matches 1000"
     done = command("chinchon-train", "exploit", "test_selfplay:Target", "--out", "run", *options.split())
@@ -164,6 +165,7 @@ class Flat(nn.Module):
         return out[:, :84] / 8 - 1000 * self.cost * hint, out[:, 84:]
 
 
+@pytest.mark.slow
 def test_a_users_network_learns_in_place_stops_when_told_and_resumes_and_exports_as_ours_does(tmp_path):
     torch.manual_seed(0)
     settings = ct.SelfPlaySettings(out=tmp_path, steps=30_000, **SMALL | {"evaluation_matches": 100})

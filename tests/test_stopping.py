@@ -50,7 +50,7 @@ def endless_duel(folder, *options):
             duel.kill()
 
 
-@pytest.mark.parametrize(("stop", "workers"), [("SIGINT", "2"), ("SIGTERM", "1")])
+@pytest.mark.parametrize(("stop", "workers"), [pytest.param("SIGINT", "2", marks=pytest.mark.slow), ("SIGTERM", "1")])
 def test_a_stopped_duel_writes_its_files_and_prints_only_its_result(tmp_path, stop, workers):
     with endless_duel(tmp_path, "--workers", workers, "--csv", "r.csv") as duel:
         assert psutil.Process(duel.pid).memory_info().rss < 600 << 20
@@ -61,6 +61,7 @@ def test_a_stopped_duel_writes_its_files_and_prints_only_its_result(tmp_path, st
     assert sum(1 for _ in ce.read_records(tmp_path / "m.jsonl")) >= result["matches"]
 
 
+@pytest.mark.slow
 def test_workers_end_with_a_parent_that_is_killed(tmp_path):
     def gone(process):
         with contextlib.suppress(psutil.NoSuchProcess):

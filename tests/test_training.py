@@ -25,6 +25,7 @@ def flags(**settings):
     return [str(word) for name, value in settings.items() for word in (f"--{name.replace('_', '-')}", value)]
 
 
+@pytest.mark.slow
 def test_ppo_learns_and_leaves_a_run_folder_that_is_never_overwritten(command, tmp_path):
     done = command(
         "chinchon-train", "ppo", *flags(out="run", steps=100_000, games=128, batches=8, evaluations=2, threads=1)
@@ -60,6 +61,7 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_good_policy(
     assert ca.duel("run", "random", matches=2).matches == 2
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkpoint(tmp_path):
     run = tmp_path / "run"
 
@@ -92,7 +94,7 @@ def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkp
 class Activated(nn.Module):
     def __init__(self, activation):
         super().__init__()
-        self.layers = nn.Sequential(nn.Linear(419, 8), activation, nn.Linear(8, 85))
+        self.layers = nn.Sequential(nn.Linear(419, 8), nn.BatchNorm1d(8), activation, nn.Linear(8, 85))
 
     def forward(self, observation):
         return self.layers(observation).split(84, 1)
@@ -106,6 +108,7 @@ def test_resuming_refuses_a_module_of_the_same_shapes_that_computes_otherwise_an
         ct.selfplay(ct.SelfPlaySettings(out=tmp_path, resume=True), network=other)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
     assert torch.equal(other.layers[0].weight, weights)
+    assert ct.selfplay(ct.SelfPlaySettings(out=tmp_path, resume=True), network=Activated(nn.ReLU())).steps == 1024
 
 
 def test_a_file_is_whole_even_if_its_writer_dies(tmp_path, monkeypatch):
@@ -125,6 +128,7 @@ def test_the_sample_run_of_format_1_opens_plays_and_resumes(tmp_path):
     assert result.metrics[: len(before.metrics)] == before.metrics
 
 
+@pytest.mark.filterwarnings("ignore:.*other rules")
 def test_the_sample_run_of_format_2_opens_plays_and_resumes(tmp_path):
     shutil.copytree(SAMPLES / "run-2", tmp_path / "run")
     before, rules = _files.read_checkpoint(tmp_path / "run"), ca.load(SAMPLES / "run-2", rules="score_limit=50").rules
@@ -158,6 +162,7 @@ _cli.main()
 """
 
 
+@pytest.mark.slow
 def test_two_processes_under_torchrun_have_their_own_deals_and_equal_weights(tmp_path):
     (command := tmp_path / "command.py").write_text(UNDER_TORCHRUN)
     with socket.create_server(("127.0.0.1", 0)) as free:

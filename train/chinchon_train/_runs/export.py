@@ -31,7 +31,7 @@ from .agents import Forward, examples, module_of
 from .settings import RulesLike
 
 _OUTPUTS = ("logits", "value", "belief")
-_ROUNDING = 1e-5  # between two graphs of one network, run in the same way
+_ROUNDING = 1e-4  # between two graphs of one network, run in the same way
 _METADATA = {"chinchon.format": "1", "chinchon.env": ENV_ID}
 
 

@@ -100,9 +100,12 @@ def _check_each_game(env: Any) -> None:
 
 def _check_changes_nothing(wrapper: Any) -> None:
     """Play a copy of an unknown wrapper around some games, beside the same games bare."""
-    name, (inner, bare) = type(wrapper).__name__, (make_vec_env(wrapper.num_envs, seed=0) for _ in range(2))
+    name, inner = type(wrapper).__name__, make_vec_env(wrapper.num_envs, seed=0)
+    bare: Any = make_vec_env(wrapper.num_envs, seed=0)
     try:
-        copied, chance = copy.deepcopy(wrapper, {id(wrapper.venv): inner}), np.random.default_rng(0)
+        copied, chance = object.__new__(type(wrapper)), np.random.default_rng(0)  # SB3's wrappers can't be copied whole
+        shared = {id(wrapper): copied, id(wrapper.venv): inner, id(wrapper.class_attributes): wrapper.class_attributes}
+        vars(copied).update(copy.deepcopy(vars(wrapper), shared))
         same = np.array_equal(copied.reset(), bare.reset())
         for _ in range(_PROBE_STEPS):
             actions = (chance.random((bare.num_envs, layout.ACTIONS)) * bare.env_method("action_masks")).argmax(axis=1)
