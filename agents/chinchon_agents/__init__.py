@@ -1,8 +1,9 @@
 """Who plays Chinchón: baseline agents, trained policies, and the arena that compares them."""
 
-from ._analysis.advice import Advice, advise
+from ._analysis.advice import Advice, Move, advise
 from ._analysis.comparing import Comparison, compare
-from ._analysis.review import Review, review
+from ._analysis.reasons import Reasons
+from ._analysis.review import Review, ReviewRow, review
 from ._arena.benchmark import BenchmarkResult, benchmark
 from ._arena.duel_result import DuelResult
 from ._arena.duels import duel, league
@@ -26,9 +27,12 @@ __all__ = [
     "Evaluation",
     "Interrupted",
     "LeagueResult",
+    "Move",
     "Player",
     "Policy",
+    "Reasons",
     "Review",
+    "ReviewRow",
     "Style",
     "advise",
     "benchmark",

@@ -1,11 +1,13 @@
 """Finding an agent by its name."""
 
-from .built_in import CHAMPION, policy_of, shipped_policy
+from .._players.champions import CHAMPION
+from .built_in import NAMES, policy_of
 from .finding import load, load_quietly
 from .names import AgentLike, RulesLike, lasting_name, name_of
 
 __all__ = [
     "CHAMPION",
+    "NAMES",
     "AgentLike",
     "RulesLike",
     "lasting_name",
@@ -13,5 +15,4 @@ __all__ = [
     "load_quietly",
     "name_of",
     "policy_of",
-    "shipped_policy",
 ]

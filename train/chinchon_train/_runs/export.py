@@ -20,6 +20,7 @@ from google.protobuf.message import DecodeError
 from torch import Tensor, nn
 
 from chinchon_agents import Policy
+from chinchon_agents.network.graphs import SEAL, seal_of
 from chinchon_agents.stored import MAX_POLICY_BYTES, check_outputs
 from chinchon_env import Rules
 from chinchon_env.kernels.cache import cache_folder
@@ -91,7 +92,7 @@ def _trace(forward: Forward) -> Any:
 
 def _kept_trace(module: nn.Module) -> Path | None:
     """Our own network takes a quarter of a minute to trace, so the cache keeps a graph for each shape and rules."""
-    if type(module) is not Network:
+    if not isinstance(module, Network) or not module.is_plain():
         return None
     folder = cache_folder(Path(inspect.getfile(Network)).parent, Network.__module__.rpartition(".")[0])
     key = f"{module} {module.rules} {torch.__version__} {onnx.__version__} {inspect.getsource(_trace)}"
@@ -151,6 +152,9 @@ class Exporter:
         file = bytes(self._proto.SerializeToString())
         if n := _differs(file, forward, (1, 2, 67)):
             raise Refusal(f"the exported model differs from the torch module on a batch of {n}")
+        if isinstance(module := forward.module, Network) and module.rules == self._rules and module.is_plain():
+            self._proto.metadata_props.add(key=SEAL, value=seal_of(self._proto))
+            file = bytes(self._proto.SerializeToString())
         return file
 
     def _from_cache(self, forward: Forward) -> bytes | None:
@@ -192,21 +196,13 @@ def export(model: Any, path: str | os.PathLike[str], *, rules: RulesLike = None)
     write_atomically(path, Exporter(model, rules).first)
 
 
-def read_weights(model: bytes) -> dict[str, Tensor]:
-    """The weights in a policy that was exported here, under the module's own names."""
-    stored = onnx.load_from_string(model).graph.initializer
-    return {
-        tensor.name.removeprefix("module."): torch.from_numpy(onnx.numpy_helper.to_array(tensor).copy())
-        for tensor in stored
-        if tensor.name.startswith("module.")
-    }
-
-
 def is_network_of(policy: bytes, module: nn.Module) -> bool:
     """Whether the module, given the weights in a policy that was exported here, is that policy."""
     twin = module_of(module)
     try:
-        twin.load_state_dict(read_weights(policy), strict=False)
+        stored = onnx.load_from_string(policy).graph.initializer
+        weights = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in stored}
+        _Outputs(twin).load_state_dict(weights, strict=False)
     except DecodeError:  # a damaged file rules nothing out
         return True
     except RuntimeError:
