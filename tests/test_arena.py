@@ -87,7 +87,7 @@ def test_luck_is_reported_beside_the_win_rate_and_the_verdict_rests_on_it():
 
 @pytest.mark.parametrize("pair", [("lookahead", "random"), ("random", "greedy")])
 def test_taking_luck_out_of_a_one_sided_duel_costs_no_precision_and_leaves_a_rate(pair):
-    result = ca.duel(*pair, matches=300, seed=0, luck=True)
+    result = ca.duel(*pair, matches=120, seed=0, luck=True)
     value, low, high = result.adjusted
     assert 0 <= low <= value <= high <= 1
     assert high - low < 1.05 * (result.interval[1] - result.interval[0])

@@ -35,6 +35,7 @@ class Counter:
         self.settings, self.events = settings, events
         self.model = self.network = nn.Linear(419, 84)
         nn.init.zeros_(self.network.weight), nn.init.zeros_(self.network.bias)
+        self.network.bias.data[-1] = -1  # or the first update's logits would look like probabilities
         self.optimisers = []
 
     def deal(self, *purpose):

@@ -7,16 +7,16 @@ from typing import Annotated, Any, get_args
 
 import typer
 
+import chinchon_env as ce
 import chinchon_train
 from chinchon_agents.stored import RunFile
-from chinchon_env import __version__
 from chinchon_env.plumbing import INTERRUPTED, complain, new_app, out, run
 
 from ._runs.settings import PPOSettings, RunSettings
 from ._selfplay.settings import ExploitSettings, SelfPlaySettings
 
 app = new_app(
-    "Train Chinchón bots. Each run leaves a folder with policy.onnx, a checkpoint, metrics and a curve.", __version__
+    "Train Chinchón bots. Each run leaves a folder with policy.onnx, a checkpoint, metrics and a curve.", ce.__version__
 )
 
 

@@ -1,6 +1,6 @@
 """The `chinchon` command."""
 
-from chinchon_env import __version__
+import chinchon_env as ce
 from chinchon_env.plumbing import new_app, run
 
 from .arena_commands import benchmark, duel, league
@@ -9,7 +9,7 @@ from .match_commands import play, replay
 from .review_command import review
 from .serve_command import serve
 
-app = new_app("Chinchón: score hands, compare agents, play, and replay and review matches.", __version__)
+app = new_app("Chinchón: score hands, compare agents, play, and replay and review matches.", ce.__version__)
 for command in (hand, advise, duel, league, benchmark, serve, play, replay, review):
     app.command()(command)
 
