@@ -9,6 +9,8 @@ from ._arena.duel_result import DuelResult
 from ._arena.duels import duel, league
 from ._arena.league_result import LeagueResult
 from ._arena.running import Interrupted
+from ._arena.statistics import Estimate
+from ._arena.style import Style
 from ._loading import load
 from ._players.agent import Agent, AgentError, Player, choose
 from ._players.policy import Evaluation, Policy
@@ -21,6 +23,7 @@ __all__ = [
     "BenchmarkResult",
     "Comparison",
     "DuelResult",
+    "Estimate",
     "Evaluation",
     "Interrupted",
     "LeagueResult",
@@ -30,6 +33,7 @@ __all__ = [
     "Reasons",
     "Review",
     "ReviewRow",
+    "Style",
     "advise",
     "benchmark",
     "choose",

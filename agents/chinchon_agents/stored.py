@@ -1,5 +1,6 @@
 """The files that users keep, which no command may overwrite. Our packages share this; any release may change it."""
 
+import contextlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -26,10 +27,19 @@ class RunFile:
     ALL = SETTINGS, POLICY, CHECKPOINT, METRICS, CURVE, EXPLOIT, RATINGS, RATING_CURVE
 
 
+class _TidyLock(filelock.FileLock):
+    """Its file goes while it is still held. Whoever has opened that meanwhile sees so, and makes another."""
+
+    def _release(self) -> None:
+        with contextlib.suppress(OSError):
+            Path(self.lock_file).unlink()
+        super()._release()
+
+
 def lock_record(path: AnyPath) -> filelock.FileLock:
-    """The lock that a duel or a table holds on its record while it runs."""
+    """The lock, not yet acquired, that whoever writes a record holds on it."""
     real = Path(os.path.realpath(path))
-    return filelock.FileLock(real.with_name(f".{real.name}.lock"), thread_local=False)
+    return _TidyLock(real.with_name(f".{real.name}.lock"), thread_local=False)
 
 
 def _is_record(path: Path) -> bool:

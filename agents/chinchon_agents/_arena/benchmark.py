@@ -1,6 +1,9 @@
 """The benchmark: one frozen protocol, so that results from different people and releases can be compared."""
 
+from __future__ import annotations
+
 import dataclasses
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -9,7 +12,7 @@ import numpy as np
 import chinchon_env as ce
 from chinchon_env.plumbing import Refusal, brief, one_of
 
-from .._loading import AgentLike, RulesLike, champion_file
+from .._loading import AgentLike, RulesLike
 from .._luck import LUCK_VERSION
 from .._report import Grid, Report, house_rules, percent
 from .duel_result import DuelResult, estimate_dict, provenance
@@ -27,7 +30,7 @@ OPPONENTS = ("greedy", "lookahead", "champion-1")
 
 def _score(duels: Sequence[DuelResult]) -> Estimate:
     """The duels share their deals, so a deal's mean over the opponents is the unit of chance."""
-    results = [duel._units(adjusted=True) for duel in duels]
+    results = [duel._units() for duel in duels]
     deals = min(map(len, results))
     return adjusted_rate(np.mean([one[:deals] for one in results], axis=0))
 
@@ -96,6 +99,7 @@ class BenchmarkResult(Report):
             f"{title}: {min(duel.matches for duel in duels):,} matches against each, less the luck of the cards",
             *house_rules(duels[0].rules),
             Grid(["wins against", *OPPONENTS, "score"], rows),
+            "± is half the width of the 95% interval.",
             *[f"Matches forfeited by an illegal move: {forfeits:,}"] * bool(forfeits),
             f"Score: {percent(value)} (95% interval {percent(low)} to {percent(high)})"
             if self.spread is None
@@ -116,7 +120,14 @@ def benchmark(
 ) -> BenchmarkResult:
     """Play an agent, or each of several, on fixed deals against greedy, lookahead and champion-1, and take luck out.
 
-    The defaults are the protocol. With other `matches` or `rules`, the result says that it is not.
+    Args:
+        agents: Anything that `load` takes, or a list of those, such as the seeds of one trainer. A dict names them.
+        matches: How many against each opponent.
+
+    `rules`, `workers`, `scheduler`, `progress` and `on_illegal` are as for `duel`, and so are the errors.
+
+    Returns:
+        A `BenchmarkResult`. The defaults are the protocol: with other `matches` or `rules`, it says that it is not.
     """
     several: Any = agents if isinstance(agents, list | tuple | Mapping) else [agents]
     if not 1 <= len(several) <= MAX_AGENTS:
@@ -124,13 +135,10 @@ def benchmark(
     one_of("on_illegal", on_illegal, ("raise", "forfeit"))
     rules, matches = ce.Rules.parse(rules), even_matches(matches, len(several) * len(OPPONENTS))
     entrants = entrants_of(several, rules)
-    *baselines, champion = OPPONENTS  # by its file, as a folder here could have its name
-    opponents = entrants_of({**{name: name for name in baselines}, champion: champion_file(champion)}, rules)
-    contests = [
-        Contest(entrants=(entrant, opponent), rules=rules, seed=SEED, matches=matches, luck=True, on_illegal=on_illegal)
-        for opponent in opponents
-        for entrant in entrants
-    ]
+    contest = functools.partial(
+        Contest, rules=rules, seed=SEED, matches=matches, luck=True, all_luck=True, on_illegal=on_illegal
+    )
+    contests = [contest(entrants=(one, opponent)) for opponent in entrants_of(OPPONENTS, rules) for one in entrants]
     return run(
         contests,
         lambda duels: BenchmarkResult._of(duels, len(entrants)),
