@@ -7,14 +7,16 @@ option = $(if $(2),--$(1) "$(2)")
 TASK = @exec $(PYTHON) scripts/tasks.py $@ --venv $(VENV) \
 	$(call option,torch-index,$(TORCH_INDEX)) $(call option,minutes,$(MINUTES)) $(call option,decisions,$(DECISIONS))
 
-.PHONY: install demo test bounds soak benchmark notebooks check-install check-pins pins
+.PHONY: install demo test test-slow bounds soak benchmark reference notebooks check-install check-pins pins
 
 install: ; $(TASK)
 demo: ; $(TASK)
 test: ; $(TASK)
+test-slow: ; $(TASK)
 bounds: ; $(TASK)
 soak: ; $(TASK)
 benchmark: ; $(TASK)
+reference: ; $(TASK)
 notebooks: ; $(TASK)
 check-install: ; $(TASK)
 check-pins: ; $(TASK)

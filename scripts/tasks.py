@@ -8,6 +8,8 @@ import time
 
 from project_venv import EXTRAS, ROOT, Venv, refuse_unsupported_python
 
+ON_TWO_CORES = "--numprocesses", 2, "--dist", "worksteal"
+
 
 def install(venv, options):
     """install every extra and the test tools"""
@@ -23,12 +25,18 @@ def demo(venv, options):
 
 
 def test(venv, options):
-    """run ruff, mypy and the tests"""
+    """run ruff, mypy and the tests, but for the slow ones"""
     install(venv, options)
     venv.run("ruff", "check", ".")
     venv.run("ruff", "format", "--check", ".")
     venv.run("mypy")
-    venv.run("pytest", "--numprocesses", 2, "--dist", "worksteal")
+    venv.run("pytest", *ON_TWO_CORES, "-m", "not slow")
+
+
+def test_slow(venv, options):
+    """run the tests that test leaves out"""
+    install(venv, options)
+    venv.run("pytest", *ON_TWO_CORES, "-m", "slow")
 
 
 def bounds(venv, options):
@@ -47,6 +55,12 @@ def benchmark(venv, options):
     """print the speed tables"""
     venv.install("train", "benchmark")
     venv.run("python", "benchmarks/speed.py")
+
+
+def reference(venv, options):
+    """make the API reference from the docstrings, in build/reference"""
+    install(venv, options)
+    venv.run("pdoc", "chinchon_env", "chinchon_agents", "chinchon_train", "--no-show-source", "-o", "build/reference")
 
 
 def notebooks(venv, options):
@@ -76,7 +90,10 @@ def pins(venv, options):
 
 TASKS = {
     task.__name__.replace("_", "-"): task
-    for task in (install, demo, test, bounds, soak, benchmark, notebooks, check_install, check_pins, pins)
+    for task in (
+        *(install, demo, test, test_slow, bounds, soak, benchmark, reference, notebooks),
+        *(check_install, check_pins, pins),
+    )
 }
 
 

@@ -53,6 +53,11 @@ def test_a_network_that_ends_in_a_softmax_keeps_its_own_probabilities(in_a_file)
     assert (softened.act(*SEEN) == plain.act(*SEEN)).all()
 
 
+def test_a_single_logit_of_one_is_not_taken_for_a_certainty():
+    judged = ca.Policy(lambda rows: np.eye(84)[[0] * len(rows)]).evaluate(SEEN[0], np.ones((300, 84), int))
+    assert judged.probabilities[:, 0] == pytest.approx(np.e / (np.e + 83))
+
+
 def test_playing_never_computes_the_belief():
     model = graph_of(logits=weights(0), raw=weights(2, 41))
     # This belief fails on any real observation: it looks up a row by a huge multiple of the observation's sum.

@@ -293,6 +293,7 @@ def test_a_mix_is_text_or_a_mapping(given):
         ({}, {"callback": 3}, "callback must be a function"),
         ({}, {"network": Flat}, "must be a torch module"),
         ({}, {"network": nn.Linear(419, 84)}, "must give a value"),
+        ({}, {"network": nn.Sequential(nn.Linear(419, 84), nn.Softmax(1))}, "ends in a softmax"),
         ({}, {"network": nn.Linear(400, 84)}, "must map observations"),
         ({}, {"network": Flat().requires_grad_(False)}, "no weight that can learn"),
         ({"start": "champion"}, {"network": Flat()}, "not both"),

@@ -1,6 +1,7 @@
 """The direction of imports, and how kernels compile."""
 
 import ast
+import collections
 import graphlib
 import importlib.util
 import re
@@ -63,6 +64,23 @@ def test_imports_point_one_way(importer, barred):
     imported = {name for module in FILES if re.match(importer, module) for name in imports(module)}
     assert "numpy" in imported
     assert not [name for name in imported if re.match(barred, name)]
+
+
+def test_a_folder_of_the_agents_imports_only_those_before_it():
+    order = ["network", "_players", "_search", "_loading", "_luck", "_arena", "_analysis", "_table", "_commands"]
+    assert {path.parent.name for path in FOLDERS["chinchon_agents"].glob("*/__init__.py")} == set(order)
+    for place, folder in enumerate(order):
+        imported = {
+            name for module in FILES if module.startswith(f"chinchon_agents.{folder}") for name in imports(module)
+        }
+        assert not [
+            name for name in imported if re.match(rf"chinchon_agents\.({'|'.join(order[place + 1 :])})\b", name)
+        ]
+
+
+def test_no_two_classes_share_a_name():
+    classes = [node.name for tree in TREES.values() for node in tree.body if isinstance(node, ast.ClassDef)]
+    assert [name for name, count in collections.Counter(classes).items() if count > 1] == []
 
 
 def test_no_package_reaches_into_anothers_private_parts():

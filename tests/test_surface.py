@@ -83,22 +83,28 @@ def shown_in_the_docs():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]
     text = "".join(page.read_text("utf-8") for page in pages if page.stem != "architecture")
     code = " ".join(re.findall(r'```.*?```|`[^`]*`|"source": \[.*?\n   \]', text, re.DOTALL))
-    words = set(re.findall(r"--[\w-]+|\w+", code))
+    words = {*re.findall(r"\w+", code), *(flag.replace("-", "_") for flag in re.findall(r"--([\w-]+)", code))}
     for line in surface():
         owner, _, part = re.sub(r" \(argument.*| = .*", "", line).partition(": ")
+        part = part.removeprefix("--").replace("-", "_")
         if re.findall(r"\w+", owner)[-1] in words and (not part or part in words or "(argument" in line):
             yield line
 
 
 # By release: what it showed and has since been changed on purpose. The changelog gives each its upgrade step.
-CHANGED = {"release-1.1.0": set()}
+CHANGED = {
+    "release-1.1.0": re.compile(
+        r"(exploit|ExploitSettings): (--)?(learning.rate|entropy|width|depth) = |: (--)?evaluations = 10"
+    )
+}
 
 
 @pytest.mark.parametrize("kept", sorted(SAMPLES.glob("release-*/surface.txt")), ids=lambda path: path.parent.name)
 def test_all_that_a_releases_docs_showed_is_still_there_with_its_default(kept):
     now, then = set(surface()), set(kept.read_text("utf-8").splitlines())
     now |= {line.partition(" = ")[0] for line in now}  # an argument may gain a default
-    assert then - now == CHANGED.get(kept.parent.name, set())
+    changed = CHANGED.get(kept.parent.name)
+    assert [line for line in sorted(then - now) if not (changed and changed.search(line))] == []
 
 
 def test_a_package_offers_only_what_it_lists():

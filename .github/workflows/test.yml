@@ -24,7 +24,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python scripts/tasks.py demo --minutes 0.1
       # The whole suite also forks, sends signals and sets limits as Linux does.
-      - run: python scripts/tasks.py test
+      - run: python scripts/tasks.py test && python scripts/tasks.py test-slow && python scripts/tasks.py reference
         if: runner.os == 'Linux'
       - run: python scripts/tasks.py bounds
       - run: python scripts/tasks.py soak --decisions 2e7

@@ -15,7 +15,7 @@ from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
 from chinchon_env.plumbing import Refusal, as_array, brief, derive_seed, real_number
 
 from ..network.compiled import CompiledNetwork
-from ..network.outputs import as_logits
+from ..network.outputs import LogitReader
 from .agent import Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .champions import CHAMPION, CHAMPIONS, champion_file
 from .policy_file import OUTPUTS, PolicyFile, read_policy
@@ -63,11 +63,12 @@ class Policy(Bot):
         self.name, self._forward = name, PolicyFile(forward, name) if isinstance(forward, bytes) else forward
         self._file = self._forward if isinstance(self._forward, PolicyFile) else None
         self._temperature = real_number("temperature", temperature, 0, 1e6)
+        self._as_logits = LogitReader()
         self.sha256 = self._file.sha256 if self._file else None
         self.quick_and_sure = self._file is not None and not self._temperature
         self.reseed(seed)
         for n in (1, 3) if self._file and not self._file.network else ():  # a batch size frozen at export shows here
-            self._call(np.zeros((n, OBSERVATION_SIZE), np.float32), belief=True)
+            self._as_logits(self._call(np.zeros((n, OBSERVATION_SIZE), np.float32), belief=True)["logits"])
 
     @property
     def _network(self) -> CompiledNetwork | None:
@@ -133,7 +134,7 @@ class Policy(Bot):
                 if name not in outputs:
                     outputs[name] = np.full((len(rows), *_ROW_SHAPES[name]), np.nan)
                 outputs[name][start : start + _ROWS_AT_ONCE] = part
-        outputs["logits"] = np.where(masks, as_logits(outputs["logits"]), -np.inf)
+        outputs["logits"] = np.where(masks, self._as_logits(outputs["logits"]), -np.inf)
         if np.isnan(outputs["logits"]).any():
             raise Refusal(f"{self.name} gave logits that are not numbers")
         return outputs

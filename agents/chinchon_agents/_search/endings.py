@@ -42,7 +42,7 @@ class Endings(NamedTuple):
         shares *= points.max(axis=1) < _PUTS_OUT
         mean = np.average(points.mean(axis=1), weights=shares)
         variances = np.average([np.square(points - mean).mean(axis=1), np.diff(points)[:, 0] ** 2], 1, shares)
-        return Pace(*np.maximum([mean, *np.sqrt(variances)], _TINY).tolist(), min(float(shares.sum()), 1.0))
+        return Pace._make([*np.maximum([mean, *np.sqrt(variances)], _TINY).tolist(), min(float(shares.sum()), 1.0)])
 
 
 def _play(playouts: Playouts, rules: Rules, left: int, their_left: int, rounds: int) -> NDArray[Any]:

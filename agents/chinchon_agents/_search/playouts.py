@@ -13,6 +13,7 @@ from chinchon_env.plumbing import Refusal, default_threads
 from .._players.agent import Observations
 from .._players.baselines import Lookahead
 from .._players.policy import Floats, Policy
+from ..network.kernels.answers import NO_ACTION
 from .kernels import lines, lookahead
 
 _SCORES = slice(layout.MY_SCORE, layout.THEIR_SCORE + 1)
@@ -39,7 +40,7 @@ class Playouts:
         #: How many threads may call `finish` at once. A user's function gets only the caller's.
         self.threads = 1 if isinstance(policy, Policy) and policy.sha256 is None else default_threads()
 
-    def finish(self, games: NDArray[Any], actions: ArrayLike = lines.NO_ACTION, turns: int | None = None) -> Floats:
+    def finish(self, games: NDArray[Any], actions: ArrayLike = NO_ACTION, turns: int | None = None) -> Floats:
         """Play these GAME records on, from `actions` if given. The next round is not dealt.
 
         With `turns`, a policy that has a value stops at the discard that many turns on, counting both seats'. Returns

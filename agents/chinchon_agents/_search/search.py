@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from chinchon_env import Rules
 from chinchon_env.kernels import layout, terms_of
 from chinchon_env.kernels.access import most_deadwood
+from chinchon_env.kernels.deck import CARDS
 from chinchon_env.kernels.possible import ME, THEM
 from chinchon_env.kernels.state import GAME, NOBODY, OVER
 
@@ -53,10 +54,10 @@ class Search:
     def _certain(self, games: NDArray[Any], rows: Observations, winning: NDArray[np.int64]) -> NDArray[np.bool_]:
         """By action: a Chinchón, or a close that puts the closer further out than the other could go."""
         certain, scores = np.arange(layout.ACTIONS) == winning[:, None], games["scores"][:, :, None]
-        points = rows[:, layout.DEADWOOD_WITHOUT :][:, : layout.CARDS] * layout.SCALE
+        points = rows[:, layout.DEADWOOD_WITHOUT :][:, :CARDS] * layout.SCALE
         loses = scores[:, ME] + points > np.maximum(scores[:, THEM] + most_deadwood(self.rules), self.rules.score_limit)
         certain[:, layout.CLOSE :] = certain[:, layout.DISCARD : layout.CLOSE] | loses & (points > 0)
-        return certain
+        return np.asarray(certain)
 
     def trials(self, rows: Observations, masks: Masks, rounds: ArrayLike = 1) -> list[Trial]:
         """A trial of every legal move for each row. None is live where no game under these rules could show the row.

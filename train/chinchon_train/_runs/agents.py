@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from chinchon_agents import Agent, Policy, load
-from chinchon_agents.network.outputs import as_logits
+from chinchon_agents.network.outputs import LogitReader
 from chinchon_env import Games
 from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
 from chinchon_env.plumbing import Refusal, as_array, brief, derive_seed, real_number
@@ -88,7 +88,7 @@ class _RecurrentAgent:
     """A module with a memory. Its state is a tensor or a tuple of them, and the agent's is those side by side."""
 
     def __init__(self, module: Any, name: str, seed: int | None, temperature: float) -> None:
-        self.name, self._module = name, module
+        self.name, self._module, self._as_logits = name, module, LogitReader()
         self._temperature = real_number("temperature", temperature, 0, 1e6)
         first = module.initial_state(1)
         self._blanks, self._is_tuple = _parts(first), not isinstance(first, Tensor)
@@ -139,7 +139,7 @@ class _RecurrentAgent:
             outputs = _parts(self._module(torch.tensor(rows, dtype=torch.float32), self._split(state)))
         if len(outputs) not in (2, 3) or outputs[0].shape != masks.shape:
             raise Refusal(f"it gave {len(outputs)} outputs, and logits of {tuple(outputs[0].shape)} for {masks.shape}")
-        logits = np.where(masks, as_logits(outputs[0].double().numpy()), -np.inf)
+        logits = np.where(masks, self._as_logits(outputs[0].double().numpy()), -np.inf)
         if np.isnan(logits).any():
             raise Refusal(f"{self.name} gave logits that are not numbers")
         if self._temperature:

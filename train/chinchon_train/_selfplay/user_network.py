@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from chinchon_agents.network.outputs import are_probabilities
+from chinchon_agents.network.outputs import LogitReader
 from chinchon_env.kernels.deck import CARDS
 from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.plumbing import Refusal, brief
@@ -28,7 +28,8 @@ class UserNetwork(nn.Module):
         if hasattr(module, "initial_state"):
             raise Refusal("selfplay trains no recurrent network: train/examples has a script that does")
         logits, value, *_ = *Forward(module_of(module))(examples(2).copy()), None
-        if are_probabilities(logits).all():
+        (reader := LogitReader())(logits)
+        if reader.ends_in_softmax:
             raise Refusal("network ends in a softmax, and selfplay learns from logits: leave the softmax out")
         if value is None:
             raise Refusal("network must give a value as well as logits, as (logits, value)")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from chinchon_env.kernels import layout
-from chinchon_env.kernels.deck import CHOICES, NATURALS, lowest_card
+from chinchon_env.kernels.deck import CARDS, CHOICES, NATURALS, lowest_card
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import ACTIONS, CHECK_WORD, CLOSE, DISCARD, OBSERVATION_SIZE
 from chinchon_env.kernels.machine import count, scratch
@@ -131,7 +131,7 @@ def _read(row: Array, words: Array, spare_row: Array) -> bool:
     """Pack an observation. Returns whether it is a mover's as a game writes one, for which the features are exact."""
     seen = record_at(words, 0, SEEN)
     for plane in range(layout.CARD_PLANES):
-        words[plane] = read_plane(row, plane * layout.CARDS)
+        words[plane] = read_plane(row, plane * CARDS)
     hand = seen.hand
     for place in range(CHOICES):
         seen.without[place] = row[layout.DEADWOOD_WITHOUT + lowest_card(hand)] * layout.SCALE

@@ -1,0 +1,34 @@
+"""The API reference, as pdoc makes it from the docstrings."""
+
+import inspect
+import pydoc
+
+import pdoc.doc
+import pytest
+
+import chinchon_agents as ca
+import chinchon_env as ce
+import chinchon_train as ct
+
+each_package = pytest.mark.parametrize("package", [ce, ca, ct], ids=lambda package: package.__name__)
+
+
+def public(doc):
+    for member in doc.own_members:
+        if not member.name.startswith("_"):
+            yield member
+            yield from public(member) if member.kind == "class" else ()
+
+
+@each_package
+def test_every_public_function_class_and_field_says_what_it_is(package):
+    members = list(public(pdoc.doc.Module(package)))
+    assert {member.name for member in members} >= set(package.__all__) - {"__version__"}
+    assert [member.fullname for member in members if not member.docstring.strip()] == []
+
+
+@each_package
+def test_help_opens_with_no_private_path(package):
+    functions = [thing for name in package.__all__ if inspect.isfunction(thing := getattr(package, name))]
+    openings = [pydoc.render_doc(function, renderer=pydoc.plaintext).splitlines()[2] for function in functions]
+    assert [opening for opening in openings if "._" in opening or len(opening) > 450] == []
