@@ -60,7 +60,7 @@ def benchmark(venv, options):
 def reference(venv, options):
     """make the API reference from the docstrings, in build/reference"""
     install(venv, options)
-    venv.run("pdoc", "chinchon_env", "chinchon_agents", "chinchon_train", "--no-show-source", "-o", "build/reference")
+    venv.run("python", "scripts/make_reference.py", "build/reference")
 
 
 def notebooks(venv, options):

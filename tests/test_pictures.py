@@ -63,7 +63,7 @@ def test_every_table_has_one_size_and_every_card_fits_on_it():
     for agent in [Drawer()] * 60 + [GREEDY] * 200:
         size, marks = geometry.place(advance(games, 1, agent).view(reveal=True, names=["W" * 99, "x"])._scene)
         assert size == (720, 544)
-        assert max(mark.x + deck.WIDTH for mark in marks if isinstance(mark, geometry.Card)) <= 720
+        assert max(mark.x + deck.WIDTH for mark in marks if isinstance(mark, geometry.Face)) <= 720
 
 
 def test_human_mode_prints_each_step_with_no_screen(capsys):

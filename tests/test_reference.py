@@ -3,6 +3,7 @@
 import inspect
 import pydoc
 
+import make_reference
 import pdoc.doc
 import pytest
 
@@ -15,7 +16,7 @@ each_package = pytest.mark.parametrize("package", [ce, ca, ct], ids=lambda packa
 
 def public(doc):
     for member in doc.own_members:
-        if not member.name.startswith("_"):
+        if not member.name.startswith("_") and f"\n    {member.name}: " not in doc.docstring:  # under "Attributes"
             yield member
             yield from public(member) if member.kind == "class" else ()
 
@@ -32,3 +33,10 @@ def test_help_opens_with_no_private_path(package):
     functions = [thing for name in package.__all__ if inspect.isfunction(thing := getattr(package, name))]
     openings = [pydoc.render_doc(function, renderer=pydoc.plaintext).splitlines()[2] for function in functions]
     assert [opening for opening in openings if "._" in opening or len(opening) > 450] == []
+
+
+@pytest.mark.slow
+def test_the_reference_has_a_page_for_each_package(tmp_path):
+    make_reference.make(tmp_path)
+    assert "The lambda of generalised advantage estimation" in (tmp_path / "chinchon_train.html").read_text("utf-8")
+    assert 'id="Games.step"' in (tmp_path / "chinchon_env.html").read_text("utf-8")

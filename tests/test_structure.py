@@ -74,7 +74,7 @@ def test_a_folder_of_the_agents_imports_only_those_before_it():
             name for module in FILES if module.startswith(f"chinchon_agents.{folder}") for name in imports(module)
         }
         assert not [
-            name for name in imported if re.match(rf"chinchon_agents\.({'|'.join(order[place + 1 :])})\b", name)
+            name for name in imported if re.match(rf"chinchon_agents\.({'|'.join([*order[place + 1 :], '$'])})\b", name)
         ]
 
 

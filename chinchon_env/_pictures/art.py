@@ -27,7 +27,7 @@ class Shape(NamedTuple):
     width: float = 7
 
 
-class Placed(NamedTuple):
+class Stamp(NamedTuple):
     drawing: str
     x: float
     y: float
@@ -37,7 +37,7 @@ class Placed(NamedTuple):
     """In degrees, clockwise."""
 
 
-Drawing = list[Shape | Placed]
+Drawing = list[Shape | Stamp]
 
 
 def _disc(x: float, y: float, radius: float) -> str:
@@ -184,9 +184,9 @@ def _face(suit: int, rank: int) -> Drawing:
     """A card without its index, which is text."""
     if rank < len(_PIPS):
         size, places = _PIPS[rank]
-        return [Placed(SIGNS[suit], x, y, size, _LEANS[suit] * (-1 if rank == 2 else 1)) for x, y in places]
+        return [Stamp(SIGNS[suit], x, y, size, _LEANS[suit] * (-1 if rank == 2 else 1)) for x, y in places]
     figure = f"{list(_FIGURES)[rank - len(_PIPS)]}-{SIGNS[suit]}"
-    return [Shape(_box(7, 42, 93, 142), _TINTS[suit]), Placed(figure, 50, 97, 44), Placed(SIGNS[suit], 80, 127, 15)]
+    return [Shape(_box(7, 42, 93, 142), _TINTS[suit]), Stamp(figure, 50, 97, 44), Stamp(SIGNS[suit], 80, 127, 15)]
 
 
 def _back() -> Drawing:
@@ -208,6 +208,6 @@ DRAWINGS: dict[str, Drawing] = {
         for sign, robe in zip(SIGNS, _ROBES, strict=False)
     },
     **{f"card-{CARD_NAMES[card]}": _face(*divmod(card, RANKS)) for card in range(JOKER)},
-    f"card-{CARD_NAMES[JOKER]}": [Placed("joker", 50, 94, 42)],
+    f"card-{CARD_NAMES[JOKER]}": [Stamp("joker", 50, 94, 42)],
     "card-back": _back(),
 }

@@ -42,8 +42,8 @@ def _strokes(path: str) -> Iterator[list[complex]]:
         yield points
 
 
-def _paint(draw: ImageDraw.ImageDraw, mark: art.Shape | art.Placed, origin: complex = 0, axis: complex = _FINE) -> None:
-    if isinstance(mark, art.Placed):
+def _paint(draw: ImageDraw.ImageDraw, mark: art.Shape | art.Stamp, origin: complex = 0, axis: complex = _FINE) -> None:
+    if isinstance(mark, art.Stamp):
         turned = axis * cmath.rect(mark.size / 100, math.radians(mark.lean))
         for part in art.DRAWINGS[mark.drawing]:
             _paint(draw, part, origin + axis * complex(mark.x, mark.y), turned)
@@ -62,7 +62,7 @@ def _index(draw: ImageDraw.ImageDraw, card: int) -> None:
     words, x, size = ("JOKER", 50, 22) if card == JOKER else (RANK_LETTERS[rank], 18, 29)
     draw.text((x * _FINE, 21 * _FINE), words, art.INKS[suit], font(size * _FINE, bold=True), anchor="mm")
     if card != JOKER:
-        _paint(draw, art.Placed(art.SIGNS[suit], 42, 21, 11))
+        _paint(draw, art.Stamp(art.SIGNS[suit], 42, 21, 11))
 
 
 @functools.cache
@@ -71,8 +71,8 @@ def sprite(card: int) -> Image.Image:
     draw = ImageDraw.Draw(image)
     draw.rounded_rectangle([0, 0, image.width - 1, image.height - 1], 9 * _FINE, art.PAPER, _EDGE, _FINE)
     if card == art.FACE_DOWN:
-        _paint(draw, art.Placed("card-back", 0, 0, 100))
+        _paint(draw, art.Stamp("card-back", 0, 0, 100))
     else:
-        _paint(draw, art.Placed(f"card-{CARD_NAMES[card]}", 0, 0, 100))
+        _paint(draw, art.Stamp(f"card-{CARD_NAMES[card]}", 0, 0, 100))
         _index(draw, card)
     return image.resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)

@@ -12,7 +12,7 @@ _MARGIN, _GAP, _GROUP_GAP, _LINE, _CAPTION = 20, 4, 20, 27, 28
 _PILE_SHOWN, _PILE_STEP = 15, 36
 
 
-class Card(NamedTuple):
+class Face(NamedTuple):
     x: int
     y: int
     card: int
@@ -36,7 +36,7 @@ class Label(NamedTuple):
     bold: bool = False
 
 
-Mark = Card | Box | Label
+Mark = Face | Box | Label
 
 
 def _place_group(group: Group, x: int, y: int, marks: list[Mark]) -> int:
@@ -47,7 +47,7 @@ def _place_group(group: Group, x: int, y: int, marks: list[Mark]) -> int:
         marks.append(Box(x - 5, y - 5, width + 10, HEIGHT + 10, _FRAMES[group.style]))
     if not cards:
         marks.append(Box(x, y, WIDTH, HEIGHT, "#194c39"))
-    marks += [Card(x + step * place, y, card) for place, card in enumerate(cards)]
+    marks += [Face(x + step * place, y, card) for place, card in enumerate(cards)]
     if group.caption:
         marks.append(Label(x + width // 2, y + HEIGHT + 19, group.caption, 12, PALE, "middle"))
     return width

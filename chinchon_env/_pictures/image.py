@@ -5,7 +5,7 @@ import io
 from PIL import Image, ImageDraw
 
 from .deck import font, sprite
-from .geometry import FELT, Box, Card, place
+from .geometry import FELT, Box, Face, place
 from .scenes import Scene
 
 _ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}
@@ -16,7 +16,7 @@ def picture(scene: Scene) -> Image.Image:
     image = Image.new("RGB", size, FELT)
     draw = ImageDraw.Draw(image)
     for mark in marks:
-        if isinstance(mark, Card):
+        if isinstance(mark, Face):
             image.paste(sprite(mark.card), (mark.x, mark.y), sprite(mark.card))
         elif isinstance(mark, Box):
             draw.rounded_rectangle([mark.x, mark.y, mark.x + mark.width - 1, mark.y + mark.height - 1], 8, mark.colour)

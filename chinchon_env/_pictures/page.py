@@ -65,7 +65,7 @@ def _address(script: Traversable) -> str:
     return f"data:text/javascript;base64,{base64.b64encode(text.encode()).decode()}"
 
 
-def _svg(mark: art.Shape | art.Placed) -> str:
+def _svg(mark: art.Shape | art.Stamp) -> str:
     if isinstance(mark, art.Shape):
         return f'<path d="{mark.path}" fill="{mark.fill}" stroke="{mark.line}" stroke-width="{mark.width}"/>'
     placing = f"translate({mark.x} {mark.y}) rotate({mark.lean}) scale({mark.size / 100})"
