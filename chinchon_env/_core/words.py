@@ -54,8 +54,23 @@ _SOURCES = {
     **dict.fromkeys(("s", "stock", "deck", "mazo", "baraja"), DRAW),
     **dict.fromkeys(("u", "up", "upcard", "p", "pile", "pozo", "mesa"), TAKE),
 }
-_MOVE_WORDS = {*_VERBS, *_SOURCES, *_FILLERS, "card", "carta", "from", "with", "con"}
-_LONGEST_MOVE = 12  # words
+_DEFINITE, _ANY_CARD = {"the", "la"}, {"card", "carta", "un", "una", "top", "new"}
+_CHATTER = {"from", "with", "con", "i", "ll", "will", "choose", "to", "my", "move", "action", "answer", "is", "please"}
+_MOVE_WORDS = {*_VERBS, *_SOURCES, *_FILLERS, *_ANY_CARD, *_CHATTER, "yo", "mi", "jugada"}
+_LONGEST_MOVE = 16  # words
+_LETTING_GO = "|".join(word for word, verb in _VERBS.items() if verb in (DISCARD, CLOSE))
+# Words that together mean something else than each alone, in the order in which they are replaced.
+_PHRASES = {
+    r"(discards?|face up|waste) (pile|deck|stack)|(pila|monton|mazo) de descartes?": "pozo",
+    r"(the|el|del|los) (last |top )?(discards?|descartes?)|face up|boca arriba": "pozo",
+    r"(from|the|of|draw|take) (draw|stock|face down) (pile|deck|stack)": r"\1 stock",
+    r"stockpile|face down|boca abajo|(pila|monton|mazo) de (robo|robar)": "stock",
+    rf"(({_LETTING_GO}) .+) (to|on|onto|al|en) (the |el )?(pile|pozo)": r"\1",
+    r"pick( up)?|take up(?= (a|the|from))": "take",
+    r"voy a": "yo",
+    r"a(?= (card|new|stock|\d\w*))": "una",
+}
+_EMPHASIS = re.compile(r"(\*{1,3})(\w(?:.*?\S)?)\1(?!\*)")  # as in Markdown. Any other * is a joker
 
 # Besides spaces and punctuation: every kind of dash and quotation mark, and a byte-order mark.
 _SEPARATORS = re.compile(r"""[\s,;.:!¡/|+_()\[\]"'`\-\u2010-\u201f\u2212\ufeff]+""")
@@ -136,25 +151,43 @@ class Said(NamedTuple):
     card: int | None
 
 
-def _verb(words: list[str], text: str) -> str | None:
+def _verb(words: list[str], text: str, card: int | None = None) -> str | None:
     """Where a card comes from counts for more than the verb, as in "robar del pozo"; and closing includes a discard."""
-    verbs, sources = ({meanings[word] for word in words if word in meanings} for meanings in (_VERBS, _SOURCES))
+    said = set(words)
+    verbs, sources = ({meanings[word] for word in said & meanings.keys()} for meanings in (_VERBS, _SOURCES))
+    if card is not None:  # only the up-card can be asked for by name
+        verbs, sources = {TAKE if verb == DRAW else verb for verb in verbs}, sources and sources | {TAKE}
+    elif DRAW in verbs and said & _SOURCES.keys() in ({"pile"}, {"p"}):  # one also draws from a "draw pile"
+        sources.add(DRAW)
+    elif verbs & {DRAW, TAKE} and not sources and said & _ANY_CARD:
+        sources = verbs | {TAKE if said & _DEFINITE else DRAW} | ({DRAW} if said & {"top", "new"} else set())
     if sources:
         verbs = verbs - {DRAW, TAKE} | sources
-    if CLOSE in verbs:
+    if CLOSE in verbs and (card is not None or "c" not in said):  # "discard c" is half a caballo
         verbs.discard(DISCARD)
     if len(verbs) > 1:
-        raise Refusal(f"{brief(text)} could mean {' or '.join(sorted(verbs))}: give one move at a time")
+        raise Refusal(f"{brief(text)} could mean {' or '.join(sorted(verbs))}: say which")
     return min(verbs, default=None)
 
 
-def parse_move(text: str) -> Said:
-    """A move such as "draw stock", "coger", "tiro 7 oros" or "7c close"."""
-    words = _words(text)
+def _move_words(text: str) -> list[str]:
+    if len(words := _words(text)) <= _LONGEST_MOVE:
+        said = " ".join(_words(_EMPHASIS.sub(r" \2 ", text.lstrip("#>"))))
+        for phrase, meaning in _PHRASES.items():
+            said = re.sub(rf"\b(?:{phrase})\b", meaning, said)
+        if _MOVE_WORDS.issuperset(said.split()):  # then two such letters can only be a card
+            said = re.sub(r"\b([cs]) (?:de |of )?c\b", r"\1c", said, count=1)
+        words = said.split()
     if not 0 < len(words) <= _LONGEST_MOVE:
         raise Refusal(f"{brief(text)} is not a move")
+    return words
+
+
+def parse_move(text: str) -> Said:
+    """A move such as "draw stock", "coger", "tiro 7 oros" or "7c close". Every word must be understood."""
+    words = _move_words(text)
     lead = sum(1 for _ in itertools.takewhile(_MOVE_WORDS.__contains__, words))
-    if lead == len(words) and "".join(words) not in _JOINED:
+    if lead == len(words):
         return Said(_verb(words, text), None)
     end = len(words) - sum(1 for _ in itertools.takewhile(_MOVE_WORDS.__contains__, reversed(words)))
     # The letters c and s are also a rank or a suit. They are that only where the card is not whole without them.
@@ -169,5 +202,5 @@ def parse_move(text: str) -> Said:
         if len(cards) > 1:
             raise Refusal(f"{brief(text)} names {len(cards)} cards, and a move has one")
         if cards:
-            return Said(_verb(words[:start] + words[stop:], text), cards[0])
+            return Said(_verb(words[:start] + words[stop:], text, cards[0]), cards[0])
     raise mistakes[0]
