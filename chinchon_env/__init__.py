@@ -3,7 +3,7 @@
 import gymnasium
 import pettingzoo
 
-from ._adapters.aec import env
+from ._adapters.aec import ChinchonAEC, env
 from ._adapters.driver import Driver
 from ._adapters.gymnasium import GymEnv
 from ._adapters.vector import GymVectorEnv
@@ -15,29 +15,37 @@ from ._core.cards import Card, format_hand, parse_hand
 from ._core.games import Games, Outcome
 from ._core.hands import Arrangement, Settlement, arrange, deadwood, settle
 from ._core.layout import ENV_ID as _ENV_ID
-from ._core.layout import Layout, layout
+from ._core.layout import Layout, ObservationSpace, layout
 from ._core.packed import unpack
-from ._core.position import Position
+from ._core.position import PastMove, Position
 from ._core.rules import Rules
+from ._core.showdowns import Showdowns
 from ._records.files import read_records
-from ._records.match import MatchRecord
+from ._records.lines import Duel
+from ._records.match import Decisions, MatchRecord
 from ._records.tables import read_table
 
 __version__ = "1.1.0"
 __all__ = [
     "Arrangement",
     "Card",
+    "ChinchonAEC",
+    "Decisions",
     "Driver",
+    "Duel",
     "Games",
     "GymEnv",
     "GymVectorEnv",
     "IllegalAction",
     "Layout",
     "MatchRecord",
+    "ObservationSpace",
     "Outcome",
+    "PastMove",
     "Position",
     "Rules",
     "Settlement",
+    "Showdowns",
     "arrange",
     "deadwood",
     "env",

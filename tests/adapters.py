@@ -7,7 +7,8 @@ from gymnasium.vector import AutoresetMode
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_env.kernels import batch
+from chinchon_env.kernels import state_of
+from chinchon_env.kernels.chance import LEARNER_SEAT, below, stream_for
 from helpers import GREEDY
 
 ID = "chinchon_env:Chinchon-v0"
@@ -15,9 +16,14 @@ ID = "chinchon_env:Chinchon-v0"
 
 def seat_of(games):
     """The learner's seat, as the Gymnasium and SB3 adapters draw it."""
-    seats = np.empty(1, np.int64)
-    batch.draw_seats(games._state, np.arange(1), seats)
-    return int(seats[0])
+    game = state_of(games)[0]
+    return below(np.uint64(stream_for(game["seed"], game["match"], LEARNER_SEAT, 0)), 0, 2)
+
+
+def marked(observation, mask):
+    """As a learner sees a game: a finished one has action 0 marked."""
+    mask[0] |= not mask.any()
+    return observation, mask
 
 
 class Face:
@@ -52,17 +58,19 @@ class Aec(Face):
             env.step(ca.choose(self.opponent, env.last()[0]))
             self.paid += env.rewards[self.me]
             assert sum(env.rewards.values()) == 0
-        return tuple(env.observe(self.me).values())
+        return marked(*env.observe(self.me).values())
 
     def _reset(self, seed):
         self.env.reset(seed=seed)
         self.me, self.paid, self.owed = f"player_{seat_of(self.env.games)}", 0.0, 0.0
         seen = self._reply()
         self.owed = self.paid
-        return seen if seen[1].any() else self._reset(None)
+        return seen
 
     def _step(self, action):
         env = self.env
+        if env.agents and (env.terminations[self.me] or env.truncations[self.me]):  # before the learner has moved
+            return *self._reply(), self.owed, env.terminations[self.me], env.truncations[self.me]
         env.step(action)
         self.paid = env.rewards[self.me]
         seen = self._reply()
@@ -115,7 +123,7 @@ class Sb3(Face):
         if not done[0]:
             return observation[0], self.env.env_method("action_masks")[0].astype(np.int8), reward[0], False, False
         self.next, truncated = observation, info["TimeLimit.truncated"]
-        return info["terminal_observation"], np.zeros(84, np.int8), reward[0], not truncated, truncated
+        return *marked(info["terminal_observation"], np.zeros(84, np.int8)), reward[0], not truncated, truncated
 
 
 class Core(Face):
@@ -125,7 +133,7 @@ class Core(Face):
     def _reply(self):
         while self.games.to_move[0] == 1 - self.me:
             self._play(GREEDY.act(*self.games.observe())[0])
-        return tuple(part[0] for part in self.games.observe(self.me))
+        return marked(*(part[0] for part in self.games.observe(self.me)))
 
     def _play(self, action):
         self.outcome = self.games.step([action])
@@ -138,7 +146,7 @@ class Core(Face):
             self.games = ce.Games(seed=seed, **self.options)
         self.me, self.owed = seat_of(self.games), 0.0
         seen = self._reply()
-        return seen if seen[1].any() else self._reset(None)
+        return seen
 
     def _step(self, action):
         self._play(action)

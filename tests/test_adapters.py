@@ -26,7 +26,14 @@ def episodes(face, count, seed=0):
 
 @pytest.mark.parametrize(
     ("options", "count"),
-    [({}, 4), ({"reward": "points"}, 4), ({"episode": "round", "reward": "points"}, 60), ({"rules": SHORT}, 4)],
+    [
+        ({}, 4),
+        ({"reward": "points"}, 4),
+        ({"episode": "round", "reward": "points"}, 60),
+        ({"rules": SHORT}, 4),
+        ({"episode": "round", "rules": "close_threshold=40"}, 30),  # the opponent often closes first
+        ({"rules": "max_turns=1,max_rounds=1", "reward": "points"}, 10),
+    ],
 )
 def test_it_agrees_with_the_core_move_for_move(adapter, options, count):
     assert episodes(adapter(**options), count) == episodes(Core(**options), count)

@@ -1,5 +1,8 @@
 """Batched agents, recurrent ones, players and plain functions, wherever an agent can play."""
 
+import asyncio
+import functools
+import random
 import threading
 from pathlib import Path
 
@@ -105,6 +108,122 @@ def test_each_match_gets_its_own_chances_from_the_seed():
         ca.duel(Dicer(), "greedy", matches=6, seed=0, rules="max_rounds=1")
     assert len(set(Dicer.seeds)) == 6
     assert Dicer.seeds[:6] == Dicer.seeds[6:]
+
+
+def torch_generator():
+    import torch
+
+    generator = torch.Generator()
+    return generator, lambda own: torch.rand(1, generator=own).item()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: (random.Random(2), random.Random.random),
+        lambda: (np.random.default_rng(), lambda own: own.spawn(1)[0].random()),
+        lambda: ({"deep": [np.random.RandomState(0)]}, lambda own: own["deep"][0].rand()),
+        torch_generator,
+    ],
+    ids=["python", "numpy", "nested", "torch"],
+)
+def test_a_players_own_generator_has_a_stream_for_each_match_that_the_seed_fixes(make):
+    drawn = []
+
+    class Dicer(ca.Player):
+        def __init__(self):
+            (self.generator, self.draw), self.new = make(), True
+
+        def move(self, position):
+            drawn.extend([self.draw(self.generator)] * self.new)
+            self.new = False
+            return as_greedy(position)
+
+    for seed in (0, 0, 1):
+        ca.duel(Dicer(), "greedy", matches=6, seed=seed, rules="max_rounds=1,first_turn_close=no")
+    assert (len(set(drawn)), drawn[:6]) == (12, drawn[6:12])
+
+
+SHARED = random.Random(0)
+
+
+def dicing(position, generator=None):
+    return (generator or SHARED).choice(position.legal)
+
+
+class SharingDicer(ca.Player):
+    def move(self, position):
+        return dicing(position)
+
+
+class BatchedDicer:
+    def __init__(self):
+        self.generator = np.random.default_rng()
+
+    def act(self, observation, action_mask):
+        return (self.generator.random(action_mask.shape) * action_mask).argmax(axis=1)
+
+
+@pytest.mark.parametrize("agent", [dicing, functools.partial(dicing), SharingDicer(), BatchedDicer()])
+def test_a_generator_that_matches_share_draws_from_the_seed_and_is_left_as_it_was(agent):
+    def actions(seed):
+        games, driver = ce.Games(40, seed=0), ce.Driver(agent, 40)
+        driver.reseed(seed)
+        return [driver.act(games).tolist() for _ in range(2)]
+
+    before = SHARED.getstate()
+    assert actions(0) == actions(0) != actions(1)
+    assert actions(0)[0] != actions(0)[1]
+    assert SHARED.getstate() == before
+
+
+async def slowly(position):
+    await asyncio.sleep(0)
+    return as_greedy(position)
+
+
+class SlowPlayer(ca.Player):
+    async def reseed(self, seed):
+        self.loop = asyncio.get_running_loop()
+
+    async def move(self, position):
+        assert self.loop is asyncio.get_running_loop()
+        return await slowly(position)
+
+
+class SlowBatch:
+    async def act(self, observation, action_mask):
+        return GREEDY.act(observation, action_mask)
+
+
+@pytest.mark.parametrize("agent", [slowly, SlowPlayer(), SlowBatch()])
+def test_an_async_agent_plays_even_within_a_running_loop(agent):
+    async def duel(first):
+        return ca.duel(first, "lookahead", matches=2, seed=0, on_illegal="forfeit").styles
+
+    assert asyncio.run(duel(agent)) == asyncio.run(duel("greedy"))
+
+
+def test_choose_waits_for_an_async_agent_and_its_exit_stops_nothing():
+    async def leaving(position):
+        raise SystemExit
+
+    position = ce.Games(seed=0).position()
+    with pytest.raises(ca.AgentError, match="raised SystemExit"):
+        ca.duel(leaving, "greedy", matches=2)
+    assert ca.choose(slowly, position) == ca.choose(SlowBatch(), position) == ca.choose(GREEDY, position)
+
+
+def test_a_player_that_raises_is_blamed_for_the_match_that_it_raised_in():
+    hands = []
+
+    def second_time(position):
+        hands.append(ce.format_hand(position.hand))
+        return position.legal[0] if len(hands) != 2 else 1 / 0
+
+    with pytest.raises(ca.AgentError, match="ZeroDivision") as raised:
+        ca.duel(second_time, "greedy", matches=4, seed=2)
+    assert (len(hands), f"holding {hands[1]}" in str(raised.value)) == (2, True)
 
 
 def test_every_form_loads_by_name_and_a_callable_with_no_argument_is_still_a_factory(tmp_path, monkeypatch):

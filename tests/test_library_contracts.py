@@ -76,8 +76,6 @@ def test_every_autoreset_mode_behaves_as_sync_vector_env_does(mode, options):
         result, expected = native.step(actions), sync.step(actions)
         ended = result[2] | result[3]
         endings += ended.sum()
-        if mode == AutoresetMode.NEXT_STEP:
-            expected[-1]["action_mask"][ended, 0] = 1
         assert_same(result, expected)
         if mode == AutoresetMode.DISABLED and ended.any():
             with pytest.raises(RuntimeError, match="reset_mask"):
@@ -102,6 +100,101 @@ def test_a_round_that_the_opponent_closes_at_once_is_paid_with_the_first_step():
     margin = (observation[:, 416] - observation[:, 415]) * 64 / 100
     assert 0.02 < (margin != 0).mean() < 0.06
     assert env.step(np.zeros(4000, int))[1] == pytest.approx(margin)
+
+
+@pytest.mark.parametrize("options", [{"episode": "round", "rules": "close_threshold=15"}, {"rules": "max_turns=1"}])
+def test_no_episode_is_dealt_again_so_an_agent_against_itself_gets_nothing(options):
+    env = gymnasium.make_vec(ID, 20_000, **options)
+    observation, info = env.reset(seed=0)
+    assert env.unwrapped.games.match.tolist() == list(range(20_000))
+    results, wins, open_ = np.zeros(20_000), np.zeros(20_000, bool), np.ones(20_000, bool)
+    while open_.any():
+        observation, reward, terminated, truncated, info = env.step(GREEDY.act(observation, info["action_mask"]))
+        results, wins = results + open_ * reward, wins | open_ & info["is_success"]
+        open_ &= ~(terminated | truncated)
+    assert abs(results.mean()) < 0.025
+    assert np.array_equal(wins, results == 1)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("name", ["random", "greedy", "lookahead", "search:guesses=2", "champion", "master:guesses=2"])
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_each_of_our_agents_can_act_on_every_row_of_a_vector_environment(name, mode):
+    agent, envs = ca.load(name), gymnasium.make_vec(ID, 6, mode, episode="round", rules="close_threshold=30")
+    observations, info = envs.reset(seed=0)
+    endings, keys = 0, info.keys()
+    for _ in range(8):
+        observations, _, terminated, _, info = envs.step(agent.act(observations, info["action_mask"]))
+        endings += terminated.sum()
+        assert info.keys() == keys
+    assert endings > 5
+
+
+@pytest.mark.kernels
+def test_a_compiled_opponent_plays_as_its_act_does_on_any_threads():
+    class Wrapped:
+        act = GREEDY.act
+
+    def sights(opponent, threads):
+        envs = gymnasium.make_vec(ID, 600, opponent=opponent, threads=threads, reward="points", rules="score_limit=20")
+        seen = [envs.reset(seed=0)]
+        for _ in range(30):
+            seen.append(envs.step(GREEDY.act(seen[-1][0], seen[-1][-1]["action_mask"])))
+        return seen
+
+    for other in (sights("greedy", 2), sights(Wrapped(), 1), sights(Wrapped(), 2)):
+        assert_same(other, sights("greedy", 1))
+
+
+def test_a_changed_greedy_is_asked_through_its_act():
+    class Heir(type(GREEDY)):
+        def act(self, observation, action_mask):
+            raise LookupError
+
+    patched = ca.load("greedy")
+    patched.act = Heir().act
+    for opponent in (Heir(), patched):
+        with pytest.raises(LookupError):
+            gymnasium.make_vec(ID, 16, opponent=opponent).reset(seed=0)
+
+
+def test_every_info_has_the_same_keys():
+    from stable_baselines3.common.monitor import Monitor
+
+    env = Monitor(gymnasium.make(ID, max_episode_steps=2), info_keywords=("is_success",))
+    _, first = env.reset(seed=0)
+    *_, second = env.step(0)
+    *_, truncated, last = env.step(second["action_mask"].argmax())
+    assert first.keys() == second.keys() == last.keys() - {"episode"}
+    assert (truncated, last["episode"]["is_success"]) == (True, False)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_deals_and_the_opponents_chances_come_from_np_random(make):
+    env = make(ID, opponent="random").unwrapped
+
+    def deals(generator):
+        env.np_random = generator
+        return np.array([env.reset()[0] for _ in range(6)])
+
+    first = env.reset()[0]
+    assert np.array_equal(env.reset(seed=env.np_random_seed)[0], first)
+    runs = [deals(np.random.default_rng(seed)) for seed in (0, 0, 1)]
+    assert (np.array_equal(runs[0], runs[1]), np.array_equal(runs[0], runs[2])) == (True, False)
+    assert len({deal.tobytes() for deal in runs[0]}) == 6
+
+
+def test_a_model_goes_on_under_other_rules_whether_its_space_is_ours_or_a_plain_box(tmp_path):
+    from sb3_contrib import MaskablePPO
+
+    model = MaskablePPO("MlpPolicy", ct.make_vec_env(4, rules="score_limit=50,jokers=0"), n_steps=16)
+    own = model.observation_space
+    for space in (own, gymnasium.spaces.Box(own.low, own.high)):
+        model.observation_space = space
+        model.save(tmp_path / "model")
+        MaskablePPO.load(tmp_path / "model", env=gymnasium.make(ID, rules="joker_points=99"))
+        model.set_env(ct.make_vec_env(4))
+    assert own != gymnasium.spaces.Box(-np.inf, np.inf, own.shape)
 
 
 def test_sb3_is_told_returns_lengths_and_wins():

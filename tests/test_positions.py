@@ -1,6 +1,7 @@
 """What a seat knows, in the game's words."""
 
 import itertools
+import json
 import pickle
 
 import numpy as np
@@ -29,6 +30,22 @@ def test_a_position_has_the_table_in_cards():
     assert all(
         part in str(seen) for part in ("you 80, your opponent -5", "Up-card: 7c", "1o Kb", "hold: 2e", "take up")
     )
+
+
+def test_a_position_is_plain_json_with_cards_and_moves_as_text():
+    games = ce.Games(seed=0, history=True)
+    play(games, STOCK)
+    seen = games.position(0, 1 - games.to_move[0])
+    told = seen.to_dict()
+    assert json.loads(json.dumps(told)) == told
+    assert told.keys() == {name for name in dir(seen) if name[0] != "_" and not callable(getattr(seen, name))} - {
+        "observation",
+        "action_mask",
+    }
+    assert (" ".join(told["hand"]), told["up_card"]) == (ce.format_hand(seen.hand), str(seen.up_card))
+    assert (told["history"], told["scores"]) == ([{"mine": False, "move": "draw stock", "card": None}], [0, 0])
+    assert ce.Rules.parse(told["rules"]) == seen.rules
+    assert position(hand="4c 5c 6c Qo Qe * 3b").to_dict()["melds"] == [["4c", "5c", "6c"], ["Qo", "Qe", "*"]]
 
 
 def test_a_card_is_a_number_that_reads_as_a_card():
@@ -102,6 +119,7 @@ def test_games_the_environment_and_a_record_give_the_same_positions():
 
 DRAWING = {"hand": "1o 2o 3o 4c 5c 6c 3b", "up_card": "7o"}
 DISCARDING = {"hand": "1o 2o 3o 4c 5c 6c 3b Jc"}
+JOKER_AND_KNIGHT = {"hand": "1o 2o 3o 4c 5c 6c Qc *"}
 
 
 @pytest.mark.parametrize(
@@ -109,6 +127,14 @@ DISCARDING = {"hand": "1o 2o 3o 4c 5c 6c 3b Jc"}
     [
         (DRAWING, STOCK, ["s", "Draw", "robar", "robo del mazo", "take from the stock", "coger de la baraja", 0]),
         (DRAWING, TAKE, ["T", "coger", "take up-card", "robar del pozo", "7o", "cojo el 7 de oros", "draw 7 of coins"]),
+        (DRAWING, STOCK, ["draw from the draw pile", "take from the stock pile", "**draw stock**", "> _stockpile_"]),
+        (DRAWING, STOCK, ["pick up the top card of the deck", "take the face-down card", "I'll draw a card."]),
+        (DRAWING, TAKE, ["draw from the discard pile", "I take the 7o", "pick up the discard", "take the card"]),
+        (DRAWING, TAKE, ["Action: *take up-card* (7o)", "draw the 7o from the pile", "take from the pile"]),
+        (DRAWING, TAKE, ["voy a robar del mazo de descartes", "draw the face-up card"]),
+        (DISCARDING, discard("Jc"), ["Move: discard Jc", "discard **Jc**", "I discard the Jc to the pile", "tiro s c"]),
+        (JOKER_AND_KNIGHT, discard("Qc"), ["tiro c c", "c de c", "*discard Qc*"]),
+        (JOKER_AND_KNIGHT, discard("*"), ["**discard ***", "**discard** *", "*", "discard a joker"]),
         (
             DISCARDING,
             discard("Jc"),
@@ -132,6 +158,12 @@ def test_a_move_is_read_as_people_type_it(cards, action, typed):
         (DRAWING, "tiro 1o", "first draw"),
         (DRAWING, "take 6o", "take 7o"),
         (DRAWING, "stock pile", "could mean draw or take"),
+        *((DRAWING, move, "could mean draw or take") for move in ("draw from the pile", "draw pile", "take a card")),
+        *((DRAWING, move, "could mean draw or take") for move in ("cojo una carta", "draw the top card")),
+        (DRAWING, "draw 7o from the stock", "could mean draw or take"),
+        (DRAWING, "don't take the up-card", "not a card"),
+        (DISCARDING, "discard c", "could mean close or discard"),
+        ({"hand": "1o 2o 3o 4o 5o 6o 7o *"}, "close", r"which card.* or close \*$"),
         (DRAWING, True, "one of position.legal"),
         (DRAWING, 84, "0 to 83"),
         (DISCARDING, "robar", "drawn already"),

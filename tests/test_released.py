@@ -47,12 +47,19 @@ def reshuffles(rules):
 
 
 def seats(rules):
+    """The stored streams have only episodes in which the learner gets to move."""
+
+    def first_moves(envs, seed):
+        observation = envs.reset(seed=seed)[0]
+        while (over := envs.unwrapped.games.to_move < 0).any():
+            observation = envs.reset(options={"reset_mask": over})[0]
+        return observation
+
     for seed in SEEDS:
         envs = gymnasium.make_vec("Chinchon-v0", 32, rules=rules)
-        yield envs.reset(seed=seed)[0]
-        yield envs.reset()[0]
+        yield from (first_moves(envs, again) for again in (seed, None))
         env = gymnasium.make("Chinchon-v0", rules=rules, opponent="random")
-        yield from (env.reset(seed=again)[0] for again in (seed, None, None))
+        yield from (first_moves(env, again) for again in (seed, None, None))
 
 
 def guesses(rules):

@@ -1,5 +1,6 @@
 """The PettingZoo environment."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,17 @@ from .._core.games import Games
 from .._core.layout import ENV_ID, action_space, observation_space
 from .._core.position import Position
 from .._core.rules import RulesLike
-from ..kernels.layout import ACTIONS
+from ..kernels import single
+from ..kernels.layout import ACTIONS, OBSERVATION_SIZE
 from ..plumbing import Refusal, brief
 from .referee import Referee, not_reset, one_action
 from .rendering import RENDER_METADATA, check_render_options, render
 
 AGENTS = ("player_0", "player_1")
+_FIRST, _SECOND = AGENTS
+_FLOATS, _BYTES = np.dtype(np.float32), np.dtype(np.int8)  # which NumPy would work out from their types at every step
+
+Seen = dict[str, NDArray[Any]]
 
 
 class ChinchonAEC(AECEnv):  # type: ignore[misc]
@@ -29,6 +35,7 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         check_render_options(render_mode, reveal)
         self.render_mode, self._reveal = render_mode, reveal
         self._games, self._referee, self._started = games, Referee(on_illegal), False
+        self._unread: Seen | None = None  # the mover's observation, from the last step. It is given out once
         self.possible_agents = list(AGENTS)
         self.agents: list[str] = []
         self.action_spaces = {agent: action_space() for agent in AGENTS}
@@ -42,9 +49,11 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         self.state_space = spaces.Box(np.tile(one.low, len(AGENTS)), np.tile(one.high, len(AGENTS)))
 
     def observation_space(self, agent: str) -> spaces.Dict:
+        """A `Dict` of "observation" and "action_mask"."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
+        """`Discrete(84)`."""
         return self.action_spaces[agent]
 
     @property
@@ -58,10 +67,11 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
             raise not_reset()
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal the next episode, or with a seed, that seed's first. `options` is ignored."""
         if seed is not None:
             self._games._reseed(self._games._all, seed)
         self._games.reset()
-        self._started = True
+        self._started, self._unread = True, None
         self.agents = list(AGENTS)
         self.rewards, self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0), dict.fromkeys(AGENTS, 0.0)
         self.terminations, self.truncations = dict.fromkeys(AGENTS, False), dict.fromkeys(AGENTS, False)
@@ -70,13 +80,29 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         if self.render_mode == "human":
             self.render()
 
-    def agent_iter(self, max_iter: int = 2**63) -> Any:
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """The agent to step, time after time, until both have left the episode."""
         self._require_reset()
-        return super().agent_iter(max_iter)
+        return self._turns(max_iter)
 
-    def last(self, observe: bool = True) -> Any:
-        self._require_reset()
-        return super().last(observe)
+    def _turns(self, left: int) -> Iterator[str]:
+        while self.agents and left > 0:
+            left -= 1
+            yield self.agent_selection
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The selected agent's observation, its reward since it last acted, terminated, truncated and info."""
+        if not self._started:
+            raise not_reset()
+        agent = self.agent_selection
+        seen = self.observe(agent) if observe else None
+        return (
+            seen,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def _seat_of(self, agent: str) -> int:
         self._require_reset()
@@ -89,33 +115,49 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         self._require_reset()
         return self._games.position(0, self._seat_of(self.agent_selection if agent is None else agent))
 
-    def observe(self, agent: str) -> dict[str, NDArray[Any]]:
-        observations, masks = self._games.observe(self._seat_of(agent))
-        return {"observation": observations[0], "action_mask": masks[0]}
+    def observe(self, agent: str) -> Seen:
+        """What an agent sees, as new arrays. The mask is empty unless it is to move."""
+        if (seen := self._unread) and agent == self.agent_selection:
+            self._unread = None
+            return seen
+        observation, mask = np.empty(OBSERVATION_SIZE, _FLOATS), np.empty(ACTIONS, _BYTES)
+        single.look(self._games._state, self._seat_of(agent), self._games._rule_array, observation, mask)
+        return {"observation": observation, "action_mask": mask}
 
     def state(self) -> NDArray[np.float32]:
         """Both seats' observations, end to end, for a centralised critic."""
         return np.concatenate([self.observe(agent)["observation"] for agent in AGENTS])
 
     def step(self, action: Any) -> None:
-        self._require_reset()
+        """Play the selected agent's action. Once the episode has ended, each agent leaves by stepping with None."""
         if not self.agents:
-            raise RuntimeError("the episode is over: call reset()")
+            raise RuntimeError("the episode is over: call reset()") if self._started else not_reset()
         agent, games = self.agent_selection, self._games
         if self.terminations[agent] or self.truncations[agent]:
+            self._unread = None
             self._was_dead_step(action)
             return
-        outcome = self._referee.step(games, one_action(action))
+        action, history, strict = one_action(action), games._history, True
+        observation, mask = np.empty(OBSERVATION_SIZE, _FLOATS), np.empty(ACTIONS, _BYTES)
+        while True:
+            mover, reward = single.step(
+                games._state, action, strict, games._rule_array, history.with_room(), history.counts, observation, mask
+            )
+            if mover != single.REFUSED:
+                break
+            self._referee.judge(games, games._all, np.array([action]), stacklevel=2)
+            strict = False
 
         self._cumulative_rewards[agent] = 0.0
-        self.rewards = dict(zip(AGENTS, outcome.rewards[0].tolist(), strict=True))
-        self._accumulate_rewards()
-        if (mover := games.to_move[0]) >= 0:
-            self.agent_selection = AGENTS[mover]
+        self.rewards = {_FIRST: reward, _SECOND: 0.0 - reward}
+        if reward:
+            self._accumulate_rewards()
+        if mover >= 0:
+            self.agent_selection, self._unread = AGENTS[mover], {"observation": observation, "action_mask": mask}
         else:
-            self.terminations = dict.fromkeys(AGENTS, bool(outcome.terminated[0]))
-            self.truncations = dict.fromkeys(AGENTS, bool(outcome.truncated[0]))
-            self.agent_selection = AGENTS[1 - AGENTS.index(agent)]
+            truncated = bool(games._state["truncated"][0])
+            self.terminations, self.truncations = dict.fromkeys(AGENTS, not truncated), dict.fromkeys(AGENTS, truncated)
+            self.agent_selection, self._unread = AGENTS[1 - AGENTS.index(agent)], None
         if self.render_mode == "human":
             self.render()
 

@@ -1,7 +1,9 @@
 """Playing any form of agent in a batch of games, and keeping what it remembers of each match."""
 
 import copy
+import functools
 import inspect
+import types
 from typing import Any
 
 import numpy as np
@@ -9,14 +11,22 @@ from numpy.typing import ArrayLike
 
 from .._core.arguments import IllegalAction, checked_actions, checked_rows
 from .._core.games import MAX_GAMES, Games
-from .._core.layout import Rows
-from ..plumbing import Refusal, brief, check_seed, one_of, reseed, whole_number
+from .._core.layout import Masks, Observations, Rows
+from ..plumbing import Refusal, awaited, brief, check_seed, one_of, reseed, whole_number
+from .generators import fresh_states, generators_among, generators_of, swap_states
 
 BATCHED, RECURRENT, PLAYER = "batched", "recurrent", "player"
 NO_MOVE = -1
 
 
 def _takes(function: Any, arguments: int) -> bool:
+    if isinstance(function, types.MethodType):
+        function, arguments = function.__func__, arguments + 1
+    return (_binds if isinstance(function, types.FunctionType) else _binds.__wrapped__)(function, arguments)
+
+
+@functools.lru_cache(maxsize=16)  # `choose` asks at every move
+def _binds(function: Any, arguments: int) -> bool:
     try:
         inspect.signature(function).bind(*[None] * arguments)
     except TypeError:
@@ -57,8 +67,8 @@ class Driver:
     >>> outcome = games.step(driver.act(games, rows=mine), rows=mine)
 
     It keeps a recurrent agent's state, and a copy of a `Player`, for each game. Call `reset` when matches start again,
-    and give each seat a driver of its own. With `on_illegal="forfeit"`, a player's answer that is no legal move
-    becomes the action -1, instead of raising `IllegalAction`.
+    and give each seat a driver of its own. An agent's methods may be `async`. With `on_illegal="forfeit"`, a player's
+    answer that is no legal move becomes the action -1, instead of raising `IllegalAction`.
     """
 
     def __init__(self, agent: Any, n: int = 1, *, on_illegal: str = "raise") -> None:
@@ -68,7 +78,10 @@ class Driver:
         self._copied = self._form == PLAYER and hasattr(agent, "move")
         self._state: Any = None
         self._players: dict[int, Any] = {}
-        self._seed, self._copies = check_seed(None), 0
+        self._seed: int | None = None
+        self._copies = 0
+        self._generators: list[Any] | None = None  # that all matches share, once they have been looked for
+        self._streams: list[Any] = []  # their states while this driver asks
 
     @property
     def form(self) -> str:
@@ -76,10 +89,17 @@ class Driver:
         return self._form
 
     def reseed(self, seed: int) -> None:
-        """Pass a seed to the agent, if it has `reseed`. Each copy of a player gets one of its own, made from this."""
+        """Fix the agent's chances. Its `reseed` gets the seed, and each copy of a player one that is made from it.
+
+        The generators of an agent that has no `reseed` draw from the seed whenever this driver asks it.
+        """
         self._seed, self._copies = check_seed(seed), 0
-        if hasattr(self._agent, "reseed") and not self._copied:
-            self._agent.reseed(seed)
+        if not hasattr(self._agent, "reseed"):
+            if self._generators is None:
+                self._generators = generators_of(type(self._agent) if self._copied else self._agent)
+            self._streams = fresh_states(self._generators, self._seed)
+        elif not self._copied:
+            awaited(self._agent.reseed(seed))
 
     def reset(self, rows: ArrayLike | None = None) -> None:
         """Forget the matches in these games, or in all."""
@@ -94,7 +114,10 @@ class Driver:
             self._players.pop(row, None)
 
     def act(self, games: Games, *, rows: ArrayLike | None = None) -> Rows:
-        """The agent's action for the mover of each of `rows`; or for every game, with 0 where one is finished."""
+        """The agent's action for the mover of each of `rows`; or for every game, with 0 where one is finished.
+
+        An exception from a player has the game that it came from as `error.game`.
+        """
         if len(games) != self._n:
             raise Refusal(f"this driver is for {self._n:,} games, not {len(games):,}")
         if rows is None:
@@ -102,14 +125,21 @@ class Driver:
             actions[live] = self.act(games, rows=live)
             return actions
         chosen = checked_rows(rows, self._n, repeats=False)
-        if self._form == PLAYER or not len(chosen):
-            return np.array([self._move(games, row) for row in chosen.tolist()], np.int64)
-        seen = games.observe(rows=chosen)
-        answer = self._agent.act(*seen) if self._form == BATCHED else self._act_with_state(seen, chosen)
-        return checked_actions(answer, len(chosen), "an agent's actions")
+        return self._answer(games, chosen, None if self._form == PLAYER or not len(chosen) else games._observe(chosen))
+
+    def _answer(self, games: Games, rows: Rows, seen: tuple[Observations, Masks] | None) -> Rows:
+        theirs = self._generators and swap_states(self._generators, self._streams)
+        try:
+            if self._form == PLAYER or seen is None:
+                return np.array([self._move(games, row) for row in rows.tolist()], np.int64)
+            answer = awaited(self._agent.act(*seen)) if self._form == BATCHED else self._act_with_state(seen, rows)
+            return checked_actions(answer, len(rows), "an agent's actions")
+        finally:
+            if self._generators and theirs:
+                self._streams = swap_states(self._generators, theirs)
 
     def _initial_state(self, n: int) -> Any:
-        state = self._agent.initial_state(n)
+        state = awaited(self._agent.initial_state(n))
         if tuple(getattr(state, "shape", ()))[:1] != (n,):
             raise Refusal(f"initial_state({n}) must return one array of {n} rows, not {brief(state)}")
         return state[np.arange(n)]  # a copy, of an array or of a tensor
@@ -118,7 +148,7 @@ class Driver:
         if self._state is None:
             self._state = self._initial_state(self._n)
         before = self._state[rows]
-        answer = self._agent.act(*seen, before)
+        answer = awaited(self._agent.act(*seen, before))
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise Refusal(f"a recurrent agent must return (actions, state), not {brief(answer)}")
         actions, after = answer
@@ -132,24 +162,31 @@ class Driver:
 
     def _player(self, row: int) -> Any:
         if row not in self._players:
+            copies: dict[int, Any] = {}
             try:
-                player = copy.deepcopy(self._agent)
+                player = copy.deepcopy(self._agent, copies)
             except TypeError as error:
                 raise Refusal(
                     f"each match gets a copy of a player, and this one cannot be copied ({error}): "
                     "keep what matches share, such as a client, on the class or in the module"
                 ) from error
-            self._copies += 1
+            self._seed, self._copies = check_seed(self._seed), self._copies + 1
+            generators = generators_among(copies.values())
+            swap_states(generators, fresh_states(generators, self._seed, self._copies))
             reseed(player, self._seed, self._copies)
             self._players[row] = player
         return self._players[row]
 
     def _move(self, games: Games, row: int) -> int:
         position = games.position(row)
-        answer = self._player(row).move(position) if self._copied else self._agent(position)
         try:
-            return position.action(answer)
-        except IllegalAction as error:
-            if self._lenient:
-                return NO_MOVE
-            raise IllegalAction(f"game {row}: it answered {brief(answer)}: {error}") from None
+            answer = awaited(self._player(row).move(position) if self._copied else self._agent(position))
+            try:
+                return position.action(answer)
+            except IllegalAction as error:
+                if self._lenient:
+                    return NO_MOVE
+                raise IllegalAction(f"game {row}: it answered {brief(answer)}: {error}") from None
+        except BaseException as error:
+            vars(error)["game"] = row
+            raise

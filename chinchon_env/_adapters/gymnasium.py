@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.games import Games
-from .._core.layout import Observations, action_space, observation_space
+from .._core.layout import Observations, Rows, action_space, observation_space
 from ..plumbing import check_seed
 from .referee import one_action
 from .rendering import RENDER_METADATA, check_render_options, render
-from .versus import Versus
+from .versus import Seen, Versus
 
 Info = dict[str, Any]
 
@@ -23,6 +23,16 @@ class Seated:
         check_render_options(render_mode, reveal)
         self.render_mode, self._reveal = render_mode, reveal
         self._versus = Versus(n, opponent, **options)
+        self._dealt_from: np.random.Generator | None = None
+
+    def _seed(self: Any, rows: Rows, seed: int | None) -> None:
+        """Deals come from `np_random`: from its seed, or if it was assigned, from a number that it draws."""
+        if seed is not None:
+            seed = check_seed(seed)
+            self._np_random, self._np_random_seed = gymnasium.utils.seeding.np_random(seed)
+        if self.np_random is not self._dealt_from:
+            self._dealt_from, seed = self.np_random, self.np_random_seed
+            self._versus.seed(rows, seed if seed >= 0 else int(self.np_random.integers(1 << 63)))
 
     @property
     def games(self) -> Games:
@@ -34,15 +44,19 @@ class Seated:
     def seats(self) -> NDArray[np.int64]:
         """(n,). The learner's seat in each of `games`."""
         self._versus.require_reset()
-        return self._versus.seats.copy()
+        return self._versus.seats["seat"].astype(np.int64)
 
     def _render(self, game: int) -> Any:
         self._versus.require_reset()
-        return render(self._versus.games, game, int(self._versus.seats[game]), self.render_mode, self._reveal)
+        return render(self._versus.games, game, int(self._versus.seats["seat"][game]), self.render_mode, self._reveal)
 
 
 class GymEnv(Seated, gymnasium.Env[Observations, Any]):
-    """One seat, drawn by lot, against `opponent`. The mask is in `info["action_mask"]` and from `action_masks()`.
+    """One seat, drawn by lot, against `opponent`, an agent of any form. The options are those of `chinchon_env.env`.
+
+    Observation: `float32[419]`. Action: `Discrete(84)`. Reward: the learner's own. Every `info` has "action_mask",
+    `int8[84]`, and "is_success", which is true once the learner has won. No mask is empty: a finished game marks
+    action 0, and ignores the action. An episode that the opponent ends before the learner has moved has one such step.
 
     `gymnasium.make("Chinchon-v0")` makes one, and also takes the opponent by name.
     """
@@ -53,33 +67,32 @@ class GymEnv(Seated, gymnasium.Env[Observations, Any]):
         self._sit(1, opponent, render_mode, reveal, options)
         self.observation_space = observation_space(self._versus.games.rules)
         self.action_space = action_space()
+        self._action = np.zeros(1, np.int64)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observations, Info]:
-        if seed is not None:
-            seed = check_seed(seed)
-            self._versus.seed(self._versus.everywhere, seed)
-        super().reset(seed=seed)
-        self._versus.reset(self._versus.everywhere)
-        return self._observe()
+        """Deal the next episode, or with a seed, that seed's first. `options` is ignored."""
+        self._seed(self._versus.everywhere, seed)
+        return self._tell(self._versus.reset(self._versus.everywhere), False)
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, Info]:
-        versus = self._versus
-        rewards, terminated, truncated = versus.step(versus.everywhere, one_action(action))
-        observation, info = self._observe()
-        if terminated[0] or truncated[0]:
-            info["is_success"] = bool(versus.games.winner[0] == versus.seats[0])
-        return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
+        """Play an action, and the opponent's replies until the learner is to move again."""
+        versus, self._action[0] = self._versus, one_action(action)
+        seen = versus.step(versus.everywhere, self._action)
+        reward, terminated, truncated, won, _, _ = versus.seats.item()
+        observation, info = self._tell(seen, won)
+        return observation, reward, terminated, truncated, info
 
-    def _observe(self) -> tuple[Observations, Info]:
-        observations, masks = self._versus.observe()
+    def _tell(self, seen: Seen, won: bool) -> tuple[Observations, Info]:
         if self.render_mode == "human":
             self.render()
-        return observations[0], {"action_mask": masks[0]}
+        return seen[0][0], {"action_mask": seen[1][0], "is_success": won}
 
     def action_masks(self) -> NDArray[np.bool_]:
-        return np.asarray(self._versus.observe()[1][0], bool)
+        """(84,). The last `info["action_mask"]`, as MaskablePPO asks for it."""
+        return self._versus.observe()[1][0].view(np.bool_)  # type: ignore[no-any-return]
 
     def render(self) -> Any:
+        """The table as the learner sees it: text, an RGB array or None, by `render_mode`."""
         if self.render_mode is None:
             gymnasium.logger.warn("render() shows nothing unless the environment is made with a render_mode")
         return self._render(0)

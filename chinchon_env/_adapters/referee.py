@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from .._core.arguments import IllegalAction, refuse_card
-from .._core.games import Games, Outcome
+from .._core.games import Games
 from .._core.layout import Rows
 from ..kernels.layout import ACTIONS
 from ..plumbing import as_array, brief, one_of
@@ -19,27 +19,27 @@ class Referee:
         self._forfeit = on_illegal == "forfeit"
         self._warned = False
 
-    def step(self, games: Games, actions: Rows, rows: Rows | None = None) -> Outcome:
-        try:
-            return games.step(actions, rows=rows)
-        except IllegalAction as error:
-            if not self._forfeit:
-                raise
-            cause = str(error)
-        outside = (actions < 0) | (actions >= ACTIONS)
-        games._check((games._all if rows is None else rows)[outside], actions[outside])
+    def judge(self, games: Games, rows: Rows, actions: Rows, stacklevel: int) -> None:
+        """Call with actions that the rules have refused. If it returns, the illegal ones are to forfeit."""
+        if not self._forfeit:
+            raise games._refusal(rows, actions)
+        if (outside := ((actions < 0) | (actions >= ACTIONS)) & (games.to_move[rows] >= 0)).any():
+            raise games._refusal(rows[outside], actions[outside])
         if not self._warned:
-            warnings.warn(f"{cause}. That forfeits the episode: choose from the action mask.", stacklevel=4)
+            warning = f"{games._refusal(rows, actions)}. That forfeits the episode: choose from the action mask."
+            warnings.warn(warning, stacklevel=stacklevel + 1)
             self._warned = True
-        return games.step(actions, rows=rows, on_illegal="forfeit")
 
 
-def one_action(action: object) -> Rows:
+def one_action(action: object) -> int:
+    """An action as kernels take it."""
+    if type(action) is np.int64 or (type(action) is int and 0 <= action < ACTIONS):
+        return int(action)
     refuse_card(action)
     value = as_array("an action", action)
     if value.dtype.kind not in "iu" or value.ndim:
         raise IllegalAction(f"an action must be one integer from the action space, not {brief(action)}")
-    return value.astype(np.int64).reshape(1)
+    return int(value.astype(np.int64))
 
 
 def not_reset() -> RuntimeError:

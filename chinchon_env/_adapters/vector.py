@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from .._core.arguments import checked_actions, rows_where
-from .._core.layout import Masks, Observations, action_space, observation_space
+from .._core.layout import Observations, Rows, action_space, observation_space
 from ..kernels.layout import ACTIONS, DRAW_STOCK
 from ..plumbing import Refusal, check_seed, one_of, whole_number
 from .gymnasium import Info, Seated
@@ -22,6 +22,8 @@ Flags = NDArray[np.bool_]
 
 class GymVectorEnv(Seated, VectorEnv[Any, Any, Any]):
     """`num_envs` seats against `opponent`, stepped as one batch. It autoresets as `SyncVectorEnv` does.
+
+    Each row is as in `GymEnv`, whose options it takes, and `threads`. `max_episode_steps` acts as a `TimeLimit`.
 
     `gymnasium.make_vec("Chinchon-v0", n)` makes one, and also takes the opponent by name.
     """
@@ -52,7 +54,7 @@ class GymVectorEnv(Seated, VectorEnv[Any, Any, Any]):
         self.single_action_space = action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._ended, self._steps = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, np.int64)
+        self._ended = np.zeros(self.num_envs, bool)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -69,69 +71,55 @@ class GymVectorEnv(Seated, VectorEnv[Any, Any, Any]):
                 raise Refusal(f"a list of seeds must have {self.num_envs} entries, not {len(seed)}")
             for row, own in [(row, check_seed(seed[row])) for row in rows if seed[row] is not None]:
                 versus.seed(np.array([row]), own, slots=np.zeros(1, np.int64))
-        elif seed is not None:
-            versus.seed(rows, check_seed(seed))
-            super().reset(seed=check_seed(seed))
-        self._start(rows)
-        return self._observe()
+            self._dealt_from = self.np_random
+        else:
+            self._seed(rows, seed)  # type: ignore[arg-type]
+        return self._start(rows)
 
-    def _start(self, rows: NDArray[np.int64]) -> None:
-        self._versus.reset(rows)
-        self._ended[rows], self._steps[rows] = False, 0
+    def _start(self, rows: Rows) -> tuple[Observations, Info]:
+        observations, masks = self._versus.reset(rows)
+        self._ended[rows] = False
+        if self.render_mode == "human":
+            self.render()
+        return observations, self._info(masks, np.ones(self.num_envs, bool))
+
+    def _info(self, masks: NDArray[np.int8], given: Flags) -> Info:
+        won = self._versus.seats["won"] & given
+        return {"action_mask": masks, "_action_mask": given, "is_success": won, "_is_success": given.copy()}
 
     def step(self, actions: Any) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
-        versus, n, waiting = self._versus, self.num_envs, self._ended.nonzero()[0]
-        chosen, live = checked_actions(actions, n), (~self._ended).nonzero()[0]
+        """Play an action in each game. That of a game which awaits its reset is ignored."""
+        versus, live, waiting = self._versus, ~self._ended, self._ended.nonzero()[0]
+        chosen, rows, seats = checked_actions(actions, self.num_envs), live.nonzero()[0], versus.seats
         if self.autoreset_mode == AutoresetMode.DISABLED and len(waiting):
             raise RuntimeError(
                 f"game {waiting[0]} is over, and autoreset is disabled: reset it with options['reset_mask']"
             )
-        rewards, terminated, truncated = np.zeros(n), np.zeros(n, bool), np.zeros(n, bool)
-        rewards[live], terminated[live], truncated[live] = versus.step(live, chosen[live])
-        over = terminated | truncated
-        endings = (
-            {"is_success": over & (versus.games.winner == versus.seats), "_is_success": over} if over.any() else {}
-        )
-        self._steps += 1
-        self._start(waiting)
-        truncated |= self._steps >= self._limit
-        self._ended = terminated | truncated
-        if self.autoreset_mode == AutoresetMode.SAME_STEP and self._ended.any():
-            endings = self._final_info(endings)
-            self._start(self._ended.nonzero()[0])
-        observations, info = self._observe()
+        versus.step(rows, chosen[rows], look=False)
+        rewards, terminated = np.where(live, seats["reward"], 0.0), seats["terminated"] & live
+        truncated = (seats["truncated"] | (seats["steps"] >= self._limit)) & live
+        self._ended, endings = terminated | truncated, {}
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and len(waiting := self._ended.nonzero()[0]):
+            endings = self._final_info(waiting)
+        observations, info = self._start(waiting)
         return observations, rewards, terminated, truncated, info | endings
 
-    def _final_info(self, endings: Info) -> Info:
-        versus, rows = self._versus, self._ended.nonzero()[0]
+    def _final_info(self, rows: Rows) -> Info:
+        versus, ended = self._versus, self._ended
         final, masks = np.full(self.num_envs, None, object), np.zeros((self.num_envs, ACTIONS), np.int8)
-        observations, masks[rows] = versus.games.observe(versus.seats[rows], rows=rows)
+        observations, masks[rows] = versus.games.observe(versus.seats["seat"][rows], rows=rows)
+        masks[rows, DRAW_STOCK] |= ~masks[rows].any(axis=1)
         for row, observation in zip(rows, observations, strict=True):
             final[row] = observation
-        return {
-            "final_obs": final,
-            "_final_obs": self._ended.copy(),
-            "final_info": {"action_mask": masks, "_action_mask": self._ended.copy(), **endings},
-            "_final_info": self._ended.copy(),
-        }
-
-    def _look(self) -> tuple[Observations, Masks]:
-        observations, masks = self._versus.observe()
-        if self.autoreset_mode == AutoresetMode.NEXT_STEP:  # a policy has to act on a row that awaits its reset
-            waiting = self._ended.nonzero()[0]
-            masks[waiting, DRAW_STOCK] |= ~masks[waiting].any(axis=1)
-        return observations, masks
-
-    def _observe(self) -> tuple[Observations, Info]:
-        observations, masks = self._look()
-        if self.render_mode == "human":
-            self.render()
-        return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, bool)}
+        info = self._info(masks, ended.copy())
+        return {"final_obs": final, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
 
     def action_masks(self) -> Flags:
-        return self._look()[1].astype(bool)
+        """(n, 84). The last `info["action_mask"]`, as booleans."""
+        return self._versus.observe()[1].view(np.bool_)
 
     def render(self) -> tuple[Any, ...] | None:
+        """Each game as its learner sees it."""
         if self.render_mode is None:
             gymnasium.logger.warn("render() shows nothing unless the environment is made with a render_mode")
             return None
@@ -152,4 +140,5 @@ class GymVectorEnv(Seated, VectorEnv[Any, Any, Any]):
         return (value,) * self.num_envs
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """The same as `call(name)`."""
         return self.call(name)

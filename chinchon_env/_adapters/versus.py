@@ -1,28 +1,31 @@
 """A learner against an opponent, in a batch: what the Gymnasium, vector and SB3 adapters share."""
 
-import contextlib
 import copy
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._core.arguments import IllegalAction
-from .._core.games import Games, Outcome
+from .._core.games import Games
 from .._core.layout import Masks, Observations, Rows
 from .._core.rules import RulesLike
-from ..kernels import batch
-from ..kernels.state import NOBODY
+from .._core.threads import share
+from ..kernels.layout import ACTIONS, OBSERVATION_SIZE
+from ..kernels.versus import DEALT, FORFEITING, IN_PYTHON, LEARNER, OPPONENT, REFUSED, SEAT, relay
 from ..plumbing import reseed
 from .driver import PLAYER, Driver
 from .referee import Referee, not_reset
 
-MAX_REDEALS = 1_000
+Seen = tuple[Observations, Masks]
+NO_ROWS = np.empty(0, np.int64)
 
 
 class Versus:
-    """Games in which the learner, whose seat is drawn by lot, is always to move or finished."""
+    """Games in which the learner, whose seat is drawn by lot, is always to move or finished.
+
+    `seats` has each game's SEAT record, with the result of its last step. An episode that the opponent ends before the
+    learner has moved still takes one step, whose action is ignored, and which gives the result.
+    """
 
     def __init__(
         self,
@@ -36,12 +39,12 @@ class Versus:
         threads: int = 1,
     ) -> None:
         self._opponent, self._referee = Driver(opponent, n), Referee(on_illegal)
+        # Only the agent's own class can vouch for a compiled form: a subclass or a wrapper may play otherwise.
+        self._compiled = None if "act" in getattr(opponent, "__dict__", ()) else vars(type(opponent)).get("_compiled")
         history = self._opponent.form == PLAYER
         self.games = Games(n, threads=threads, rules=rules, episode=episode, reward=reward, history=history)
-        self.everywhere = np.arange(n)
-        self.seats = np.zeros(n, np.int64)
+        self.everywhere, self._waiting, self.seats = np.arange(n), np.empty(n, np.int64), np.zeros(n, SEAT)
         self.started = False
-        self._owed = np.zeros(n)  # reward from the opponent's moves, paid with the learner's next step
 
     def require_reset(self) -> None:
         if not self.started:
@@ -51,59 +54,60 @@ class Versus:
         self.games._reseed(rows, seed, slots)
         reseed(self._opponent, seed, "opponent")
 
-    def reset(self, rows: Rows) -> None:
-        """Start episodes. One that the opponent ends before the learner has moved is dealt again."""
-        for _ in range(MAX_REDEALS):
-            if not len(rows):
-                self.started = True
-                return
+    def reset(self, rows: Rows) -> Seen:
+        """Start episodes. Returns what the learner sees of every game."""
+        if len(rows):
             self.games.reset(rows=rows)
             self._opponent.reset(rows)
-            seats = np.empty(len(rows), np.int64)
-            batch.draw_seats(self.games._state, rows, seats)
-            self.seats[rows], self._owed[rows] = seats, 0
-            rows = rows[self._let_opponent_move(rows) == NOBODY]
-        raise RuntimeError(f"the learner never got to move in {MAX_REDEALS:,} deals")
+        seen = self._play(DEALT, rows, NO_ROWS, True)
+        self.started = True
+        return seen
 
-    def step(self, rows: Rows, actions: Rows) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
-        """Play the learner's actions and the opponent's replies. Returns rewards, terminated and truncated."""
+    def observe(self) -> Seen:
         self.require_reset()
-        with self._taken_back_on_failure():
-            self._pay(rows, self._referee.step(self.games, actions, rows))
-            over = self._let_opponent_move(rows) == NOBODY
-        rewards, self._owed[rows] = self._owed[rows], 0
-        truncated = self.games._state["truncated"][rows]
-        return rewards, over ^ truncated, truncated
+        return self._play(DEALT, NO_ROWS, NO_ROWS, True)
 
-    def observe(self) -> tuple[Observations, Masks]:
-        self.require_reset()
-        return self.games.observe(self.seats)
+    def step(self, rows: Rows, actions: Rows, look: bool = True) -> Seen:
+        """Play the learner's actions and the opponent's replies. With `look`, what it returns is as for `reset`.
 
-    @contextlib.contextmanager
-    def _taken_back_on_failure(self) -> Iterator[None]:
-        """If the opponent fails, the learner's move was never made. Only what a `Player` has learned stays."""
-        state, history = self.games._state.view(np.uint8), self.games._history
-        before = state.copy(), self._owed.copy(), copy.deepcopy(self._opponent._state)
-        counts = history.counts.copy() if history else self.everywhere
+        If the opponent fails, the learner's move was never made. Only what a `Player` has learned stays.
+        """
+        if not self.started:
+            raise not_reset()
+        if self._compiled:
+            return self._play(LEARNER, rows, actions, look)
+        state, history, memory = self.games._state, self.games._history, self._opponent._state
+        before = state.tobytes(), self.seats.tobytes(), history.counts.copy()
+        memory = None if memory is None else copy.deepcopy(memory)
         try:
-            yield
+            return self._play(LEARNER, rows, actions, look)
         except BaseException:
-            state[:], self._owed, self._opponent._state = before
-            if history:
-                history.rewind(counts)
+            state[:], self.seats[:] = np.frombuffer(before[0], state.dtype), np.frombuffer(before[1], SEAT)
+            history.rewind(before[2])
+            self._opponent._state = memory
             raise
 
-    def _pay(self, rows: Rows, outcome: Outcome) -> None:
-        self._owed[rows] += outcome.rewards[self.everywhere[: len(rows)], self.seats[rows]]
-
-    def _let_opponent_move(self, rows: Rows) -> Rows:
-        """Returns who is then to move in each of `rows`."""
+    def _play(self, given: int, rows: Rows, actions: Rows, look: bool) -> Seen:
+        games, compiled = self.games, self._compiled() if self._compiled else IN_PYTHON
+        n, history = len(self.seats), games._history
         while True:
-            movers = self.games.to_move[rows]
-            theirs = rows[movers == 1 - self.seats[rows]]
-            if not len(theirs):
-                return movers
+            observations, masks = np.empty((n, OBSERVATION_SIZE), np.float32), np.empty((n, ACTIONS), np.int8)
+            waiting = share(
+                relay, games._threads, n, games._state, self.seats, given, rows, actions, compiled, look,
+                games._rule_array, history.with_room(), history.counts, self._waiting, observations, masks,
+            )  # fmt: skip
+            if not waiting:
+                return observations, masks
+            if waiting == REFUSED and given == LEARNER:
+                self._referee.judge(games, rows, actions, stacklevel=4)
+                given = FORFEITING
+                continue
             try:
-                self._pay(theirs, self.games.step(self._opponent.act(self.games, rows=theirs), rows=theirs))
+                if waiting == REFUSED:
+                    raise games._refusal(rows, actions)
+                given, rows = OPPONENT, self._waiting
+                if waiting < n:
+                    rows, observations, masks = rows[:waiting], observations[:waiting], masks[:waiting]
+                actions = self._opponent._answer(games, rows, (observations, masks))
             except IllegalAction as error:
                 raise IllegalAction(f"the opponent broke the rules in {error}") from None

@@ -12,7 +12,7 @@ from ..plumbing import Refusal, as_array, brief, integers
 from .cards import Card
 from .layout import ACTION_NAMES, Masks, Rows
 
-_ONE_SEAT = [np.array([seat]) for seat in range(PLAYERS)]
+_INTEGERS = np.dtype(np.int64)
 
 
 class IllegalAction(Refusal):
@@ -37,6 +37,8 @@ def refuse_card(move: object) -> None:
 
 
 def checked_actions(actions: object, size: int, name: str = "actions") -> Rows:
+    if type(actions) is np.ndarray and actions.dtype is _INTEGERS and actions.shape == (size,):
+        return actions.copy()
     if isinstance(actions, list | tuple):
         for action in actions:
             refuse_card(action)
@@ -45,7 +47,7 @@ def checked_actions(actions: object, size: int, name: str = "actions") -> Rows:
 
 def rows_where(name: str, where: object, size: int) -> Rows:
     chosen = as_array(name, where)
-    if chosen.dtype != np.bool_ or chosen.shape != (size,):
+    if chosen.dtype.kind != "b" or chosen.shape != (size,):
         raise Refusal(f"{name} must be booleans of shape ({size},), not {chosen.dtype} of {chosen.shape}")
     return chosen.nonzero()[0]
 
@@ -53,7 +55,7 @@ def rows_where(name: str, where: object, size: int) -> Rows:
 def checked_rows(rows: object, size: int, *, repeats: bool) -> Rows:
     """A private copy of rows that were given as indices or as booleans."""
     chosen = as_array("rows", rows)
-    if chosen.dtype == np.bool_:
+    if chosen.dtype.kind == "b":
         return rows_where("rows", chosen, size)
     if chosen.ndim != 1 or (chosen.dtype.kind not in "iu" and chosen.size):
         raise Refusal(f"rows must be a list of indices or of booleans, not {chosen.dtype} of shape {chosen.shape}")
@@ -68,8 +70,6 @@ def checked_rows(rows: object, size: int, *, repeats: bool) -> Rows:
 
 
 def checked_seats(seat: object, size: int) -> Rows:
-    if type(seat) is int and size == 1 and 0 <= seat < PLAYERS:  # as the PettingZoo environment asks at every step
-        return _ONE_SEAT[seat]
     given = as_array("seat", seat)
     seats = integers("seat", np.full(size, given) if given.ndim == 0 else given, size)
     if batch.survey(seats, PLAYERS) == batch.OUTSIDE:
@@ -91,7 +91,7 @@ def _buffer(name: str, array: object, shape: tuple[int, int], *dtypes: type[np.g
         raise Refusal(f"out's {name} must be C-contiguous, as buffer[step] is, and it has strides {array.strides}")
     if not (flags.writeable and flags.aligned):
         raise Refusal(f"out's {name} is {'not aligned for its dtype' if flags.writeable else 'read-only'}")
-    return array.view(dtypes[0], np.ndarray)
+    return array if type(array) is np.ndarray and array.dtype == dtypes[0] else array.view(dtypes[0], np.ndarray)
 
 
 def checked_out(out: object, n: int, width: int, dtype: type[np.generic], state: NDArray[Any]) -> tuple[Any, Masks]:

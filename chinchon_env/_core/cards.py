@@ -1,11 +1,24 @@
 """Cards and hands, as numbers and as text."""
 
+import functools
+import itertools
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..kernels.deck import CARDS, DECK_SIZE, FULL_DECK, JOKER, MAX_JOKERS, RANKS, first_joker_first, join
+from ..kernels.deck import (
+    CARDS,
+    DECK_SIZE,
+    FULL_DECK,
+    JOKER,
+    MAX_JOKERS,
+    RANKS,
+    SUITS,
+    WHOLE_SUIT,
+    first_joker_first,
+    join,
+)
 from ..kernels.jit import uncompiled
 from ..plumbing import Refusal, brief, whole_number
 from .display import Drawn
@@ -46,6 +59,7 @@ class Card(int):
 
 
 DECK = tuple(map(Card, range(CARDS)))
+_BIT_OF_ID, _NO_BITS = {id(card): 1 << card for card in DECK}, itertools.repeat(0)
 
 
 class Hand(int, Drawn):
@@ -69,6 +83,24 @@ def cards_of(hand: int) -> tuple[int, ...]:
         cards.append(min((hand & -hand).bit_length() - 1, JOKER))
         hand &= hand - 1
     return tuple(cards)
+
+
+@functools.cache
+def _cards_by_suit() -> list[list[tuple[Card, ...]]]:
+    """For each suit, and for the jokers, the cards that its bits stand for."""
+    tables: list[list[tuple[Card, ...]]] = [[()] for _ in range(SUITS + 1)]
+    for bit in range(DECK_SIZE):
+        tables[bit // RANKS] += [(*cards, DECK[min(bit, JOKER)]) for cards in tables[bit // RANKS]]
+    return tables
+
+
+def deck_cards(hand: int) -> tuple[Card, ...]:
+    """As `cards_of`, in `Card`s."""
+    cards: tuple[Card, ...] = ()
+    for table in _cards_by_suit():
+        cards += table[hand & WHOLE_SUIT]
+        hand >>= RANKS
+    return cards
 
 
 def format_cards(cards: Iterable[int]) -> str:
@@ -98,6 +130,10 @@ def parse_hand(text: str | Iterable[int | str]) -> int:
 
 def to_hand(hand: object) -> int:
     """A hand given as text, as cards or as bits, with its first joker on the first joker's bit."""
+    if type(hand) is list or type(hand) is tuple:
+        bits = sum(map(_BIT_OF_ID.get, map(id, hand), _NO_BITS))
+        if bits.bit_count() == len(hand):  # so each is one of a position's cards, and none is repeated
+            return bits
     if isinstance(hand, Card):
         raise Refusal(f"{hand} is a card, not a hand: for a hand of one card, give [card]")
     if isinstance(hand, Iterable) and not isinstance(hand, bytes) and getattr(hand, "ndim", 1) == 1:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..kernels import batch, terms_of
+from ..kernels import batch, single, terms_of
 from ..kernels.deck import PLAYERS
 from ..kernels.layout import ACTIONS, OBSERVATION_SIZE, PACKED_SIZE
-from ..kernels.state import ALL_PLACED, GAME
+from ..kernels.state import ALL_PLACED, GAME, NOBODY
 from ..plumbing import Refusal, as_array, derive_seed, float_rows, integers, one_of, whole_number
 from . import pickles, set_up
 from .arguments import (
@@ -25,7 +25,7 @@ from .arguments import (
 )
 from .cards import HandLike
 from .display import pictures
-from .history import NO_HISTORY, History
+from .history import History
 from .layout import Masks, Rows
 from .position import Position
 from .rules import Rules, RulesLike
@@ -82,12 +82,12 @@ class Games:
     ) -> None:
         one_of("history", history, (False, True))
         state = _blank_state(n)
-        self._adopt(state, History.empty(len(state)) if history else None, threads, rules, episode, reward)
+        self._adopt(state, History.empty(len(state) * history), threads, rules, episode, reward)
         self._reseed(self._all, seed)
         self.reset()
 
     def _adopt(
-        self, state: NDArray[Any], history: History | None, threads: int, rules: RulesLike, episode: str, reward: str
+        self, state: NDArray[Any], history: History, threads: int, rules: RulesLike, episode: str, reward: str
     ) -> None:
         one_of("episode", episode, ("match", "round"))
         one_of("reward", reward, ("win", "points"))
@@ -110,7 +110,7 @@ class Games:
     ) -> Self:
         """Games that were not dealt from their seed, which settles only what is still to come."""
         games = cls.__new__(cls)
-        games._adopt(state, None, threads, rules, episode, reward)
+        games._adopt(state, History.empty(0), threads, rules, episode, reward)
         games._reseed(games._all, seed, games._all + batch.NEXT_MATCH)
         state["match"] = games._all
         return games
@@ -227,7 +227,7 @@ class Games:
         games = object.__new__(type(self))
         vars(games).update(vars(self))
         games._state, games._all = self._state.take(rows), np.arange(len(rows))
-        games._history = self._history and self._history.take(rows)
+        games._history = self._history.take(rows)
         games._placed = None if self._placed is None else self._placed[rows]
         return games
 
@@ -238,14 +238,14 @@ class Games:
     __copy__ = copy
 
     def __getstate__(self) -> dict[str, Any]:
-        history = self._history and (self._history.moves, self._history.counts)
+        history = (self._history.moves, self._history.counts) if self._history else None
         options = {"threads": self._threads, "rules": self._rules, "episode": self._episode, "reward": self._reward}
         kept = {"fields": pickles.fields_of(self._state), "history": history, "placed": self._placed}
         return {"version": pickles.VERSION, **kept, **options}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         stored = pickles.upgraded(stored)
-        history = stored["history"] and History(*map(np.array, stored["history"]))
+        history = History(*map(np.array, stored["history"])) if stored["history"] else History.empty(0)
         options = (stored[name] for name in ("threads", "rules", "episode", "reward"))
         self._adopt(pickles.state_from(stored["fields"]), history, *options)
         self._placed = None if stored.get("placed") is None else np.array(stored["placed"])
@@ -265,13 +265,15 @@ class Games:
         if packed is not False:
             one_of("packed", packed, (False, True))
         chosen = self._rows(rows, repeats=True)
-        n, seats = len(chosen), _NONE if seat is None else checked_seats(seat, len(chosen))
-        kernel, width, dtype = _PACKED if packed else _FLOATS
+        return self._observe(chosen, _NONE if seat is None else checked_seats(seat, len(chosen)), out, packed)
+
+    def _observe(self, rows: Rows, seats: Rows = _NONE, out: Any = None, packed: bool = False) -> tuple[Any, Masks]:
+        n, (kernel, width, dtype) = len(rows), _PACKED if packed else _FLOATS
         if out is None:
             out = arrays = np.empty((n, width), dtype), np.empty((n, ACTIONS), np.int8)
         else:
             arrays = checked_out(out, n, width, dtype, self._state)
-        share(kernel, self._threads, n, self._state, chosen, seats, self._rule_array, *arrays)
+        share(kernel, self._threads, n, self._state, rows, seats, self._rule_array, *arrays)
         return out[0], out[1]
 
     def step(self, actions: ArrayLike, *, rows: ArrayLike | None = None, on_illegal: str = "raise") -> Outcome:
@@ -280,18 +282,14 @@ class Games:
         With `on_illegal="forfeit"`, an illegal action instead loses its episode, which ends with no `round_over`.
         """
         chosen = self._rows(rows, repeats=False)
-        n, checked = len(chosen), checked_actions(actions, len(chosen))
-        if on_illegal == "raise":
-            self._check(chosen, checked)
-        else:
+        n, checked, strict = len(chosen), checked_actions(actions, len(chosen)), on_illegal == "raise"
+        if not strict:
             one_of("on_illegal", on_illegal, ("raise", "forfeit"))
-        if history := self._history:
-            history.make_room()
-        history = history or NO_HISTORY
         rewards, points = np.zeros((n, PLAYERS), np.float32), np.zeros((n, PLAYERS), np.int32)
         flags = np.zeros((3, n), np.bool_)
-        outputs = rewards, points, flags, history.moves, history.counts
-        share(batch.step, self._threads, n, self._state, chosen, checked, self._rule_array, *outputs)
+        outputs = rewards, points, flags, self._history.with_room(), self._history.counts
+        if not share(batch.step, self._threads, n, self._state, chosen, checked, strict, self._rule_array, *outputs):
+            raise self._refusal(chosen, checked)
         return Outcome(rewards, points, flags[batch.TERMINATED], flags[batch.TRUNCATED], flags[batch.ROUND_OVER])
 
     def reset(
@@ -315,8 +313,10 @@ class Games:
     def position(self, game: int = 0, seat: int | None = None) -> Position:
         """What `seat` knows of one game, in the game's words. By default the seat is the mover."""
         game, seat = self._game_and_seat(game, seat)
-        moves = self._history.of(game) if self._history else None
-        return Position(self._state[game], seat, self._rules, self.observe(seat, rows=[game]), moves)
+        moves, counts = self._history.moves, self._history.counts
+        known = np.zeros(single.MOVES + single.MOVE_SIZE * moves.shape[1], np.uint8)
+        size = single.describe(self._state, game, seat, self._rule_array, moves, counts, known)
+        return Position(known.data[:size].tobytes(), self._rules, len(counts) > 0)
 
     def view(
         self,
@@ -335,6 +335,7 @@ class Games:
         for name, flag in {"reveal": reveal, "showdown": showdown, "caption": caption}.items():
             one_of(name, flag, (False, True))
         game, seat = self._game_and_seat(game, seat)
+        seat = int(self._state[game]["mover"]) if seat == NOBODY else seat
         if showdown:
             return pictures().showdown_view(self._state[game], self[game].last_round[0], names)
         return pictures().table_view(self._state[game], self._rules, seat, reveal, names, caption)
@@ -351,8 +352,10 @@ class Games:
         return chosen
 
     def _game_and_seat(self, game: int, seat: int | None) -> tuple[int, int]:
-        game = whole_number("game", game, 0, len(self) - 1)
-        return game, int(self._state[game]["mover"]) if seat is None else whole_number("seat", seat, 0, PLAYERS - 1)
+        """NOBODY stands for the mover."""
+        if type(game) is not int or not 0 <= game < len(self._state):
+            game = whole_number("game", game, 0, len(self) - 1)
+        return game, NOBODY if seat is None else whole_number("seat", seat, 0, PLAYERS - 1)
 
     def _match_ids(self, match: object, rows: Rows) -> Rows:
         given = as_array("match", match)
@@ -369,12 +372,11 @@ class Games:
         self._state["seed"][rows] = derive_seed(seed)
         self._state["next_match"][rows] = rows if next_matches is None else next_matches
 
-    def _check(self, rows: Rows, actions: Rows) -> None:
-        found = np.array([len(rows)] * self._threads)
-        share(batch.find_illegal, self._threads, len(rows), self._state, rows, actions, self._rule_array, found)
-        if (fault := min(found.tolist())) < len(rows):
-            mask = self.observe(rows=rows[[fault]])[1][0]
-            raise IllegalAction(f"game {rows[fault]}: {illegal_action(actions[fault], mask)}")
+    def _refusal(self, rows: Rows, actions: Rows) -> IllegalAction:
+        """Of the first illegal one among these actions."""
+        masks, inside = self.observe(rows=rows)[1], (actions >= 0) & (actions < ACTIONS)
+        fault = (masks.any(axis=1) > inside * masks[np.arange(len(rows)), inside * actions]).argmax()
+        return IllegalAction(f"game {rows[fault]}: {illegal_action(actions[fault], masks[fault])}")
 
 
 _FLOATS: tuple[Any, int, type[np.generic]] = batch.observe, OBSERVATION_SIZE, np.float32

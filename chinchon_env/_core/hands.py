@@ -1,6 +1,7 @@
 """The meld solver as users call it: `deadwood`, `arrange` and `settle`."""
 
 import dataclasses
+import functools
 from typing import Any, overload
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..kernels.state import KINDS, NO_FAULT
 from ..plumbing import Refusal, plain
 from .cards import HandLike, cards_of, format_cards, hand_of, to_hand
 from .display import Drawn
-from .rules import Rules, RulesLike
+from .rules import STANDARD_RULES, Rules, RulesLike
 
 Cards = tuple[int, ...]
 
@@ -58,6 +59,14 @@ class Settlement(Drawn):
         return str(self.__rich__())
 
 
+_standard_terms = functools.cache(functools.partial(terms_of, STANDARD_RULES))
+
+
+def terms_for(rules: Rules) -> NDArray[Any]:
+    """Looking rules up takes longer than solving a hand, so the usual ones are spared that."""
+    return _standard_terms() if rules is STANDARD_RULES else terms_of(rules)
+
+
 def _check_jokers(cards: Cards, rules: Rules) -> None:
     if cards.count(JOKER) > rules.jokers:
         raise Refusal(f"too many jokers: these rules have {rules.jokers}, and there are {cards.count(JOKER)}")
@@ -67,11 +76,12 @@ def _possible_hand(hand: object, rules: Rules) -> int:
     bits = to_hand(hand)
     if bits.bit_count() > HAND_SIZE:
         raise Refusal(f"a hand has seven cards at most, and this has {bits.bit_count()}")
-    _check_jokers(cards_of(bits), rules)
+    if bits >> JOKER + rules.jokers:
+        _check_jokers(cards_of(bits), rules)
     return bits
 
 
-def _in_order(meld: int) -> Cards:
+def in_order(meld: int) -> Cards:
     """A meld's cards, with a run's joker in the gap that it fills, or below a run that ends in the king."""
     cards = cards_of(meld)
     naturals = [card for card in cards if card != JOKER]
@@ -95,9 +105,9 @@ def deadwood(hand: NDArray[np.integer[Any]], *, rules: RulesLike = None) -> NDAr
 def deadwood(hand: HandLike, *, rules: RulesLike = None) -> int: ...
 def deadwood(hand: Any, *, rules: RulesLike = None) -> Any:
     """The least that the loose cards of a hand of up to seven can cost. An array of hands gives an array."""
-    rules = Rules.parse(rules)
+    rules = STANDARD_RULES if rules is None else Rules.parse(rules)
     if not isinstance(hand, np.ndarray):
-        return solver.arrange(_possible_hand(hand, rules), terms_of(rules))[0]
+        return solver.arrange(_possible_hand(hand, rules), terms_for(rules))[0]
     if hand.dtype.kind not in "iu":
         raise Refusal(f"an array of hands must hold integers, not {hand.dtype}")
     deadwoods = np.empty(hand.size, np.int64)
@@ -115,12 +125,7 @@ def arrange(hand: HandLike, *, rules: RulesLike = None) -> Arrangement:
     rules = Rules.parse(rules)
     bits = _possible_hand(hand, rules)
     points, *melds = solver.arrange(bits, terms_of(rules))
-    return Arrangement(tuple(_in_order(meld) for meld in melds if meld), _less(bits, *melds), points)
-
-
-def without_each(hand: int, rules: Rules) -> dict[int, Arrangement]:
-    """What is left of eight cards after each discard."""
-    return {card: arrange(_less(hand, 1 << card), rules=rules) for card in cards_of(hand)}
+    return Arrangement(tuple(in_order(meld) for meld in melds if meld), _less(bits, *melds), points)
 
 
 def deadwood_after(hand: int, card: int, rules: Rules) -> int:
@@ -138,10 +143,8 @@ def deadwood_after(hand: int, card: int, rules: Rules) -> int:
 
 def arrange_held(hand: int, rules: Rules) -> Arrangement:
     """Eight cards are arranged as they would be after the best discard, which stays among the loose ones."""
-    if hand.bit_count() <= HAND_SIZE:
-        return arrange(hand, rules=rules)
-    discard, best = min(without_each(hand, rules).items(), key=lambda choice: choice[1].deadwood)
-    return Arrangement(best.melds, tuple(sorted((*best.loose, discard))), best.deadwood)
+    points, *melds, loose = solver.arrange_held(hand, terms_for(rules))
+    return Arrangement(tuple(in_order(meld) for meld in melds if meld), cards_of(loose), points)
 
 
 def settle(closer: HandLike, defender: HandLike, *, rules: RulesLike = None) -> Settlement:
@@ -160,7 +163,7 @@ def settle(closer: HandLike, defender: HandLike, *, rules: RulesLike = None) -> 
         kind=KINDS[kind],
         closer_points=closer_points,
         defender_points=defender_points,
-        closer=Arrangement(tuple(_in_order(meld) for meld in melds if meld), _less(closing, *melds), points),
+        closer=Arrangement(tuple(in_order(meld) for meld in melds if meld), _less(closing, *melds), points),
         defender=arrange(hand_of(_less(defending, *layoffs)), rules=rules),
         layoffs_by_meld=tuple(cards_of(cards) for meld, cards in zip(melds, layoffs, strict=True) if meld),
         _rules=rules,

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -66,7 +65,18 @@ def layout(rules: RulesLike = None) -> Layout:
     )
 
 
-def observation_space(rules: Rules) -> "spaces.Box[Any]":
+class ObservationSpace(spaces.Box):
+    """The bounds of an observation under some rules. It equals that of any other rules, as one model can play all."""
+
+    __module__ = "chinchon_env"  # saved models name it
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, spaces.Box) or (other.shape, other.dtype) != (self.shape, self.dtype):
+            return False
+        return bool(((other.low == self.low) & (other.high == self.high))[_SLICES["up_card"]].all())
+
+
+def observation_space(rules: Rules) -> ObservationSpace:
     low, high = np.zeros(at.OBSERVATION_SIZE, np.float32), np.ones(at.OBSERVATION_SIZE, np.float32)
     for plane in (at.HAND, at.PILE, at.THEIR_KNOWN, at.MY_KNOWN):
         high[plane + JOKER] = max(rules.jokers, 1)
@@ -74,7 +84,7 @@ def observation_space(rules: Rules) -> "spaces.Box[Any]":
     high[at.STOCK], high[at.TURN] = UNDEALT / at.SCALE, rules.max_turns / at.SCALE
     scores = [at.MY_SCORE, at.THEIR_SCORE]
     low[scores], high[scores] = np.divide(score_range(rules), at.SCORE_SCALE)
-    return spaces.Box(low, high, dtype=np.float32)
+    return ObservationSpace(low, high, dtype=np.float32)
 
 
 def action_space() -> spaces.Discrete[np.int64]:

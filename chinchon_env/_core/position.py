@@ -1,32 +1,36 @@
 """What one seat knows, in the game's words."""
 
 import itertools
-from functools import cached_property
+import struct
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..kernels import layout as at
-from ..kernels import prospects
+from ..kernels import prospects, single, solver
 from ..kernels.deck import CARDS, HAND_SIZE, JOKER
-from ..kernels.jit import uncompiled
-from ..kernels.play import mover_at
-from ..kernels.state import OVER, Game
+from ..kernels.state import Game
 from ..plumbing import Refusal, brief
 from . import words
 from .arguments import IllegalAction, illegal_action, refuse_card
-from .cards import DECK, Card, cards_of, format_cards, hand_of, to_cards
-from .hands import Arrangement, arrange_held, deadwood_after
+from .cards import DECK, Card, deck_cards, format_cards, to_cards
+from .hands import deadwood_after, in_order, terms_for
 from .layout import ACTION_NAMES, ACTION_OF, Masks, Observations
+from .packed import unpack
 from .rules import Rules
 
 Cards = tuple[Card, ...]
-_HIDDEN = CARDS  # in place of a card that the other seat drew
+_word = struct.Struct("<q").unpack_from
+_scores = struct.Struct("<2i").unpack_from
+_table = struct.Struct("<2B3H").unpack_from  # flags, stock, turn, deadwood and deadwood_if_taken
+_DRAWS = ACTION_NAMES[: at.DISCARD]
 
 
 class PastMove(NamedTuple):
+    """One move of `Position.history`."""
+
     mine: bool
+    """Whether this seat made it."""
     move: str
     """As `Position.legal` spells it."""
     card: Card | None
@@ -38,68 +42,57 @@ def pile_of(game: Game) -> tuple[int, ...]:
     return tuple(game["pile"][: game["pile_size"]].tolist()[::-1])
 
 
-def _seen_by(game: Game, seat: int, moves: NDArray[np.uint8]) -> bytes:
-    """This round's part of a match's moves, as (mine, action, card), without the cards that `seat` did not see."""
-    in_mid_turn = len(moves) % 2
-    this_round = moves[len(moves) - 2 * int(game["turn"]) - in_mid_turn :]
-    seen = np.empty((len(this_round), 3), np.uint8)
-    turns: Any = np.arange(len(seen)) // 2
-    seen[:, 0], seen[:, 1:] = uncompiled(mover_at)(game["first"], turns) == seat, this_round
-    seen[(seen[:, 0] == 0) & (seen[:, 1] == at.DRAW_STOCK), 2] = _HIDDEN
-    return seen.tobytes()
-
-
 class Position:
     """What one seat knows. It holds no hidden card, and does not change as the game goes on.
 
     Get one from `Games.position`, `env.position` or `MatchRecord.position`. `print` tells all of it in plain text.
     """
 
-    def __init__(
-        self, game: Game, seat: int, rules: Rules, seen: tuple[Observations, Masks], moves: NDArray[np.uint8] | None
-    ) -> None:
-        self._observation, self._mask, self._rules = seen[0][0], seen[1][0], rules
-        self._pile, self._rounds_over = pile_of(game), int(game["round"])
-        self._over = bool(game["phase"] == OVER)
-        self._moves = None if moves is None else _seen_by(game, seat, moves)
+    def __init__(self, known: bytes, rules: Rules, has_moves: bool) -> None:
+        """`kernels/single.py` describes the bytes."""
+        self._known, self._rules, self._has_moves = known, rules, has_moves
+        self._mask = mask = known[single.MASK : single.IS_OVER]
+        self._legal = _DRAWS if mask[at.DRAW_STOCK] else tuple(itertools.compress(ACTION_NAMES, mask))
 
-    def _plane(self, start: int) -> Cards:
-        plane = self._observation[start : start + CARDS]
-        return (*(DECK[card] for card in plane.nonzero()[0].tolist()), *[DECK[JOKER]] * (int(plane[JOKER]) - 1))
+    def _plane(self, start: int) -> int:
+        cards: int = _word(self._known, 8 * (start // CARDS))[0]
+        return cards
 
-    def _scalar(self, index: int, scale: int = at.SCALE) -> int:
-        return int(self._observation[index] * scale)
+    @property
+    def _over(self) -> bool:
+        return bool(self._known[single.IS_OVER])
 
-    @cached_property
-    def _arrangement(self) -> Arrangement:
-        return arrange_held(hand_of(self.hand), self._rules)
+    @property
+    def _table(self) -> tuple[int, ...]:
+        return _table(self._known, 8 * at.TABLE_WORD)
 
     @property
     def hand(self) -> Cards:
         """Seven cards, or eight to discard from, lowest first."""
-        return self._plane(at.HAND)
+        return deck_cards(self._plane(at.HAND))
 
     @property
     def melds(self) -> tuple[Cards, ...]:
         """Melds that give the least deadwood; with eight cards, after the best discard."""
-        return tuple(tuple(DECK[card] for card in meld) for meld in self._arrangement.melds)
+        _, *melds, _ = solver.arrange_held(self._plane(at.HAND), terms_for(self._rules))
+        return tuple(tuple(DECK[card] for card in in_order(meld)) for meld in melds if meld)
 
     @property
     def loose(self) -> Cards:
-        """The rest of the hand."""
-        return tuple(DECK[card] for card in self._arrangement.loose)
+        """The cards of the hand that are in none of `melds`."""
+        return deck_cards(solver.arrange_held(self._plane(at.HAND), terms_for(self._rules))[-1])
 
     @property
     def deadwood(self) -> int:
-        """With eight cards, after the best discard."""
-        return self._scalar(at.DEADWOOD)
+        """What the loose cards cost; with eight cards, after the best discard."""
+        return self._table[3]
 
     @property
     def outs(self) -> Cards:
         """The unseen cards that would make or join a meld in this hand, lowest first. A joker is listed once."""
-        seen = [*self.hand, *self._pile, *self.their_known]
-        found = cards_of(prospects.outs(hand_of(self.hand)))
-        return tuple(DECK[card] for card in found if seen.count(card) < (self._rules.jokers if card == JOKER else 1))
+        seen = [*self.hand, *self.pile, *self.their_known]
+        found = deck_cards(prospects.outs(self._plane(at.HAND)))
+        return tuple(card for card in found if seen.count(card) < (self._rules.jokers if card == JOKER else 1))
 
     def deadwood_after(self, card: str | int) -> int:
         """The deadwood after drawing `card`, such as `position.up_card` or "7c", and making the best discard.
@@ -108,80 +101,88 @@ class Position:
         """
         if len(cards := to_cards([card])) != 1:
             raise Refusal(f"{brief(card)} must be one card")
-        return deadwood_after(hand_of(self.hand), cards[0], self._rules)
+        return deadwood_after(self._plane(at.HAND), cards[0], self._rules)
 
     @property
     def up_card(self) -> Card | None:
-        """None while the pile's only card is in a hand."""
-        return DECK[self._pile[0]] if self._pile else None
+        """The top of the pile. None while the pile's only card is in a hand."""
+        return DECK[self._known[single.PILE]] if self._known[single.PILE_SIZE] else None
 
     @property
     def pile(self) -> Cards:
         """The whole pile, with the up-card first."""
-        return tuple(DECK[card] for card in self._pile)
+        return tuple(DECK[card] for card in self._known[single.PILE :][: self._known[single.PILE_SIZE]])
 
     @property
     def their_known(self) -> Cards:
         """The cards that the opponent is known to hold."""
-        return self._plane(at.THEIR_KNOWN)
+        return deck_cards(self._plane(at.THEIR_KNOWN))
 
     @property
     def scores(self) -> tuple[int, int]:
         """Mine, then theirs."""
-        return self._scalar(at.MY_SCORE, at.SCORE_SCALE), self._scalar(at.THEIR_SCORE, at.SCORE_SCALE)
+        return _scores(self._known, 8 * at.SCORES_WORD)
 
     @property
     def round(self) -> int:
-        """Counted from 1."""
-        return max(self._rounds_over + (not self._over), 1)
+        """The round in play, or the last of a finished episode. It counts from 1."""
+        return max(int(_word(self._known, single.ROUNDS)[0]) + (not self._over), 1)
 
     @property
     def turn(self) -> int:
         """The turns finished in this round, by both seats together."""
-        return self._scalar(at.TURN)
+        return self._table[2]
 
     @property
     def stock_size(self) -> int:
-        return self._scalar(at.STOCK)
+        """The cards left in the stock."""
+        return self._table[1]
 
     @property
     def rules(self) -> Rules:
+        """The rules in force."""
         return self._rules
 
     @property
     def history(self) -> tuple[PastMove, ...] | None:
-        """This round's moves in order, each with `mine`, `move` and `card`. None if they were not kept."""
-        if self._moves is None:
+        """This round's moves in order. None if they were not kept, as by `Games(history=False)`."""
+        if not self._has_moves:
             return None
         return tuple(
-            PastMove(bool(mine), ACTION_NAMES[action], None if card == _HIDDEN else DECK[card])
-            for mine, action, card in zip(*[iter(self._moves)] * 3, strict=True)
+            PastMove(bool(mine), ACTION_NAMES[action], None if card == single.HIDDEN else DECK[card])
+            for mine, action, card in zip(*[iter(self._known[single.MOVES :])] * single.MOVE_SIZE, strict=True)
         )
 
     @property
     def legal(self) -> tuple[str, ...]:
         """The moves, as records spell them, in the order of their numbers. Empty unless this seat is to move."""
-        return tuple(itertools.compress(ACTION_NAMES, self._mask.tolist()))
+        return self._legal
 
     @property
     def observation(self) -> Observations:
-        return np.array(self._observation)
+        """float32 (419,), as `Games.observe` gives it."""
+        return unpack(np.frombuffer(self._known, np.uint8, at.PACKED_SIZE))
 
     @property
     def action_mask(self) -> Masks:
-        return np.array(self._mask)
+        """int8 (84,): 1 for each legal action."""
+        return np.frombuffer(self._mask, np.int8).copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every member but the arrays, as plain JSON values, with cards and moves as text."""
+        return {name: _plain(getattr(self, name)) for name in _MEMBERS}
 
     def action(self, move: str | int) -> int:
-        """The number of a legal move, given as in `legal`, as a person would type it, or as that number.
+        """The number of a legal move, given as in `legal`, as a person would write it, or as that number.
 
-        Raises `IllegalAction`, with the cause, for anything else.
+        Raises `IllegalAction`, with the cause, for anything else, and for words that fit more than one move.
         """
+        if type(move) is str and move in self._legal:
+            return ACTION_OF[move]
         refuse_card(move)
-        if not self._mask.any():
+        if not self._legal:
             raise IllegalAction("the game is over" if self._over else "that seat is not to move")
         if isinstance(move, str):
-            if move in ACTION_OF and self._mask[ACTION_OF[move]]:
-                return ACTION_OF[move]
             try:
                 said = words.parse_move(move)
             except Refusal as mistake:
@@ -190,13 +191,13 @@ class Position:
         if isinstance(move, bool) or not isinstance(move, int | np.integer):
             raise IllegalAction(f"a move is one of position.legal or an action's number, not {brief(move)}")
         if not (0 <= move < at.ACTIONS and self._mask[move]):
-            raise IllegalAction(illegal_action(int(move), self._mask))
+            raise IllegalAction(illegal_action(int(move), self.action_mask))
         return int(move)
 
     def _draw(self, said: words.Said) -> int:
         if said == (words.DRAW, None):
             return at.DRAW_STOCK
-        if said == (words.TAKE, None) or (said.verb in (None, words.TAKE, words.DRAW) and said.card == self.up_card):
+        if said == (words.TAKE, None) or (said.verb in (None, words.TAKE) and said.card == self.up_card):
             return at.TAKE_UP_CARD
         raise IllegalAction(f"first draw a card: draw from the stock, or take {self.up_card}")
 
@@ -205,18 +206,20 @@ class Position:
             raise IllegalAction("you have drawn already: now name a card to discard")
         if said.card is None and said.verb != words.CLOSE:
             raise IllegalAction(f"name one card, such as {self.hand[0]}")
-        left = {card: self._scalar(at.DEADWOOD_WITHOUT + card) for card in self.hand}
-        card = min(left, key=left.__getitem__) if said.card is None else DECK[said.card]
-        if card not in left:
-            raise IllegalAction(f"you don't hold {card}")
-        if said.verb != words.CLOSE:
-            return at.DISCARD + card
-        if left[card] > (most := self._rules.close_threshold):
-            raise IllegalAction(f"without {card} your deadwood is {left[card]}, and closing needs {most} or less")
+        if said.card is not None and said.card not in self.hand:
+            raise IllegalAction(f"you don't hold {DECK[said.card]}")
+        if said.card is not None and said.verb != words.CLOSE:
+            return at.DISCARD + said.card
+        without = self.observation[at.DEADWOOD_WITHOUT :] * at.SCALE
+        card = min(self.hand, key=without.item) if said.card is None else DECK[said.card]
+        if without[card] > (most := self._rules.close_threshold):
+            raise IllegalAction(
+                f"without {card} your deadwood is {without[card]:.0f}, and closing needs {most} or less"
+            )
         if not self._mask[at.CLOSE + card]:
             raise IllegalAction("these rules allow no close on your first turn")
-        if said.card is None and self._mask[at.CLOSE :].sum() > 1:
-            raise IllegalAction(f"say which card to close with, such as close {card}")
+        if said.card is None and (ways := sum(self._mask[at.CLOSE :])) > 1:
+            raise IllegalAction(f"say which card to close with: {' or '.join(self._legal[-ways:])}")
         return at.CLOSE + card
 
     def __repr__(self) -> str:
@@ -251,8 +254,23 @@ class Position:
         """What is known of the round when its moves are not."""
         planes = {"discarded": at.THEIR_DISCARDS, "passed over": at.THEIR_PASSES}
         return [
-            f"Your opponent {did}: {format_cards(self._plane(plane)) or 'nothing'}" for did, plane in planes.items()
+            f"Your opponent {did}: {format_cards(deck_cards(self._plane(plane))) or 'nothing'}"
+            for did, plane in planes.items()
         ]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Rules | PastMove):
+        fields = vars(value) if isinstance(value, Rules) else value._asdict()
+        return {name: _plain(field) for name, field in fields.items()}
+    return [*map(_plain, value)] if isinstance(value, tuple) else str(value) if isinstance(value, Card) else value
+
+
+_MEMBERS = [
+    name
+    for name, member in vars(Position).items()
+    if isinstance(member, property) and name not in ("observation", "action_mask") and not name.startswith("_")
+]
 
 
 def _told(history: tuple[PastMove, ...]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.crew import CALLER, DONE, LINE, NUMBER, TAKEN, THREADS
+from ..kernels.crew import CALLER, FAILED, LINE, NUMBER, TAKEN, THREADS
 from ..plumbing import cores
 
 MIN_SHARE = 256  # rows; fewer take less time than handing them over
@@ -18,7 +17,7 @@ _ALONE = np.empty(0, np.int64)
 
 
 class _Call(NamedTuple):
-    kernel: Callable[..., None]
+    kernel: Callable[..., Any]
     job: NDArray[np.int64]
     arguments: tuple[Any, ...]
     failures: list[BaseException]
@@ -48,8 +47,9 @@ class _Crew:
                 call.kernel(self._posted, call.job, thread, *call.arguments)
             except BaseException as error:
                 call.failures.append(error)
+                call.job[FAILED] = 1
 
-    def run(self, kernel: Callable[..., None], threads: int, size: int, arguments: tuple[Any, ...]) -> None:
+    def run(self, kernel: Callable[..., Any], threads: int, arguments: tuple[Any, ...]) -> Any:
         job = np.zeros(TAKEN + threads * LINE, np.int64)
         job[THREADS], job[NUMBER] = threads, self._posted[0] + 1
         self._call = call = _Call(kernel, job, arguments, [])
@@ -61,13 +61,15 @@ class _Crew:
                 elif thread not in self._bells:
                     self._bells[thread] = SimpleQueue()
                     threading.Thread(target=self._help, args=(thread,), name="chinchon", daemon=True).start()
-            kernel(self._posted, job, CALLER, *arguments)
-            while job[DONE] < size and not call.failures:  # a helper has lost its core in mid-piece
-                time.sleep(1e-5)
+            result = kernel(self._posted, job, CALLER, *arguments)
+        except BaseException:
+            job[FAILED] = 1
+            raise
         finally:
             self._call = None
         if call.failures:
             raise call.failures[0]
+        return result
 
 
 _crew = _Crew()
@@ -75,10 +77,9 @@ if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's t
     os.register_at_fork(after_in_child=lambda: _Crew.__init__(_crew))
 
 
-def share(kernel: Callable[..., None], threads: int, size: int, *arguments: Any) -> None:
+def share(kernel: Callable[..., Any], threads: int, size: int, *arguments: Any) -> Any:
     """Run a kernel over `size` rows, on as many of `threads` as the rows and the machine have a use for."""
     if threads > 1 and (threads := min(threads, cores(), size // MIN_SHARE)) > 1 and not _crew.free.locked():
         with _crew.free:
-            _crew.run(kernel, threads, size, arguments)
-    else:
-        kernel(_ALONE, _ALONE, CALLER, *arguments)
+            return _crew.run(kernel, threads, arguments)
+    return kernel(_ALONE, _ALONE, CALLER, *arguments)

@@ -1,12 +1,13 @@
 """A match as one line of JSON, in each format that has been released."""
 
 import json
+import operator
 from typing import Any, NamedTuple
 
 from .._core import words
 from .._core.cards import CARD_NAMES, format_cards
 from .._core.layout import ACTION_NAMES, ACTION_OF, ENV_ID
-from .._core.rules import rules_from_json
+from .._core.rules import Rules, rules_from_json
 from .._core.words import parse_card, parse_cards
 from ..kernels import layout
 from ..kernels.deck import PLAYERS
@@ -14,11 +15,13 @@ from ..kernels.state import KINDS
 from ..plumbing import Refusal, brief, check_seed, one_of, whole_number
 from .rounds import Round
 
-FORMAT = 2  # format 1 is the same without "duel" and forfeits
+FORMAT = 2  # a line of format 1 reads the same way
 MAX_LINE = 4 << 20  # bytes. A usual match takes 4 kB, and the longest under the standard rules 400 kB
 MAX_NAME = 1_000
 _MAX_SCORE = 1 << 31
 _RESULTS = ("won", "forfeit", "truncated", "unfinished")
+_ENDINGS = KINDS[1:]
+_LAST_RULES: dict[str, Rules] = {}
 _CARD_OF = {name: card for card, name in enumerate(CARD_NAMES)}
 
 
@@ -62,27 +65,41 @@ def encode(record: Any) -> str:
     return line
 
 
-def _field(fields: object, name: str, kind: type, size: int | None = None) -> Any:
-    if not isinstance(fields, dict) or name not in fields:
-        raise Refusal(f'"{name}" is missing')
-    if not isinstance(fields[name], kind) or (size is not None and len(fields[name]) != size):
+def _field(fields: Any, name: str, kind: type, size: int | None = None) -> Any:
+    try:
+        value = fields[name]
+    except (KeyError, TypeError):
+        raise Refusal(f'"{name}" is missing') from None
+    if not isinstance(value, kind) or (size and len(value) != size):  # type: ignore[arg-type]
         expected = ("text" if kind is str else "a list") + (f" of {size}" if size else "")
-        raise Refusal(f'"{name}" must be {expected}, not {brief(fields[name])}')
-    return fields[name]
+        raise Refusal(f'"{name}" must be {expected}, not {brief(value)}')
+    return value
 
 
-def _cards(text: Any) -> tuple[int, ...]:
+def _cards(text: Any) -> bytes:
     """Quickly if they are as we write them, and otherwise as a person may have."""
     try:
-        return tuple(map(_CARD_OF.__getitem__, text.split(" ")))
-    except (KeyError, AttributeError):
-        return tuple(parse_cards(text))
+        return bytes(operator.itemgetter(*text.split(" "))(_CARD_OF)) if " " in text else bytes(parse_cards(text))
+    except (KeyError, AttributeError, TypeError):
+        return bytes(parse_cards(text))
+
+
+def _actions(moves: list[Any]) -> bytes:
+    try:
+        return bytes(map(ACTION_OF.__getitem__, moves))
+    except (KeyError, TypeError):
+        return bytes(map(_action, moves))
+
+
+def _pair(fields: Any, name: str) -> tuple[int, ...]:
+    first, second = pair = _field(fields, name, list, PLAYERS)
+    if type(first) is type(second) is int and abs(first) + abs(second) <= _MAX_SCORE:
+        return first, second
+    return tuple(whole_number(f'"{name}"', value, -_MAX_SCORE, _MAX_SCORE) for value in pair)
 
 
 def _action(move: object) -> int:
     if isinstance(move, str):
-        if move in ACTION_OF:
-            return ACTION_OF[move]
         try:
             said = words.parse_move(move)
         except Refusal as error:
@@ -117,26 +134,32 @@ def checked_duel(fields: object) -> Duel | None:
 
 
 def _round(fields: Any) -> Round:
-    first, ending = whole_number('"first"', _field(fields, "first", object), 0, PLAYERS - 1), None
-    if fields.keys() & {"kind", "points", "scores"}:
-        one_of('"kind"', _field(fields, "kind", str), KINDS[1:])
-        points, scores = (
-            tuple(
-                whole_number(f'"{name}"', value, -_MAX_SCORE, _MAX_SCORE)
-                for value in _field(fields, name, list, PLAYERS)
-            )
-            for name in ("points", "scores")
-        )
-        ending = fields["kind"], points, scores
+    first, ending = _field(fields, "first", object), None
+    if type(first) is not int or not 0 <= first < PLAYERS:
+        whole_number('"first"', first, 0, PLAYERS - 1)
+    if "kind" in fields or "points" in fields or "scores" in fields:
+        if (kind := _field(fields, "kind", str)) not in _ENDINGS:
+            one_of('"kind"', kind, _ENDINGS)
+        ending = kind, _pair(fields, "points"), _pair(fields, "scores")
+    hand, other = _field(fields, "hands", list, PLAYERS)
+    up_card = _field(fields, "up_card", str)
     return Round(
-        first=first,
-        hands=tuple(_cards(hand) for hand in _field(fields, "hands", list, PLAYERS)),
-        up_card=parse_card(_field(fields, "up_card", str)),
-        stock=_cards(_field(fields, "stock", str)),
-        reshuffles=tuple(_cards(stock) for stock in _field(fields, "reshuffles", list)),
-        actions=tuple(map(_action, _field(fields, "moves", list))),
-        ending=ending,
+        first,
+        (_cards(hand), _cards(other)),
+        _CARD_OF[up_card] if up_card in _CARD_OF else parse_card(up_card),
+        _cards(_field(fields, "stock", str)),
+        tuple(map(_cards, _field(fields, "reshuffles", list))),
+        _actions(_field(fields, "moves", list)),
+        ending,
     )
+
+
+def _rules(fields: Any) -> Rules:
+    """A file's lines have the same rules, so the last are kept. They are compared as text, in which 1 is not true."""
+    if (rules := _LAST_RULES.get(text := repr(fields))) is None:
+        _LAST_RULES.clear()
+        rules = _LAST_RULES[text] = rules_from_json(fields)
+    return rules
 
 
 def decode(line: str) -> tuple[Any, ...]:
@@ -162,4 +185,4 @@ def decode(line: str) -> tuple[Any, ...]:
             raise Refusal(f"round {number}: {error}") from None
     if not rounds:
         raise Refusal("the match has no rounds")
-    return players, rules_from_json(rules), result, winner, tuple(rounds), checked_duel(fields.get("duel"))
+    return players, _rules(rules), result, winner, tuple(rounds), checked_duel(fields.get("duel"))

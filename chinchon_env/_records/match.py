@@ -1,7 +1,8 @@
 """One recorded match, and the ways to read it."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,7 +21,7 @@ from ..kernels.deck import PLAYERS
 from ..kernels.state import OVER
 from ..plumbing import Refusal, whole_number
 from . import lines
-from .rounds import Round, States, replay_rounds, result_of, rounds_of
+from .rounds import Round, States, replay_match, result_of, rounds_of
 
 
 class Decisions(NamedTuple):
@@ -71,7 +72,7 @@ class MatchRecord:
     @classmethod
     def _from_json(cls, line: str) -> Self:
         record = cls(*lines.decode(line))
-        game = [*record._replay()][-1][-1]
+        game = replay_match(record._rounds, record.rules)[-1]
         said, found = (record.result, record.winner), result_of(game)
         if record.result == "forfeit" and game["phase"] != OVER:
             found = "forfeit", 1 - int(game["mover"])
@@ -90,7 +91,7 @@ class MatchRecord:
 
     def positions(self, *, last: bool = False) -> Games:
         """One game for each decision, as it stood just before it. `last` adds the game as the record leaves it."""
-        rounds = list(self._replay())
+        rounds = self._replay()
         states = [states[:-1] for states in rounds] + [rounds[-1][-1:]] * bool(last)
         return Games._of(np.concatenate(states), 0, rules=self.rules)
 
@@ -112,7 +113,7 @@ class MatchRecord:
 
     def decisions(self) -> Decisions:
         """What the mover saw and did at each decision."""
-        actions = np.array([action for played in self._rounds for action in played.actions], np.int64)
+        actions = np.frombuffer(b"".join(played.actions for played in self._rounds), np.uint8).astype(np.int64)
         games = self.positions()
         return Decisions(*games.observe(), actions, games.to_move)
 
@@ -138,8 +139,11 @@ class MatchRecord:
     def __str__(self) -> str:
         return str(self.__rich__())
 
-    def _replay(self) -> Iterator[States]:
-        return replay_rounds(self._rounds, self.rules)
+    def _replay(self) -> list[States]:
+        """For each round, the game before every action and after the last."""
+        positions = replay_match(self._rounds, self.rules)
+        starts = itertools.accumulate((len(played.actions) + 1 for played in self._rounds), initial=0)
+        return [positions[start:stop] for start, stop in itertools.pairwise(starts)]
 
 
 def _tell(result: str, winner: int | None) -> str:

@@ -1,6 +1,7 @@
 """A match as a list of rounds: making one from play, and playing one again against the rules."""
 
-from collections.abc import Iterator, Sequence
+import struct
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,24 +10,28 @@ from numpy.typing import NDArray
 from .._core.arguments import illegal_action
 from .._core.cards import cards_of, hand_of
 from .._core.games import Games
-from .._core.hands import Cards
 from .._core.layout import ACTION_NAMES
 from .._core.rules import Rules
 from ..kernels import replay, terms_of
-from ..kernels.deck import HAND_SIZE, JOKER
-from ..kernels.state import DRAWING, GAME, KINDS, NOBODY, OVER
+from ..kernels.deck import HAND_SIZE, JOKER, PLAYERS
+from ..kernels.state import DRAWING, GAME, KINDS, OVER
 from ..plumbing import Refusal
+
+_heading = struct.Struct(f"<{replay.HEADING}q").pack
+_NO_ENDING = "", (0,) * PLAYERS, (0,) * PLAYERS
 
 States = NDArray[Any]
 
 
 class Round(NamedTuple):
+    """Cards and actions are a byte each."""
+
     first: int
-    hands: tuple[Cards, ...]
+    hands: tuple[bytes, ...]
     up_card: int
-    stock: Cards  # top card first, as in each reshuffle
-    reshuffles: tuple[Cards, ...]
-    actions: tuple[int, ...]
+    stock: bytes  # top card first, as in each reshuffle
+    reshuffles: tuple[bytes, ...]
+    actions: bytes
     ending: tuple[str, tuple[int, ...], tuple[int, ...]] | None  # the kind, the points and the scores
 
 
@@ -54,63 +59,58 @@ def rounds_of(start: Any, actions: NDArray[np.int64], rules: Rules) -> tuple[tup
         rounds.append(
             Round(
                 first=int(dealt["first"]),
-                hands=tuple(map(cards_of, dealt["hands"].tolist())),
+                hands=tuple(bytes(cards_of(hand)) for hand in dealt["hands"].tolist()),
                 up_card=int(dealt["pile"][0]),
-                stock=tuple(stocks[begin, : stock_sizes[begin]].tolist()[::-1]),
+                stock=stocks[begin, : stock_sizes[begin]].tobytes()[::-1],
                 # The card just drawn from a new stock still stands in its place.
                 reshuffles=tuple(
-                    tuple(stocks[i, : stock_sizes[i] + 1].tolist()[::-1]) for i in reshuffled if begin < i <= end
+                    stocks[i, : stock_sizes[i] + 1].tobytes()[::-1] for i in reshuffled if begin < i <= end
                 ),
-                actions=tuple(moves[begin:end]),
+                actions=bytes(moves[begin:end]),
                 ending=_ending_of(after) if after["round"] > number else None,
             )
         )
     return tuple(rounds), positions[-1]
 
 
-def replay_rounds(rounds: Sequence[Round], rules: Rules) -> Iterator[States]:
-    """For each round, the game before every action and after the last. Raises where the record breaks a rule."""
-    game = np.zeros(1, GAME)[0]
-    game["closer"] = game["winner"] = NOBODY
-    game["first"] = rounds[0].first
-    for number, played in enumerate(rounds, 1):
-        try:
-            if game["phase"] == OVER:
-                raise Refusal("the match was already over")
-            if game["round"] != number - 1:
-                raise Refusal("the round before it is not finished")
-            positions = _replay_round(game, played, rules)
-        except Refusal as error:
-            raise Refusal(f"round {number}: {error}") from None
-        game = positions[-1]
-        yield positions
+def replay_match(rounds: Sequence[Round], rules: Rules) -> States:
+    """Round after round, the game before every action and after the last. Raises where the record breaks a rule."""
+    script, size = [], 0
+    for first, (hand, other), up_card, stock, reshuffles, actions, ending in rounds:
+        deck, restocks = b"%b%b%c%b" % (hand, other, up_card, stock), b"".join(reshuffles)
+        kind, points, scores = ending or _NO_ENDING
+        sizes = len(hand) == len(other) == HAND_SIZE, len(deck), len(reshuffles), len(restocks), len(actions)
+        script += _heading(first, *sizes, KINDS.index(kind), *points, *scores), deck, restocks, actions
+        size += len(actions) + 1
+    positions = np.zeros(size, GAME)
+    fault, number, move, last = replay.replay_match(
+        positions, np.frombuffer(b"".join(script), np.uint8), terms_of(rules)
+    )
+    if fault == replay.SOUND:
+        return positions
+    try:
+        raise Refusal(_cause(fault, rounds[number], number, move, positions[last : last + 1], rules))
+    except Refusal as error:
+        raise Refusal(f"round {number + 1}: {error}") from None
 
 
-def _replay_round(game: Any, played: Round, rules: Rules) -> States:
-    if played.first != game["first"]:
-        raise Refusal(f"seat {game['first']} must move first, as the first player alternates")
-    if any(len(hand) != HAND_SIZE for hand in played.hands):
-        raise Refusal("each seat must be dealt seven cards")
-    deck = [*played.hands[0], *played.hands[1], played.up_card, *played.stock]
-    if sorted(deck) != [*range(JOKER), *[JOKER] * rules.jokers]:
-        hand_of(deck)  # which names a card that is repeated
-        raise Refusal(f"the {len(deck)} cards dealt are not the deck of {JOKER + rules.jokers}")
-    positions = np.empty(len(played.actions) + 1, GAME)
-    positions[0] = game
-    restocks = [card for stock in played.reshuffles for card in stock]
-    cards, order, actions = (np.array(numbers, np.int64) for numbers in (deck[::-1], restocks, played.actions))
-    ending, move = replay.replay_round(positions, cards, order, actions, terms_of(rules))
-    if ending == replay.ILLEGAL:
-        mask = Games._of(positions[move : move + 1], 0, rules=rules).observe()[1][0]
-        raise Refusal(f"move {move + 1}: {illegal_action(played.actions[move], mask)}")
-    if ending == replay.ROUND_ALREADY_OVER:
-        raise Refusal(f"move {move + 1} ({ACTION_NAMES[played.actions[move]]}) comes after the round's end")
-    if ending == replay.WRONG_RESHUFFLE or positions[-1]["reshuffles"] != len(played.reshuffles):
-        raise Refusal("the reshuffles are not the cards that the pile held when the stock was empty")
-    found = _ending_of(positions[-1]) if ending == replay.FINISHED else None
-    if found != played.ending:
-        raise Refusal(f"the record says {_tell(played.ending)}, but the moves give {_tell(found)}")
-    return positions
+def _cause(fault: int, played: Round, number: int, move: int, at: States, rules: Rules) -> str:
+    if fault == replay.WRONG_DECK:
+        hand_of(deck := [*b"".join(played.hands), played.up_card, *played.stock])  # which names a repeated card
+        return f"the {len(deck)} cards dealt are not the deck of {JOKER + rules.jokers}"
+    if fault == replay.ILLEGAL:
+        return f"move {move + 1}: {illegal_action(played.actions[move], Games._of(at, 0, rules=rules).observe()[1][0])}"
+    if fault == replay.ROUND_ALREADY_OVER:
+        return f"move {move + 1} ({ACTION_NAMES[played.actions[move]]}) comes after the round's end"
+    found = _ending_of(at[0]) if at[0]["round"] > number else None
+    return {
+        replay.MATCH_OVER: "the match was already over",
+        replay.ROUND_NOT_OVER: "the round before it is not finished",
+        replay.WRONG_FIRST: f"seat {1 - played.first} must move first, as the first player alternates",
+        replay.WRONG_HANDS: "each seat must be dealt seven cards",
+        replay.WRONG_RESHUFFLE: "the reshuffles are not the cards that the pile held when the stock was empty",
+        replay.WRONG_ENDING: f"the record says {_tell(played.ending)}, but the moves give {_tell(found)}",
+    }[fault]
 
 
 def _tell(ending: tuple[str, tuple[int, ...], tuple[int, ...]] | None) -> str:

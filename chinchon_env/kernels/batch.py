@@ -4,19 +4,20 @@
 `job` and `thread` can be shared between threads: see `crew.py`.
 """
 
-from .chance import LEARNER_SEAT, below, stream_for
-from .crew import next_piece
-from .deck import PLAYERS
+import numpy as np
+
+from .crew import arrive, found_by_all, leave, next_piece, report
 from .jit import entry, kernel
 from .layout import CHECK_WORD
-from .machine import get_word, prefetch, put_word, scratch
-from .observe import checksum, expand, gather, write_mask, write_observation
-from .play import card_moved, deal, forfeit, is_legal, play, reward_of, start_match
+from .machine import get_word, prefetch, scratch
+from .observe import checksum, expand, show, show_packed
+from .play import advance, card_moved, forfeit, is_legal, reward_of, start_match
 from .state import NO_FAULT, NOBODY, OVER, Array, Game, RuleRecord
 
 NEXT_MATCH = 1 << 32  # a match id is slot + resets * this
 TERMINATED, TRUNCATED, ROUND_OVER = range(3)  # the rows of `flags`
 RISING, UNORDERED, OUTSIDE = range(3)  # what `survey` finds
+CHECKING, PLAYING, LISTING, SHOWING = range(4)  # the stages of a call
 _AHEAD = 6  # games that a loop asks the memory for before it reaches them
 
 
@@ -42,74 +43,67 @@ def reset(games: Array, rows: Array, ids: Array, rule_array: Array) -> None:
 
 
 @entry
-def draw_seats(games: Array, rows: Array, seats: Array) -> None:
-    for i, row in enumerate(rows):
-        seats[i] = below(stream_for(games[row].seed, games[row].match, LEARNER_SEAT, 0), 0, PLAYERS)
-
-
-@entry
 def find_movers(games: Array, movers: Array) -> None:
     for i, game in enumerate(games):
         movers[i] = NOBODY if game.phase == OVER else game.mover
 
 
-@entry
-def find_illegal(
-    posted: Array, job: Array, thread: int, games: Array, rows: Array, actions: Array, rule_array: Array, found: Array
-) -> None:
-    """Write to `found[thread]` where the first illegal action is among those that this thread looks at."""
-    rules = rule_array[0]
-    start, stop = next_piece(posted, job, thread, len(rows), 0)
+@kernel
+def all_legal(job: Array, thread: int, games: Array, rows: Array, actions: Array, rules: RuleRecord) -> bool:
+    illegal = 0
+    start, stop, done = next_piece(job, thread, CHECKING, len(rows), 0)
     while start < stop:
         for i in range(start, stop):
             game = games[rows[i]]
             prefetch(games, rows[i] + 2 * _AHEAD, 1)
             if game.phase != OVER and not is_legal(game, actions[i], rules):
-                found[thread] = min(found[thread], i)
-        start, stop = next_piece(posted, job, thread, len(rows), stop - start)
+                illegal += report(job, CHECKING, 1)
+        start, stop, done = next_piece(job, thread, CHECKING, len(rows), done)
+    return found_by_all(job, CHECKING, illegal) == 0
 
 
 @kernel
-def _step(game: Game, action: int, i: int, rewards: Array, points: Array, flags: Array, rules: RuleRecord) -> bool:
-    """Returns whether a move was made."""
-    moved = game.phase != OVER and is_legal(game, action, rules)
-    if moved and not play(game, action, rules):
-        return True
-    if moved:
-        flags[ROUND_OVER, i] = True
-        points[i, 0], points[i, 1] = game.points[0], game.points[1]
-    if moved or game.phase != OVER:
-        if not moved:
-            forfeit(game)
-        reward = reward_of(game, not moved, rules)
-        rewards[i, 0], rewards[i, 1] = reward, 0.0 - reward
-    if game.phase == OVER:
-        flags[TRUNCATED if game.truncated else TERMINATED, i] = True
-    else:
-        deal(game, rules)
-    return moved
+def make_move(
+    game: Game, action: int, legal: bool, row: int, moves: Array, counts: Array, rules: RuleRecord
+) -> tuple[bool, float]:
+    """Play an action in an unfinished game, or forfeit it. Returns whether a round was scored, and seat 0's reward.
+
+    If there are `counts`, each game has room in `moves` for one more action and its card.
+    """
+    scored = legal and advance(game, action, rules)
+    if not legal:
+        forfeit(game)
+    elif len(counts):
+        moves[row, counts[row], 0], moves[row, counts[row], 1] = action, card_moved(game, action)
+        counts[row] += 1
+    return scored, reward_of(game, not legal, rules) if scored or not legal else 0.0
 
 
 @entry
 def step(
-    posted: Array, job: Array, thread: int, games: Array, rows: Array, actions: Array, rule_array: Array,
+    posted: Array, job: Array, thread: int, games: Array, rows: Array, actions: Array, strict: bool, rule_array: Array,
     rewards: Array, points: Array, flags: Array, moves: Array, counts: Array,
-) -> None:  # fmt: skip
-    """Play actions. An illegal one forfeits. The outputs come in as zeros.
-
-    If there are `counts`, each game has room in `moves` for one more action and its card.
-    """
+) -> bool:  # fmt: skip
+    """Play actions, and return True. An illegal one forfeits, or if `strict`, stops all. Outputs come in as zeros."""
     rules = rule_array[0]
-    start, stop = next_piece(posted, job, thread, len(rows), 0)
+    arrive(posted, job, thread)
+    allowed = not strict or all_legal(job, thread, games, rows, actions, rules)
+    start, stop, done = next_piece(job, thread, PLAYING, len(rows) * allowed, 0)
     while start < stop:
         for i in range(start, stop):
-            row, action = rows[i], actions[i]
-            prefetch(games, row + _AHEAD, 1)
-            if _step(games[row], action, i, rewards, points, flags, rules) and len(counts):
-                moves[row, counts[row], 0] = action
-                moves[row, counts[row], 1] = card_moved(games[row], action)
-                counts[row] += 1
-        start, stop = next_piece(posted, job, thread, len(rows), stop - start)
+            game = games[rows[i]]
+            prefetch(games, rows[i] + _AHEAD, 1)
+            if game.phase != OVER:
+                legal = strict or is_legal(game, actions[i], rules)
+                scored, reward = make_move(game, actions[i], legal, rows[i], moves, counts, rules)
+                if scored or not legal:
+                    rewards[i, 0], rewards[i, 1], flags[ROUND_OVER, i] = reward, 0.0 - reward, scored
+                    points[i, 0], points[i, 1] = scored * game.points[0], scored * game.points[1]
+            if game.phase == OVER:
+                flags[TRUNCATED if game.truncated else TERMINATED, i] = True
+        start, stop, done = next_piece(job, thread, PLAYING, len(rows), done)
+    leave(posted, job, thread)
+    return allowed
 
 
 @entry
@@ -118,15 +112,15 @@ def observe(
     observations: Array, masks: Array,
 ) -> None:  # fmt: skip
     """Write what `seats` see. With no seats, the mover looks; in a finished game, whoever moved last."""
-    start, stop = next_piece(posted, job, thread, len(rows), 0)
+    arrive(posted, job, thread)
+    start, stop, done = next_piece(job, thread, SHOWING, len(rows), 0)
     while start < stop:
         for i in range(start, stop):
             game = games[rows[i]]
             prefetch(games, rows[i] + _AHEAD, 1)
-            seat = seats[i] if len(seats) else game.mover
-            write_observation(game, seat, observations[i])
-            write_mask(game, seat, masks[i], rule_array[0])
-        start, stop = next_piece(posted, job, thread, len(rows), stop - start)
+            show(game, seats[i] if len(seats) else np.int64(game.mover), observations[i], masks[i], rule_array[0])
+        start, stop, done = next_piece(job, thread, SHOWING, len(rows), done)
+    leave(posted, job, thread)
 
 
 @entry
@@ -134,19 +128,15 @@ def observe_packed(
     posted: Array, job: Array, thread: int, games: Array, rows: Array, seats: Array, rule_array: Array,
     packed: Array, masks: Array,
 ) -> None:  # fmt: skip
-    words = scratch(CHECK_WORD)
-    start, stop = next_piece(posted, job, thread, len(rows), 0)
+    arrive(posted, job, thread)
+    start, stop, done = next_piece(job, thread, SHOWING, len(rows), 0)
     while start < stop:
         for i in range(start, stop):
             game = games[rows[i]]
             prefetch(games, rows[i] + _AHEAD, 1)
-            seat = seats[i] if len(seats) else game.mover
-            gather(game, seat, words)
-            for word in range(CHECK_WORD):
-                put_word(packed[i], word, words[word])
-            put_word(packed[i], CHECK_WORD, checksum(words))
-            write_mask(game, seat, masks[i], rule_array[0])
-        start, stop = next_piece(posted, job, thread, len(rows), stop - start)
+            show_packed(game, seats[i] if len(seats) else game.mover, packed[i], masks[i], rule_array[0])
+        start, stop, done = next_piece(job, thread, SHOWING, len(rows), done)
+    leave(posted, job, thread)
 
 
 @entry

@@ -7,9 +7,9 @@ import numpy as np
 
 from . import layout
 from .deck import CARDS, CHOICES, JOKER, NATURALS, NO_CARD, ONE_JOKER, jokers_in, lowest_card
-from .jit import kernel
+from .jit import entry, kernel
 from .layout import ACTIONS, CHECK_FACTORS, CHECK_WORD, FIELD_BITS, FIELDS, SCORES_WORD, TABLE_WORD, WITHOUT_WORD
-from .machine import collect, prefetch, scratch, spread
+from .machine import collect, prefetch, put_word, scratch, spread
 from .play import may_close, up_card
 from .state import DISCARDING, DRAWING, Array, Game, RuleRecord
 
@@ -122,3 +122,19 @@ def write_mask(game: Game, seat: int, mask: Array, rules: RuleRecord) -> None:
     spread(mask, 0, first, 32)
     spread(mask, 32, first >> 32, 32)
     spread(mask, ACTIONS - 32, closes >> (CARDS - 32), 32)  # overlaps the last, and ends with the row
+
+
+@entry
+def show(game: Game, seat: int, row: Array, mask: Array, rules: RuleRecord) -> None:
+    write_observation(game, seat, row)
+    write_mask(game, seat, mask, rules)
+
+
+@kernel
+def show_packed(game: Game, seat: int, row: Array, mask: Array, rules: RuleRecord) -> None:
+    words = scratch(CHECK_WORD)
+    gather(game, seat, words)
+    for word in range(CHECK_WORD):
+        put_word(row, word, words[word])
+    put_word(row, CHECK_WORD, checksum(words))
+    write_mask(game, seat, mask, rules)

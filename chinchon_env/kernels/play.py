@@ -243,6 +243,15 @@ def play(game: Game, action: int, rules: RuleRecord) -> bool:
     return False
 
 
+@entry
+def advance(game: Game, action: int, rules: RuleRecord) -> bool:
+    """Play a legal action and return whether it ended the round. If the episode goes on, the next is then dealt."""
+    ended = play(game, action, rules)
+    if ended and game.phase != OVER:
+        deal(game, rules)
+    return ended
+
+
 @kernel
 def forfeit(game: Game) -> None:
     game.phase, game.winner = OVER, 1 - game.mover

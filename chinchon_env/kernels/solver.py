@@ -1,9 +1,9 @@
 """The meld solver's calls from Python."""
 
-from .deck import FULL_DECK, HAND_SIZE, first_joker_first, whole_deck
+from .deck import CHOICES, FULL_DECK, HAND_SIZE, first_joker_first, join, less, lowest_card, whole_deck
 from .jit import entry
-from .machine import count
-from .melds import best_melds, deadwood_of
+from .machine import count, scratch
+from .melds import best_melds, deadwood_of, weigh_discards
 from .showdown import closer_points, defend, kind_of
 from .state import CHINCHON, NO_FAULT, Array
 
@@ -22,6 +22,20 @@ def deadwoods_of(hands: Array, rule_array: Array, deadwoods: Array) -> int:
 @entry
 def arrange(hand: int, rule_array: Array) -> tuple[int, int, int]:
     return best_melds(hand, rule_array[0])
+
+
+@entry
+def arrange_held(hand: int, rule_array: Array) -> tuple[int, int, int, int]:
+    """The deadwood, two melds and the loose cards of seven cards, or of eight after the lowest of the best discards."""
+    kept = hand
+    if count(hand) > HAND_SIZE:
+        without, rest = scratch(CHOICES), hand
+        least = weigh_discards(hand, without, rule_array[0])
+        while without[CHOICES - count(rest)] != least:
+            rest &= rest - 1
+        kept = less(hand, 1 << lowest_card(rest))
+    deadwood, first, second = best_melds(kept, rule_array[0])
+    return deadwood, first, second, less(hand, join(first, second))
 
 
 @entry

@@ -3,6 +3,7 @@
 Like `chinchon_env.kernels`, this is outside the promise of stability.
 """
 
+from .awaiting import awaited
 from .checks import Refusal, as_array, brief, float_rows, integers, one_of, plain, printable, real_number, whole_number
 from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, output_to_stderr, run
 from .cores import cores, default_threads
@@ -19,6 +20,7 @@ __all__ = [
     "Refusal",
     "append_lines",
     "as_array",
+    "awaited",
     "brief",
     "check_seed",
     "check_writable",

@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 
+from .awaiting import awaited
 from .checks import whole_number
 
 
@@ -20,4 +21,4 @@ def derive_seed(seed: object, *purpose: object) -> int:
 def reseed(agent: object, seed: int, *purpose: object) -> None:
     """Give an agent that has `reseed` a seed for this purpose, in the 32 bits that every library takes."""
     if hasattr(agent, "reseed"):
-        agent.reseed(derive_seed(seed, *purpose) >> 32)
+        awaited(agent.reseed(derive_seed(seed, *purpose) >> 32))

@@ -67,10 +67,7 @@ class _Batch:
 
     def _move(self, seat: int, rows: Numbers) -> None:
         started = time.perf_counter()
-        if self.drivers[seat].form == "player":
-            actions = np.concatenate([self._ask(seat, row) for row in rows[:, None]])
-        else:
-            actions = self._ask(seat, rows)
+        actions = self._ask(seat, rows)
         if self.warm[seat]:
             self.timing[self.sides[seat], 0] += time.perf_counter() - started
             self.timing[self.sides[seat], 1] += len(rows)
@@ -90,12 +87,14 @@ class _Batch:
         try:
             return self.drivers[seat].act(self.games, rows=rows)
         except Refusal as error:
-            raise self._blame(seat, rows[0], f"failed: {error}") from error
+            raise self._blame(seat, self._culprit(seat, rows[:1], error), f"failed: {error}") from error
         except (Exception, SystemExit) as error:
-            raise self._blame(seat, self._culprit(seat, rows), raised(error)) from error
+            raise self._blame(seat, self._culprit(seat, rows, error), raised(error)) from error
 
-    def _culprit(self, seat: int, rows: Numbers) -> int:
-        """The first game whose position alone makes the agent raise."""
+    def _culprit(self, seat: int, rows: Numbers, error: BaseException) -> int:
+        """The game in which a player raised, or the first whose position alone makes a batched agent raise."""
+        if self.drivers[seat].form == "player":
+            return int(vars(error).get("game", rows[0]))
         for row in rows[:, None] if len(rows) > 1 else ():
             try:
                 self.drivers[seat].act(self.games, rows=row)

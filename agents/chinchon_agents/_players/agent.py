@@ -4,19 +4,23 @@ import abc
 import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self, TypeAlias, cast
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias, TypeGuard, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 import chinchon_env as ce
 from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
-from chinchon_env.plumbing import Refusal, as_array, brief, float_rows, integers, plain
+from chinchon_env.kernels.state import NO_FAULT
+from chinchon_env.plumbing import Refusal, as_array, awaited, brief, float_rows, integers, plain
+
+from .kernels.baselines import first_unmarked
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
 ACTION_NAMES = ce.layout().action_names
+_FLOATS, _BYTES = np.dtype(np.float32), np.dtype(np.int8)
 CHANCE, SCORE = "chance of winning", "score"  # measures: of agents that search, and in units of an agent's own
 
 
@@ -113,8 +117,16 @@ def as_batch(position: ce.Position) -> tuple[Observations, Masks]:
     return position.observation[None], position.action_mask[None]
 
 
+def _is_plain(array: object, dtype: np.dtype[Any]) -> TypeGuard[NDArray[Any]]:
+    return type(array) is np.ndarray and array.dtype is dtype and array.flags.carray
+
+
 def checked_rows(observation: object, action_mask: object) -> tuple[Observations, Masks]:
     """An agent's two inputs as kernels take them."""
+    if _is_plain(action_mask, _BYTES) and _is_plain(observation, _FLOATS) and action_mask.ndim == 2:
+        n, width = action_mask.shape
+        if width == ACTIONS and observation.shape == (n, OBSERVATION_SIZE):
+            return observation, action_mask
     rows, masks = float_rows("observations", observation, OBSERVATION_SIZE), as_array("action_mask", action_mask)
     if masks.dtype.kind not in "biu" or masks.shape != (len(rows), ACTIONS):
         raise Refusal(
@@ -125,9 +137,7 @@ def checked_rows(observation: object, action_mask: object) -> tuple[Observations
 
 def checked_choices(masks: Masks, actions: Actions) -> Actions:
     """`actions`, unless a row had nothing to choose from."""
-    allowed = masks[np.arange(len(masks)), actions]
-    if not allowed.all():
-        row = int(np.flatnonzero(allowed == 0)[0])
+    if (row := first_unmarked(masks, actions)) != NO_FAULT:
         cause = "does not fit its observation" if masks[row].any() else "is empty: that seat is not to move"
         raise Refusal(f"the action mask of row {row} {cause}")
     return actions
@@ -147,17 +157,18 @@ def choose(agent: AnyAgent, observation: Mapping[str, Any] | ce.Position) -> int
         if not observation.legal:
             raise Refusal("the position has no legal move: that seat is not to move")
         if form == "player":
-            return observation.action(getattr(asked, "move", asked)(observation))
+            return observation.action(awaited(getattr(asked, "move", asked)(observation)))
         observation = {"observation": observation.observation, "action_mask": observation.action_mask}
     if form == "player":
         raise Refusal("a Player needs a Position, such as env.position(agent) gives, not an observation")
     if not isinstance(observation, Mapping) or not {"observation", "action_mask"} <= observation.keys():
         raise Refusal(f"an observation is a dict of 'observation' and 'action_mask', not {brief(observation)}")
-    rows, masks = checked_rows(observation["observation"], np.asarray(observation["action_mask"])[None])
-    legal = np.flatnonzero(masks).tolist()
+    seen = as_array("observations", observation["observation"])
+    rows, masks = checked_rows(seen[None] if seen.ndim == 1 else seen, np.asarray(observation["action_mask"])[None])
+    legal = masks[0].nonzero()[0].tolist()
     if not legal:
         raise Refusal("the action mask is empty: that seat is not to move")
-    action = int(integers("an agent's actions", asked.act(rows, masks), 1)[0])
+    action = int(integers("an agent's actions", awaited(asked.act(rows, masks)), 1)[0])
     if action not in legal:
         choices = ", ".join(f"{choice} ({ACTION_NAMES[choice]})" for choice in legal)
         raise ce.IllegalAction(f"the agent's action {action} is illegal; the legal actions are {choices}")

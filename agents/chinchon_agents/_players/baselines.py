@@ -1,5 +1,6 @@
 """The three simple agents: `random`, `greedy` and `lookahead`."""
 
+import functools
 from typing import Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from chinchon_env import Position, Rules
 from chinchon_env.kernels import terms_of
+from chinchon_env.kernels.versus import address_of
 from chinchon_env.plumbing import derive_seed
 
 from .agent import SCORE, Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
@@ -31,11 +33,17 @@ class Random(Bot):
         return checked_choices(masks, actions)
 
 
+@functools.cache
+def _greedy_address() -> int:
+    return address_of(baselines.greedy_action)
+
+
 class Greedy(Bot):
     """Takes the up-card only if that lowers its deadwood, discards for least deadwood, and closes as soon as it can."""
 
     name = "greedy"
     quick_and_sure = True
+    _compiled = _greedy_address  # with which an environment asks it without coming back to Python
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         rows, masks = checked_rows(observation, action_mask)

@@ -49,7 +49,9 @@ class NativeVecEnv(VecEnv):
         self._masks, done = info["action_mask"], terminated | truncated
         self._returns += rewards
         self._lengths += 1
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]] = [
+            {"TimeLimit.truncated": False, "is_success": False} for _ in range(self.num_envs)
+        ]
         for row in done.nonzero()[0].tolist():
             infos[row] = {
                 "terminal_observation": info["final_obs"][row],

@@ -10,7 +10,7 @@ from chinchon_env.kernels.observe import read_plane
 from chinchon_env.kernels.possible import unseen_cards
 from chinchon_env.kernels.prospects import foresee
 from chinchon_env.kernels.showdown import closer_points, kind_of
-from chinchon_env.kernels.state import CHINCHON, JOKER_CHINCHON, Array, RuleRecord
+from chinchon_env.kernels.state import CHINCHON, JOKER_CHINCHON, NO_FAULT, Array, RuleRecord
 
 CLOSING_BONUS = 4.0  # points that lookahead gives for being able to close
 CHINCHON_BONUS = 100.0
@@ -34,27 +34,40 @@ def _close_if_allowed(card: int, mask: Array) -> int:
     return card + (layout.CLOSE if mask[layout.CLOSE + card] else layout.DISCARD)
 
 
-@kernel
-def _greedy(row: Array, mask: Array) -> int:
+@entry
+def greedy_action(row: Array, mask: Array) -> int:
     if mask[layout.DRAW_STOCK]:
-        lowers = row[layout.DEADWOOD_IF_TAKEN] < row[layout.DEADWOOD]
-        return layout.TAKE_UP_CARD if lowers else layout.DRAW_STOCK
-    least, best, best_rank = row[layout.DEADWOOD], 0, -1
-    for card in range(CARDS):
-        if (row[layout.DEADWOOD_WITHOUT + card] == least) & (mask[layout.DISCARD + card] != 0):
-            if least > 0:
-                return _close_if_allowed(card, mask)
-            kind = kind_of(less(read_plane(row, layout.HAND), 1 << card), 0)
-            rank = 2 if kind == CHINCHON else int(kind == JOKER_CHINCHON)
-            if rank > best_rank:
-                best, best_rank = card, rank
+        takes = (row[layout.DEADWOOD_IF_TAKEN] < row[layout.DEADWOOD]) & (mask[layout.TAKE_UP_CARD] != 0)
+        return layout.TAKE_UP_CARD if takes else layout.DRAW_STOCK
+    rest = hand = read_plane(row, layout.HAND)
+    least, ties = row[layout.DEADWOOD], 0
+    while rest:
+        card = lowest_card(rest)
+        ties |= ((row[layout.DEADWOOD_WITHOUT + card] == least) & (mask[layout.DISCARD + card] != 0)) << card
+        rest &= rest - 1
+    best, best_rank = lowest_card(ties), 0
+    while ties and least <= 0:
+        kind = kind_of(less(hand, ties & -ties), 0)
+        rank = 2 if kind == CHINCHON else int(kind == JOKER_CHINCHON)
+        if rank > best_rank:
+            best, best_rank = lowest_card(ties), rank
+        ties &= ties - 1
     return _close_if_allowed(best, mask)
 
 
 @entry
 def greedy(observations: Array, masks: Array, actions: Array) -> None:
     for i in range(len(actions)):
-        actions[i] = _greedy(observations[i], masks[i])
+        actions[i] = greedy_action(observations[i], masks[i])
+
+
+@entry
+def first_unmarked(masks: Array, actions: Array) -> int:
+    """The first row whose mask does not have its action, or NO_FAULT."""
+    for i in range(len(masks)):
+        if not (0 <= actions[i] < ACTIONS and masks[i, actions[i]]):
+            return i
+    return NO_FAULT
 
 
 @kernel
@@ -90,7 +103,8 @@ def score_lookahead(row: Array, mask: Array, scores: Array, rules: RuleRecord) -
         return  # no game shows this, and the solver must not be given it
     if mask[layout.DRAW_STOCK]:
         scores[layout.DRAW_STOCK] = -_prospects(hand, unseen, rules)
-        scores[layout.TAKE_UP_CARD] = -_burden(int(row[layout.DEADWOOD_IF_TAKEN] * layout.SCALE), rules)
+        if mask[layout.TAKE_UP_CARD]:
+            scores[layout.TAKE_UP_CARD] = -_burden(int(row[layout.DEADWOOD_IF_TAKEN] * layout.SCALE), rules)
         return
     for card in range(CARDS):
         if mask[layout.DISCARD + card] and hand >> card & 1:
