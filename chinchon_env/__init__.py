@@ -17,7 +17,7 @@ from ._core.hands import Arrangement, Settlement, arrange, deadwood, settle
 from ._core.layout import ENV_ID as _ENV_ID
 from ._core.layout import Layout, ObservationSpace, layout
 from ._core.packed import unpack
-from ._core.position import PastMove, Position
+from ._core.position import Close, PastMove, Position
 from ._core.rules import Rules
 from ._core.showdowns import Showdowns
 from ._records.files import read_records
@@ -30,6 +30,7 @@ __all__ = [
     "Arrangement",
     "Card",
     "ChinchonAEC",
+    "Close",
     "Decisions",
     "Driver",
     "Duel",

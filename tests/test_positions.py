@@ -163,7 +163,7 @@ def test_a_move_is_read_as_people_type_it(cards, action, typed):
         (DRAWING, "draw 7o from the stock", "could mean draw or take"),
         (DRAWING, "don't take the up-card", "not a card"),
         (DISCARDING, "discard c", "could mean close or discard"),
-        ({"hand": "1o 2o 3o 4o 5o 6o 7o *"}, "close", r"which card.* or close \*$"),
+        ({"hand": "1o 2o 3o 4o 5o 6o 7o *"}, "close", r"which card.* such as close \*$"),
         (DRAWING, True, "one of position.legal"),
         (DRAWING, 84, "0 to 83"),
         (DISCARDING, "robar", "drawn already"),

@@ -31,7 +31,7 @@ def _parts(thing: Any, modules: set[str]) -> Iterator[Any]:
             for code in codes:
                 codes += [inner for inner in code.co_consts if isinstance(inner, types.CodeType)]
                 yield from map(thing.__globals__.get, code.co_names)
-    elif not isinstance(thing, types.ModuleType | types.FrameType):
+    elif not isinstance(thing, types.ModuleType | types.FrameType) and not hasattr(type(thing), "_numba_type_"):
         yield from gc.get_referents(thing)[:_MOST_OBJECTS]
 
 
@@ -39,6 +39,9 @@ def generators_of(agent: object) -> list[Any]:
     """Those in an agent's attributes, on its class, or in its module under a name that its code uses."""
     owners = agent, getattr(agent, "func", None), *(agent if isinstance(agent, type) else type(agent)).__mro__[:-1]
     modules = {name for owner in owners if isinstance(name := getattr(owner, "__module__", None), str)}
+    modules = {
+        name for name in modules if name.partition(".")[0] != "chinchon_agents"
+    }  # ours have `reseed`
     found, seen = [agent], {id(agent)}
     for thing in found:
         if len(found) < _MOST_OBJECTS:

@@ -54,6 +54,10 @@ def rows_where(name: str, where: object, size: int) -> Rows:
 
 def checked_rows(rows: object, size: int, *, repeats: bool) -> Rows:
     """A private copy of rows that were given as indices or as booleans."""
+    if type(rows) is np.ndarray and rows.dtype is _INTEGERS and rows.ndim == 1:
+        indices = rows.copy()
+        if batch.survey(indices, size) == batch.RISING:
+            return indices
     chosen = as_array("rows", rows)
     if chosen.dtype.kind == "b":
         return rows_where("rows", chosen, size)

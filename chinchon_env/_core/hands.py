@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..kernels import prospects, solver, terms_of
 from ..kernels.deck import CARDS, HAND_SIZE, JOKER, RANKS
-from ..kernels.state import KINDS, NO_FAULT
+from ..kernels.state import CHINCHON, KINDS, NO_FAULT
 from ..plumbing import Refusal, plain
 from .cards import HandLike, cards_of, format_cards, hand_of, to_hand
 from .display import Drawn
@@ -126,6 +126,15 @@ def arrange(hand: HandLike, *, rules: RulesLike = None) -> Arrangement:
     bits = _possible_hand(hand, rules)
     points, *melds = solver.arrange(bits, terms_of(rules))
     return Arrangement(tuple(in_order(meld) for meld in melds if meld), _less(bits, *melds), points)
+
+
+def closes_of(hand: int, rules: Rules) -> list[tuple[int, str, int]]:
+    """Each of eight cards, with the kind of close that the rest would make and the closer's points. Best first."""
+    closes = []
+    for card in dict.fromkeys(cards_of(hand)):
+        kind, points, *_ = solver.settle(hand_of(_less(hand, 1 << card)), 0, terms_of(rules))
+        closes.append((card, KINDS[kind], points))
+    return sorted(closes, key=lambda close: (close[1] != KINDS[CHINCHON], close[2]))
 
 
 def deadwood_after(hand: int, card: int, rules: Rules) -> int:

@@ -9,12 +9,12 @@ import numpy as np
 from ..kernels import layout as at
 from ..kernels import prospects, single, solver
 from ..kernels.deck import CARDS, HAND_SIZE, JOKER
-from ..kernels.state import Game
+from ..kernels.state import CHINCHON, KINDS, Game
 from ..plumbing import Refusal, brief
 from . import words
 from .arguments import IllegalAction, illegal_action, refuse_card
 from .cards import DECK, Card, deck_cards, format_cards, to_cards
-from .hands import deadwood_after, in_order, terms_for
+from .hands import closes_of, deadwood_after, in_order, terms_for
 from .layout import ACTION_NAMES, ACTION_OF, Masks, Observations
 from .packed import unpack
 from .rules import Rules
@@ -35,6 +35,17 @@ class PastMove(NamedTuple):
     """As `Position.legal` spells it."""
     card: Card | None
     """The card drawn, taken or discarded. None for one that the opponent drew from the stock."""
+
+
+class Close(NamedTuple):
+    """One move of `Position.closes`."""
+
+    move: str
+    """As `Position.legal` spells it."""
+    kind: str
+    """As in `Settlement.kind`."""
+    points: int
+    """What the closer adds."""
 
 
 def pile_of(game: Game) -> tuple[int, ...]:
@@ -159,6 +170,19 @@ class Position:
         return self._legal
 
     @property
+    def closes(self) -> tuple[Close, ...]:
+        """The moves that close the round, best first, each with its `move`, its `kind` and the closer's `points`.
+
+        Where no close is allowed yet, the discard that leaves a Chinchón is one all the same.
+        """
+        found = closes_of(self._plane(at.HAND), self._rules) if any(self._mask[at.DISCARD :]) else []
+        return tuple(
+            Close(ACTION_NAMES[card + (at.CLOSE if self._mask[at.CLOSE + card] else at.DISCARD)], kind, points)
+            for card, kind, points in found
+            if self._mask[at.CLOSE + card] or kind == KINDS[CHINCHON]
+        )
+
+    @property
     def observation(self) -> Observations:
         """float32 (419,), as `Games.observe` gives it."""
         return unpack(np.frombuffer(self._known, np.uint8, at.PACKED_SIZE))
@@ -218,8 +242,8 @@ class Position:
             )
         if not self._mask[at.CLOSE + card]:
             raise IllegalAction("these rules allow no close on your first turn")
-        if said.card is None and (ways := sum(self._mask[at.CLOSE :])) > 1:
-            raise IllegalAction(f"say which card to close with: {' or '.join(self._legal[-ways:])}")
+        if said.card is None and sum(self._mask[at.CLOSE :]) > 1:
+            raise IllegalAction(f"say which card to close with, such as {self.closes[0].move}")
         return at.CLOSE + card
 
     def __repr__(self) -> str:
@@ -260,7 +284,7 @@ class Position:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Rules | PastMove):
+    if isinstance(value, Rules | PastMove | Close):
         fields = vars(value) if isinstance(value, Rules) else value._asdict()
         return {name: _plain(field) for name, field in fields.items()}
     return [*map(_plain, value)] if isinstance(value, tuple) else str(value) if isinstance(value, Card) else value

@@ -1,7 +1,7 @@
 """A match as one line of JSON, in each format that has been released."""
 
+import contextlib
 import json
-import operator
 from typing import Any, NamedTuple
 
 from .._core import words
@@ -13,14 +13,14 @@ from ..kernels import layout
 from ..kernels.deck import PLAYERS
 from ..kernels.state import KINDS
 from ..plumbing import Refusal, brief, check_seed, one_of, whole_number
-from .rounds import Round
+from .scripts import Round, script_of, transcribed
 
 FORMAT = 2  # a line of format 1 reads the same way
 MAX_LINE = 4 << 20  # bytes. A usual match takes 4 kB, and the longest under the standard rules 400 kB
 MAX_NAME = 1_000
 _MAX_SCORE = 1 << 31
 _RESULTS = ("won", "forfeit", "truncated", "unfinished")
-_ENDINGS = KINDS[1:]
+_ROUNDS = '"rounds":['
 _LAST_RULES: dict[str, Rules] = {}
 _CARD_OF = {name: card for card, name in enumerate(CARD_NAMES)}
 
@@ -33,9 +33,11 @@ class Duel(NamedTuple):
     """Where in a duel a match was played."""
 
     seed: int
+    """The duel's."""
     match: int
     """Counted from 1. The duel's first agent has seat 0 in odd matches."""
     paired: bool
+    """Whether each deal was played twice, with the seats swapped."""
     agents: tuple[str, ...]
     """What played in each seat, by a name that means the same in every release, such as champion-1."""
     sha256: tuple[str | None, ...]
@@ -58,6 +60,7 @@ def encode(record: Any) -> str:
     ]
     fields = {"format": FORMAT, "env": ENV_ID, "players": record.players}
     fields |= {"duel": record.duel._asdict()} if record.duel else {}
+    fields |= {"sha256": record._sha256} if record._sha256 else {}
     fields |= {"rules": vars(record.rules), "rounds": rounds, "result": record.result, "winner": record.winner}
     line = json.dumps(fields, separators=(",", ":"))
     if len(line) >= MAX_LINE:
@@ -65,41 +68,27 @@ def encode(record: Any) -> str:
     return line
 
 
-def _field(fields: Any, name: str, kind: type, size: int | None = None) -> Any:
-    try:
-        value = fields[name]
-    except (KeyError, TypeError):
-        raise Refusal(f'"{name}" is missing') from None
-    if not isinstance(value, kind) or (size and len(value) != size):  # type: ignore[arg-type]
+def _field(fields: object, name: str, kind: type, size: int | None = None) -> Any:
+    if not isinstance(fields, dict) or name not in fields:
+        raise Refusal(f'"{name}" is missing')
+    if not isinstance(fields[name], kind) or (size is not None and len(fields[name]) != size):
         expected = ("text" if kind is str else "a list") + (f" of {size}" if size else "")
-        raise Refusal(f'"{name}" must be {expected}, not {brief(value)}')
-    return value
+        raise Refusal(f'"{name}" must be {expected}, not {brief(fields[name])}')
+    return fields[name]
 
 
 def _cards(text: Any) -> bytes:
     """Quickly if they are as we write them, and otherwise as a person may have."""
     try:
-        return bytes(operator.itemgetter(*text.split(" "))(_CARD_OF)) if " " in text else bytes(parse_cards(text))
-    except (KeyError, AttributeError, TypeError):
+        return bytes(map(_CARD_OF.__getitem__, text.split(" ")))
+    except (KeyError, AttributeError):
         return bytes(parse_cards(text))
-
-
-def _actions(moves: list[Any]) -> bytes:
-    try:
-        return bytes(map(ACTION_OF.__getitem__, moves))
-    except (KeyError, TypeError):
-        return bytes(map(_action, moves))
-
-
-def _pair(fields: Any, name: str) -> tuple[int, ...]:
-    first, second = pair = _field(fields, name, list, PLAYERS)
-    if type(first) is type(second) is int and abs(first) + abs(second) <= _MAX_SCORE:
-        return first, second
-    return tuple(whole_number(f'"{name}"', value, -_MAX_SCORE, _MAX_SCORE) for value in pair)
 
 
 def _action(move: object) -> int:
     if isinstance(move, str):
+        if move in ACTION_OF:
+            return ACTION_OF[move]
         try:
             said = words.parse_move(move)
         except Refusal as error:
@@ -121,6 +110,15 @@ def checked_players(players: Any, key: str = "players") -> tuple[str, ...]:
     return tuple(names)
 
 
+def checked_hashes(hashes: Any) -> tuple[str | None, ...] | None:
+    """None if no seat has one."""
+    if hashes is None:
+        return None
+    if not (isinstance(hashes, list | tuple) and [isinstance(own, str | None) for own in hashes] == [True] * PLAYERS):
+        raise Refusal(f'"sha256" must be text or null for each seat, not {brief(hashes)}')
+    return tuple(hashes) if any(hashes) else None
+
+
 def checked_duel(fields: object) -> Duel | None:
     if fields is None:
         return None
@@ -134,24 +132,38 @@ def checked_duel(fields: object) -> Duel | None:
 
 
 def _round(fields: Any) -> Round:
-    first, ending = _field(fields, "first", object), None
-    if type(first) is not int or not 0 <= first < PLAYERS:
-        whole_number('"first"', first, 0, PLAYERS - 1)
-    if "kind" in fields or "points" in fields or "scores" in fields:
-        if (kind := _field(fields, "kind", str)) not in _ENDINGS:
-            one_of('"kind"', kind, _ENDINGS)
-        ending = kind, _pair(fields, "points"), _pair(fields, "scores")
-    hand, other = _field(fields, "hands", list, PLAYERS)
-    up_card = _field(fields, "up_card", str)
+    first, ending = whole_number('"first"', _field(fields, "first", object), 0, PLAYERS - 1), None
+    if fields.keys() & {"kind", "points", "scores"}:
+        one_of('"kind"', _field(fields, "kind", str), KINDS[1:])
+        points, scores = (
+            tuple(
+                whole_number(f'"{name}"', value, -_MAX_SCORE, _MAX_SCORE)
+                for value in _field(fields, name, list, PLAYERS)
+            )
+            for name in ("points", "scores")
+        )
+        ending = fields["kind"], points, scores
     return Round(
-        first,
-        (_cards(hand), _cards(other)),
-        _CARD_OF[up_card] if up_card in _CARD_OF else parse_card(up_card),
-        _cards(_field(fields, "stock", str)),
-        tuple(map(_cards, _field(fields, "reshuffles", list))),
-        _actions(_field(fields, "moves", list)),
-        ending,
+        first=first,
+        hands=tuple(_cards(hand) for hand in _field(fields, "hands", list, PLAYERS)),
+        up_card=parse_card(_field(fields, "up_card", str)),
+        stock=_cards(_field(fields, "stock", str)),
+        reshuffles=tuple(_cards(stock) for stock in _field(fields, "reshuffles", list)),
+        actions=bytes(map(_action, _field(fields, "moves", list))),
+        ending=ending,
     )
+
+
+def _script(fields: Any) -> bytes:
+    rounds = []
+    for number, played in enumerate(_field(fields, "rounds", list), 1):
+        try:
+            rounds.append(_round(played))
+        except Refusal as error:
+            raise Refusal(f"round {number}: {error}") from None
+    if not rounds:
+        raise Refusal("the match has no rounds")
+    return script_of(rounds)
 
 
 def _rules(fields: Any) -> Rules:
@@ -162,12 +174,24 @@ def _rules(fields: Any) -> Rules:
     return rules
 
 
-def decode(line: str) -> tuple[Any, ...]:
-    """A line as the fields of a `MatchRecord`. Its form is checked here, and its moves by the record."""
+def _read(line: str) -> tuple[Any, bytes]:
+    """The fields, and the script if a kernel could read the rounds, which are most of a line."""
+    start = line.find(_ROUNDS) + len(_ROUNDS)
+    script, end = transcribed(line, start) if start >= len(_ROUNDS) else (b"", 0)
+    if script:
+        with contextlib.suppress(ValueError, RecursionError, LookupError, TypeError):
+            fields = json.loads(f"{line[:start]}null{line[end:]}")
+            if fields["rounds"] == [None]:  # so those were the match's own rounds, and all of them
+                return fields, script
     try:
-        fields = json.loads(line)
+        return json.loads(line), b""
     except (ValueError, RecursionError) as error:
         raise NotJson(f"this is not one whole JSON object; was the line cut or edited? ({error})") from None
+
+
+def decode(line: str) -> tuple[Any, ...]:
+    """A line as the fields of a `MatchRecord`. Its form is checked here, and its moves by the record."""
+    fields, script = _read(line)
     version = whole_number('"format"', _field(fields, "format", object), 1, _MAX_SCORE)
     if version > FORMAT:
         raise Refusal(f"the record has format {version}, and this release reads up to {FORMAT}: upgrade chinchon-env")
@@ -177,12 +201,6 @@ def decode(line: str) -> tuple[Any, ...]:
     one_of('"result"', result, _RESULTS)
     if winner is not None:
         whole_number('"winner"', winner, 0, PLAYERS - 1)
-    rounds = []
-    for number, played in enumerate(_field(fields, "rounds", list), 1):
-        try:
-            rounds.append(_round(played))
-        except Refusal as error:
-            raise Refusal(f"round {number}: {error}") from None
-    if not rounds:
-        raise Refusal("the match has no rounds")
-    return players, _rules(rules), result, winner, tuple(rounds), checked_duel(fields.get("duel"))
+    script = script or _script(fields)
+    duel, hashes = checked_duel(fields.get("duel")), checked_hashes(fields.get("sha256"))
+    return players, _rules(rules), result, winner, script, duel, hashes

@@ -1,6 +1,7 @@
 """One recorded match, and the ways to read it."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -21,7 +22,8 @@ from ..kernels.deck import PLAYERS
 from ..kernels.state import OVER
 from ..plumbing import Refusal, whole_number
 from . import lines
-from .rounds import Round, States, replay_match, result_of, rounds_of
+from .rounds import States, replay_match, result_of, rounds_of
+from .scripts import Round, rounds_in, script_of
 
 
 class Decisions(NamedTuple):
@@ -46,9 +48,10 @@ class MatchRecord:
     result: str
     """One of "won", "forfeit", "truncated" and "unfinished"."""
     winner: int | None
-    _rounds: tuple[Round, ...] = dataclasses.field(repr=False)
+    _script: bytes = dataclasses.field(repr=False)
     duel: lines.Duel | None = dataclasses.field(default=None, repr=False)
     """For a match of the arena: its `seed`, `match` and `paired`, and each seat's lasting `agents` and `sha256`."""
+    _sha256: tuple[str | None, ...] | None = dataclasses.field(default=None, repr=False)
 
     @classmethod
     def from_games(
@@ -58,6 +61,7 @@ class MatchRecord:
         players: Sequence[str] = ("player_0", "player_1"),
         *,
         duel: Mapping[str, Any] | None = None,
+        sha256: Sequence[str | None] | None = None,
     ) -> Self:
         """The match so far in one game of a `Games(history=True)`."""
         if not isinstance(games, Games) or not games._history or games._episode != "match":
@@ -67,12 +71,13 @@ class MatchRecord:
         batch.reset(start, np.zeros(1, np.int64), start["match"].copy(), games._rule_array)
         rounds, last = rounds_of(start[0], games._history.of(game)[:, 0].astype(np.int64), games.rules)
         result = ("forfeit", int(now["winner"])) if now["phase"] == OVER != last["phase"] else result_of(last)
-        return cls(lines.checked_players(players), games.rules, *result, rounds, lines.checked_duel(duel))
+        played_by = lines.checked_duel(duel), lines.checked_hashes(sha256)
+        return cls(lines.checked_players(players), games.rules, *result, script_of(rounds), *played_by)
 
     @classmethod
     def _from_json(cls, line: str) -> Self:
         record = cls(*lines.decode(line))
-        game = replay_match(record._rounds, record.rules)[-1]
+        game = replay_match(record._script, record.rules)[-1]
         said, found = (record.result, record.winner), result_of(game)
         if record.result == "forfeit" and game["phase"] != OVER:
             found = "forfeit", 1 - int(game["mover"])
@@ -83,6 +88,11 @@ class MatchRecord:
     def to_json(self) -> str:
         """The match as a line of a record file, without the line end."""
         return lines.encode(self)
+
+    @property
+    def sha256(self) -> tuple[str | None, ...]:
+        """Of each seat's policy file, if it had one. A file that was replaced in mid-match gives "first,second"."""
+        return self.duel.sha256 if self.duel else self._sha256 or (None,) * PLAYERS
 
     @property
     def scores(self) -> tuple[int, ...]:
@@ -139,9 +149,13 @@ class MatchRecord:
     def __str__(self) -> str:
         return str(self.__rich__())
 
+    @functools.cached_property
+    def _rounds(self) -> tuple[Round, ...]:
+        return tuple(rounds_in(self._script))
+
     def _replay(self) -> list[States]:
         """For each round, the game before every action and after the last."""
-        positions = replay_match(self._rounds, self.rules)
+        positions = replay_match(self._script, self.rules)
         starts = itertools.accumulate((len(played.actions) + 1 for played in self._rounds), initial=0)
         return [positions[start:stop] for start, stop in itertools.pairwise(starts)]
 

@@ -1,8 +1,6 @@
 """A match as a list of rounds: making one from play, and playing one again against the rules."""
 
-import struct
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,29 +11,16 @@ from .._core.games import Games
 from .._core.layout import ACTION_NAMES
 from .._core.rules import Rules
 from ..kernels import replay, terms_of
-from ..kernels.deck import HAND_SIZE, JOKER, PLAYERS
+from ..kernels.deck import JOKER
 from ..kernels.state import DRAWING, GAME, KINDS, OVER
 from ..plumbing import Refusal
-
-_heading = struct.Struct(f"<{replay.HEADING}q").pack
-_NO_ENDING = "", (0,) * PLAYERS, (0,) * PLAYERS
+from .scripts import Ending, Round, rounds_in
 
 States = NDArray[Any]
+_BLANK = np.zeros(1, GAME)[0]
 
 
-class Round(NamedTuple):
-    """Cards and actions are a byte each."""
-
-    first: int
-    hands: tuple[bytes, ...]
-    up_card: int
-    stock: bytes  # top card first, as in each reshuffle
-    reshuffles: tuple[bytes, ...]
-    actions: bytes
-    ending: tuple[str, tuple[int, ...], tuple[int, ...]] | None  # the kind, the points and the scores
-
-
-def _ending_of(game: Any) -> tuple[str, tuple[int, ...], tuple[int, ...]]:
+def _ending_of(game: Any) -> Ending:
     return KINDS[game["kind"]], tuple(game["points"].tolist()), tuple(game["scores"].tolist())
 
 
@@ -73,23 +58,15 @@ def rounds_of(start: Any, actions: NDArray[np.int64], rules: Rules) -> tuple[tup
     return tuple(rounds), positions[-1]
 
 
-def replay_match(rounds: Sequence[Round], rules: Rules) -> States:
+def replay_match(script: bytes, rules: Rules) -> States:
     """Round after round, the game before every action and after the last. Raises where the record breaks a rule."""
-    script, size = [], 0
-    for first, (hand, other), up_card, stock, reshuffles, actions, ending in rounds:
-        deck, restocks = b"%b%b%c%b" % (hand, other, up_card, stock), b"".join(reshuffles)
-        kind, points, scores = ending or _NO_ENDING
-        sizes = len(hand) == len(other) == HAND_SIZE, len(deck), len(reshuffles), len(restocks), len(actions)
-        script += _heading(first, *sizes, KINDS.index(kind), *points, *scores), deck, restocks, actions
-        size += len(actions) + 1
-    positions = np.zeros(size, GAME)
-    fault, number, move, last = replay.replay_match(
-        positions, np.frombuffer(b"".join(script), np.uint8), terms_of(rules)
-    )
+    positions = np.empty(len(script), GAME)
+    positions[0] = _BLANK
+    fault, number, move, last = replay.replay_match(positions, np.frombuffer(script, np.uint8), terms_of(rules))
     if fault == replay.SOUND:
-        return positions
+        return positions[: last + 1]
     try:
-        raise Refusal(_cause(fault, rounds[number], number, move, positions[last : last + 1], rules))
+        raise Refusal(_cause(fault, [*rounds_in(script)][number], number, move, positions[last : last + 1], rules))
     except Refusal as error:
         raise Refusal(f"round {number + 1}: {error}") from None
 
@@ -113,5 +90,5 @@ def _cause(fault: int, played: Round, number: int, move: int, at: States, rules:
     }[fault]
 
 
-def _tell(ending: tuple[str, tuple[int, ...], tuple[int, ...]] | None) -> str:
+def _tell(ending: Ending | None) -> str:
     return "{} with points {} and scores {}".format(*ending) if ending else "an unfinished round"

@@ -21,6 +21,17 @@ def state_of(games: Any) -> NDArray[Any]:
     return state
 
 
+def terms_in(games: Any) -> NDArray[Any]:
+    """The RULES record of a `Games`, in an array."""
+    rule_array: NDArray[Any] = games._rule_array
+    return rule_array
+
+
+def history_of(games: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The `moves` and `counts` of a `Games`, for one call of a kernel that makes a move in each game at most."""
+    return games._history.with_room(), games._history.counts
+
+
 def placed_in(games: Any) -> NDArray[Any] | None:
     """The PLACED records of a `Games` that was set up with cards left open. They hold for its first round."""
     placed: NDArray[Any] | None = games._placed

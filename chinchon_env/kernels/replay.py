@@ -2,18 +2,21 @@
 
 import numpy as np
 
-from .deck import CARDS, DECK_SIZE, JOKER, PLAYERS, join, whole_deck
+from .deck import CARDS, DECK_SIZE, HAND_SIZE, JOKER, PLAYERS, join, whole_deck
 from .jit import entry, kernel
 from .layout import DRAW_STOCK
-from .machine import get_word, scratch
+from .machine import get_word, put_word, scratch
 from .play import advance, card_moved, is_legal, lay_out, play, reshuffle
 from .state import DRAWING, NO_ROUND, NOBODY, OVER, Array, Game, RuleRecord
 
-# A script is bytes. Each round has these 64-bit words, and then the cards dealt and those reshuffled, both from the
-# top, and the actions. The hands come first in the deal, and FULL_HANDS is whether each has as many cards as it should.
-FIRST, FULL_HANDS, DEALT, RESHUFFLES, RESTOCKED, MOVES, KIND, POINTS = range(8)
+# A script is a match's rounds as bytes. Each starts with these 64-bit words. Those before FIRST are the sizes of the
+# parts that follow them: cards, from the top, and actions. Each reshuffle's cards end in END.
+HAND, OTHER_HAND, UP_CARD, STOCK, RESTOCKS, MOVES, FIRST, KIND, POINTS = range(9)
 SCORES = POINTS + PLAYERS
 HEADING = SCORES + PLAYERS
+END = 255
+_COMMA = ord(",")
+VALUE, NO_VALUE = 128, -(1 << 15)  # a node of a trie has the next for each ASCII character, and then this column
 SOUND, MATCH_OVER, ROUND_NOT_OVER, WRONG_FIRST, WRONG_HANDS, WRONG_DECK = range(6)
 ILLEGAL, ROUND_ALREADY_OVER, WRONG_RESHUFFLE, WRONG_ENDING = range(WRONG_DECK + 1, WRONG_DECK + 5)
 
@@ -38,13 +41,15 @@ def list_moves(positions: Array, moves: Array) -> None:
 def _restock(game: Game, order: Array) -> bool:
     """Reshuffle into a recorded order, top card first, and return whether those are the pile's cards."""
     reshuffle(game)
-    if len(order) < game.stock_size:
+    if len(order) <= game.stock_size or order[game.stock_size] != END:
         return False
     surplus = scratch(CARDS)
     for card in range(CARDS):
         surplus[card] = 0
     for place in range(game.stock_size):
         surplus[game.stock[place]] += 1
+        if order[game.stock_size - 1 - place] == END:
+            return False
         game.stock[place] = order[game.stock_size - 1 - place]
         surplus[game.stock[place]] -= 1
     wrong = 0
@@ -71,14 +76,16 @@ def _deal_again(game: Game, dealt: Array, rules: RuleRecord) -> bool:
 @kernel
 def _replay_round(positions: Array, script: Array, rules: RuleRecord) -> tuple[int, int, int]:
     """Deal a round on `positions[0]` and play it. Returns its fault, and the moves and the bytes that were used."""
-    game, start = positions[0], 8 * HEADING + get_word(script, DEALT)
+    game, start = positions[0], 8 * HEADING
+    for part in range(RESTOCKS):
+        start += get_word(script, part)
     if game.first != get_word(script, FIRST):
         return WRONG_FIRST, 0, 0
-    if not get_word(script, FULL_HANDS):
+    if get_word(script, HAND) != HAND_SIZE or get_word(script, OTHER_HAND) != HAND_SIZE:
         return WRONG_HANDS, 0, 0
     if not _deal_again(game, script[8 * HEADING : start], rules):
         return WRONG_DECK, 0, 0
-    moves, restocks, ended = get_word(script, MOVES), script[start : start + get_word(script, RESTOCKED)], False
+    moves, restocks, ended = get_word(script, MOVES), script[start : start + get_word(script, RESTOCKS)], False
     start += len(restocks)
     for i in range(moves):
         action = np.int64(script[start + i])
@@ -89,9 +96,9 @@ def _replay_round(positions: Array, script: Array, rules: RuleRecord) -> tuple[i
         if game.phase == DRAWING and action == DRAW_STOCK and game.stock_size == 0:
             if not _restock(game, restocks):
                 return WRONG_RESHUFFLE, i, 0
-            restocks = restocks[game.stock_size :]
+            restocks = restocks[game.stock_size + 1 :]
         ended = play(game, action, rules)
-    if len(restocks) or game.reshuffles != get_word(script, RESHUFFLES):
+    if len(restocks):
         return WRONG_RESHUFFLE, moves, 0
     wrong = get_word(script, KIND) != (game.kind if ended else NO_ROUND)
     for seat in range(PLAYERS if ended else 0):
@@ -117,4 +124,33 @@ def replay_match(positions: Array, script: Array, rule_array: Array) -> tuple[in
         if positions[at].phase == OVER or positions[at].round != rounds:
             return MATCH_OVER if positions[at].phase == OVER else ROUND_NOT_OVER, rounds, 0, at
         positions[at + 1] = positions[at]
+        at += 1
+
+
+@entry
+def transcribe(text: Array, at: int, steps: Array, trie: Array, script: Array) -> tuple[int, int]:
+    """Write the script of rounds that start at `text[at]`. Returns its size and where they end, or (0, 0).
+
+    Each step reads one of the names under a root of the trie into a word; or if it has a separator, a list of them
+    into a part. The text is ASCII, and ends in a character that no name has.
+    """
+    size = 0
+    while True:
+        heading, size = script[size:], size + 8 * HEADING
+        for step in range(len(steps)):
+            root, separator, word, start = steps[step, 0], steps[step, 1], steps[step, 2], size
+            while True:
+                node = root
+                while trie[node, text[at]]:
+                    node, at = trie[node, text[at]], at + 1
+                if trie[node, VALUE] == NO_VALUE:
+                    return 0, 0
+                if separator:
+                    script[size], size = trie[node, VALUE], size + 1
+                if not separator or text[at] != separator:
+                    break
+                at += 1
+            put_word(heading, word, size - start if separator else trie[node, VALUE])
+        if text[at] != _COMMA:
+            return size, at
         at += 1

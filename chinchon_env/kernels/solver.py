@@ -7,6 +7,8 @@ from .melds import best_melds, deadwood_of, weigh_discards
 from .showdown import closer_points, defend, kind_of
 from .state import CHINCHON, NO_FAULT, Array
 
+_WORST = 1 << 30  # points
+
 
 @entry
 def deadwoods_of(hands: Array, rule_array: Array, deadwoods: Array) -> int:
@@ -26,14 +28,17 @@ def arrange(hand: int, rule_array: Array) -> tuple[int, int, int]:
 
 @entry
 def arrange_held(hand: int, rule_array: Array) -> tuple[int, int, int, int]:
-    """The deadwood, two melds and the loose cards of seven cards, or of eight after the lowest of the best discards."""
-    kept = hand
+    """The deadwood, two melds and the loose cards of seven cards, or of eight after the discard that closes best."""
+    kept, rest, without, best = hand, hand, scratch(CHOICES), _WORST
     if count(hand) > HAND_SIZE:
-        without, rest = scratch(CHOICES), hand
-        least = weigh_discards(hand, without, rule_array[0])
-        while without[CHOICES - count(rest)] != least:
+        weigh_discards(hand, without, rule_array[0])
+        for place in range(CHOICES):
+            left = less(hand, 1 << lowest_card(rest))
+            kind = kind_of(left, without[place])
+            points = -_WORST if kind == CHINCHON else closer_points(kind, without[place], rule_array[0])
+            if points < best:
+                kept, best = left, points
             rest &= rest - 1
-        kept = less(hand, 1 << lowest_card(rest))
     deadwood, first, second = best_melds(kept, rule_array[0])
     return deadwood, first, second, less(hand, join(first, second))
 

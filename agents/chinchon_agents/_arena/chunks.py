@@ -6,11 +6,14 @@ from collections.abc import Callable
 import numpy as np
 
 import chinchon_env as ce
+from chinchon_env.kernels import state_of
 from chinchon_env.kernels.deck import HAND_SIZE, PLAYERS
+from chinchon_env.kernels.state import NO_FAULT
 from chinchon_env.plumbing import Refusal, brief, reseed, stop_deferred
 
 from .._luck import luck_of
 from .._players.agent import AgentError, raised
+from .kernels.tally import next_stage
 from .played import Played, no_counts, step_and_count
 from .schedule import PAIR, Contest, Numbers
 
@@ -26,6 +29,10 @@ def play_chunk(contest: Contest, numbers: Numbers, deliver: Deliver) -> None:
             _Batch(contest, seated, deliver).play()
 
 
+def _no_time() -> list[list[float]]:
+    return [[0.0, 0.0] for _ in range(PLAYERS)]  # by side: seconds and decisions
+
+
 class _Batch:
     """Matches on different deals, in all of which the first agent has the same seat."""
 
@@ -39,9 +46,8 @@ class _Batch:
         self.games = ce.Games(len(numbers), seed=contest.seed, rules=contest.rules, history=history)
         self.games.reset(match=contest.deals_of(numbers))
         self.first = self.games.to_move
-        self.counts, self.timing = no_counts(len(numbers)), np.zeros((PLAYERS, 2))
+        self.counts, self.timing = no_counts(len(numbers)), _no_time()
         self.owed = np.ones(len(numbers), bool)  # not yet delivered
-        self.uncounted = numbers[:0]  # the rows of a step that has begun and is not yet in `counts`
         self.warm = [False] * PLAYERS  # the first call may load or compile something
 
     def play(self) -> None:
@@ -51,45 +57,35 @@ class _Batch:
                 reseed(driver, self.contest.seed, "arena", int(self.numbers[0]), self.sides[seat])
             except (Exception, SystemExit) as error:
                 raise self._blame(seat, 0, f"reseed {raised(error)}") from error
-        seat, idle, due = 0, 0, time.monotonic() + _PROMPT
+        games, room, due = state_of(self.games), np.empty(len(self.numbers), np.int64), time.monotonic() + _PROMPT
         try:
-            while idle < PLAYERS:
-                idle += 1
-                for _ in ("draw", "discard"):  # both before the other seat moves, which keeps the batches whole
-                    if len(rows := (self.games.to_move == seat).nonzero()[0]):
-                        idle = 0
-                        self._move(seat, rows)
-                    if time.monotonic() > due and self._deliver_finished():
-                        due = time.monotonic() + _PROMPT
-                seat = 1 - seat
+            stage, found = next_stage(games, -1, room)
+            while found:
+                self._move(stage // 2, room[:found])
+                if time.monotonic() > due and self._deliver_finished():
+                    due = time.monotonic() + _PROMPT
+                stage, found = next_stage(games, stage, room)
         finally:
             self._deliver_finished()
 
     def _move(self, seat: int, rows: Numbers) -> None:
-        started = time.perf_counter()
-        actions = self._ask(seat, rows)
-        if self.warm[seat]:
-            self.timing[self.sides[seat], 0] += time.perf_counter() - started
-            self.timing[self.sides[seat], 1] += len(rows)
-        self.warm[seat], self.uncounted = True, rows
+        started, timing = time.perf_counter(), self.timing[self.sides[seat]]
         try:
-            step_and_count(self.games, seat, rows, actions, self.counts, self.contest.on_illegal)
-        except ce.IllegalAction:
-            for row, action in zip(rows, actions, strict=True):
-                try:
-                    self.games.position(row).action(action)
-                except ce.IllegalAction as error:
-                    raise self._blame(seat, row, f"broke the rules: {error}") from None
-            raise
-        self.uncounted = rows[:0]
-
-    def _ask(self, seat: int, rows: Numbers) -> Numbers:
-        try:
-            return self.drivers[seat].act(self.games, rows=rows)
+            actions = self.drivers[seat].act(self.games, rows=rows)
         except Refusal as error:
             raise self._blame(seat, self._culprit(seat, rows[:1], error), f"failed: {error}") from error
         except (Exception, SystemExit) as error:
             raise self._blame(seat, self._culprit(seat, rows, error), raised(error)) from error
+        if self.warm[seat]:
+            timing[0] += time.perf_counter() - started
+            timing[1] += len(rows)
+        self.warm[seat] = True
+        fault = step_and_count(self.games, rows, actions, self.counts, self.contest.on_illegal == "raise")
+        if fault != NO_FAULT:
+            try:
+                self.games.position(rows[fault]).action(actions[fault])
+            except ce.IllegalAction as error:
+                raise self._blame(seat, rows[fault], f"broke the rules: {error}") from None
 
     def _culprit(self, seat: int, rows: Numbers, error: BaseException) -> int:
         """The game in which a player raised, or the first whose position alone makes a batched agent raise."""
@@ -120,7 +116,6 @@ class _Batch:
 
     def _deliver_finished(self) -> bool:
         finished = self.owed & (self.games.to_move < 0)
-        finished[self.uncounted] = False
         if not len(rows := finished.nonzero()[0]):
             return False
         with stop_deferred():
@@ -131,6 +126,6 @@ class _Batch:
             luck = luck_of(records) if self.contest.luck else 0.0
             played = Played.of(self.numbers[rows], first, winners, scores, counts, luck)
             lines = [record.to_json() for record in records] if self.contest.recorded else []
-            timing, self.timing = self.timing, np.zeros_like(self.timing)
+            timing, self.timing = np.array(self.timing), _no_time()
             self.deliver(played._replace(lines=lines, timing=timing))
         return True

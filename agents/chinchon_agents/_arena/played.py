@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import chinchon_env as ce
-from chinchon_env.kernels import state_of
+from chinchon_env.kernels.access import history_of, state_of, terms_in
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.state import NOBODY
 
@@ -34,11 +34,9 @@ def no_counts(n: int) -> Counts:
     return np.zeros((n, PLAYERS, tally.COUNTS), np.int64)
 
 
-def step_and_count(
-    games: ce.Games, seat: int, rows: Numbers, actions: Numbers, counts: Counts, on_illegal: str
-) -> None:
-    round_over = games.step(actions, rows=rows, on_illegal=on_illegal).round_over
-    tally.count_step(state_of(games), seat, rows, actions, round_over, counts)
+def step_and_count(games: ce.Games, rows: Numbers, actions: Numbers, counts: Counts, strict: bool = True) -> int:
+    """The place of the first illegal action, if `strict`, and otherwise NO_FAULT."""
+    return tally.step_and_count(state_of(games), rows, actions, strict, terms_in(games), *history_of(games), counts)
 
 
 class Played(NamedTuple):
@@ -69,9 +67,7 @@ class Played(NamedTuple):
         for match, record in enumerate(records):
             games, actions = record.positions(last=True), record.decisions().action
             movers, each = games.to_move, no_counts(len(games))
-            for seat in range(PLAYERS):
-                rows = np.flatnonzero(movers[:-1] == seat)
-                step_and_count(games, seat, rows, actions[rows], each, "raise")
+            step_and_count(games, np.arange(len(actions)), actions, each)
             counts[match], first[match] = each.sum(axis=0), movers[0]
             counts[match, movers[-1], tally.FORFEITS] += record.result == "forfeit"
         winners = np.array([NOBODY if record.winner is None else record.winner for record in records])
