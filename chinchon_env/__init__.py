@@ -1,5 +1,7 @@
 """Two-player Chinchón: the rules, the meld solver, a batched core, and the PettingZoo and Gymnasium environments."""
 
+import typing
+
 import gymnasium
 import pettingzoo
 
@@ -11,7 +13,8 @@ from ._core import games as _games
 from ._core import old_formats as _old_formats
 from ._core import rules as _rules
 from ._core.arguments import IllegalAction
-from ._core.cards import Card, format_hand, parse_hand
+from ._core.cards import Card, Hand, format_hand, parse_hand
+from ._core.display import pictures as _pictures_module
 from ._core.games import Games, Outcome
 from ._core.hands import Arrangement, Settlement, arrange, deadwood, settle
 from ._core.layout import ENV_ID as _ENV_ID
@@ -25,6 +28,9 @@ from ._records.lines import Duel
 from ._records.match import Decisions, MatchRecord
 from ._records.tables import read_table
 
+if typing.TYPE_CHECKING:
+    from ._pictures import Page, View
+
 __version__ = "1.1.0"
 __all__ = [
     "Arrangement",
@@ -37,16 +43,19 @@ __all__ = [
     "Games",
     "GymEnv",
     "GymVectorEnv",
+    "Hand",
     "IllegalAction",
     "Layout",
     "MatchRecord",
     "ObservationSpace",
     "Outcome",
+    "Page",
     "PastMove",
     "Position",
     "Rules",
     "Settlement",
     "Showdowns",
+    "View",
     "arrange",
     "deadwood",
     "env",
@@ -58,6 +67,17 @@ __all__ = [
     "settle",
     "unpack",
 ]
+
+
+def __getattr__(name: str) -> typing.Any:
+    if name not in ("Page", "View"):  # which load only when something is shown
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(_pictures_module(), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
 
 _old_formats.keep_module_names(_games, _rules)
 pettingzoo.register("aec", _ENV_ID, entry_point="chinchon_env:env")

@@ -63,6 +63,7 @@ def test_options_survive_seeded_resets_later_episodes_and_pickling(adapter):
         assert 0 < max(abs(step[2]) for step in steps) < 0.2
 
 
+@pytest.mark.filterwarnings("ignore:.*not in the possible render_modes")
 def test_an_unknown_option_raises(adapter):
     with pytest.raises(TypeError, match="jokers"):
         adapter(jokers=0)

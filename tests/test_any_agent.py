@@ -1,6 +1,7 @@
 """Batched agents, recurrent ones, players and plain functions, wherever an agent can play."""
 
 import asyncio
+import copy
 import functools
 import random
 import threading
@@ -174,6 +175,8 @@ def test_a_generator_that_matches_share_draws_from_the_seed_and_is_left_as_it_wa
     before = SHARED.getstate()
     assert actions(0) == actions(0) != actions(1)
     assert actions(0)[0] != actions(0)[1]
+    (driver := ce.Driver(agent, 40)).reseed(0)
+    assert copy.deepcopy(driver).act(ce.Games(40, seed=0)).tolist() == actions(0)[0]
     assert SHARED.getstate() == before
 
 

@@ -15,6 +15,7 @@ from helpers import GREEDY
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
+@pytest.mark.filterwarnings("ignore:The old environment creation API")
 def test_pettingzoos_own_checks_pass():
     from pettingzoo.test import api_test, render_test, seed_test
     from pettingzoo.test.state_test import test_state, test_state_space
@@ -37,6 +38,18 @@ def test_the_waiting_seat_has_an_empty_mask_and_so_have_both_at_the_end():
         env.step(None if terminated else ca.choose(GREEDY, observation))
     with pytest.raises(RuntimeError, match="reset"):
         env.step(0)
+
+
+def test_each_observation_is_new_and_is_the_asked_agents_own():
+    env = ce.env()
+    env.reset(seed=0)
+    env.step(0)
+    mover = env.agent_selection
+    env.agent_selection = next(agent for agent in env.agents if agent != mover)  # as PettingZoo's wrappers do
+    assert not env.last()[0]["action_mask"].any()
+    first, second = env.observe(mover), env.observe(mover)
+    assert_same(first, second)
+    assert not any(np.shares_memory(first[key], second[key]) for key in first)
 
 
 def test_gymnasiums_and_sb3s_own_checks_pass():

@@ -1,3 +1,4 @@
+import itertools
 import json
 import tracemalloc
 
@@ -6,6 +7,7 @@ import pytest
 
 import chinchon_agents as ca
 import chinchon_env as ce
+from chinchon_env._records.scripts import transcribed
 from helpers import GREEDY, SAMPLES, VARIED_RULES, Drawer
 
 pytestmark = pytest.mark.kernels
@@ -49,7 +51,7 @@ class Diarist:
 @pytest.mark.parametrize("agent", [GREEDY, Drawer()])
 def test_a_record_gives_back_exactly_what_the_agents_saw_and_did(tmp_path, rules, agent):
     diarist = Diarist(agent)
-    ca.duel(diarist, diarist, matches=4, seed=0, rules=rules, record=tmp_path / "m.jsonl")
+    ca.duel(diarist, diarist, matches=4, seed=0, rules=rules, paired=False, record=tmp_path / "m.jsonl")
     again = set()
     for record in ce.read_records(tmp_path / "m.jsonl"):
         observation, mask, action, seat = record.decisions()
@@ -107,6 +109,25 @@ def test_an_edited_record_is_refused_with_its_line_and_the_cause(tmp_path, edit,
     edit(match := json.loads(line))
     with pytest.raises(ValueError, match=f"line 3: .*{cause}"):
         read(tmp_path, line + b"\n\n" + json.dumps(match).encode())
+
+
+def test_a_line_with_one_byte_changed_reads_as_it_does_when_spaced_out():
+    """Only a line as we write it has its rounds read by the kernel."""
+    line, generator = SAMPLE.read_text("utf-8").splitlines()[0], np.random.default_rng(0)
+
+    def outcome(text):
+        try:
+            return ce.MatchRecord._from_json(text)
+        except ValueError as error:
+            return str(error).partition("?")[0]
+
+    assert transcribed(line, line.index('{"first"'))[0] == outcome(line)._script
+    for place, letter in zip(generator.integers(len(line), size=1500), itertools.cycle(['"', "", *" ,-019co*]}\\\0ñ"])):
+        changed = line[:place] + letter + line[place + (place % 2) :]
+        assert outcome(changed) == outcome(changed.replace('"rounds":', '"rounds": ')), (place, letter)
+    nested = json.loads(line) | {"players": ["a", "b"]}
+    nested = {"other": {"rounds": nested["rounds"]}} | nested | {"rounds": nested["rounds"][:1]}
+    assert "unfinished" in outcome(json.dumps(nested, separators=(",", ":")))
 
 
 def test_a_reshuffle_must_be_the_cards_of_the_pile(tmp_path):

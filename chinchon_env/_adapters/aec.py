@@ -26,7 +26,7 @@ Seen = dict[str, NDArray[Any]]
 
 
 class ChinchonAEC(AECEnv):  # type: ignore[misc]
-    """Two-player Chinchón, turn by turn. Make one with `chinchon_env.env`."""
+    """Two-player Chinchón, turn by turn. `chinchon_env.env` makes one, and has its contract."""
 
     metadata = {"name": ENV_ID, "is_parallelizable": False, **RENDER_METADATA}  # noqa: RUF012
 
@@ -35,7 +35,7 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         check_render_options(render_mode, reveal)
         self.render_mode, self._reveal = render_mode, reveal
         self._games, self._referee, self._started = games, Referee(on_illegal), False
-        self._unread: Seen | None = None  # the mover's observation, from the last step. It is given out once
+        self._unread: dict[str, Seen] = {}  # the mover's observation, from the last step. It is given out once
         self.possible_agents = list(AGENTS)
         self.agents: list[str] = []
         self.action_spaces = {agent: action_space() for agent in AGENTS}
@@ -71,7 +71,7 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         if seed is not None:
             self._games._reseed(self._games._all, seed)
         self._games.reset()
-        self._started, self._unread = True, None
+        self._started, self._unread = True, {}
         self.agents = list(AGENTS)
         self.rewards, self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0), dict.fromkeys(AGENTS, 0.0)
         self.terminations, self.truncations = dict.fromkeys(AGENTS, False), dict.fromkeys(AGENTS, False)
@@ -117,8 +117,7 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Seen:
         """What an agent sees, as new arrays. The mask is empty unless it is to move."""
-        if (seen := self._unread) and agent == self.agent_selection:
-            self._unread = None
+        if type(agent) is str and (seen := self._unread.pop(agent, None)):
             return seen
         observation, mask = np.empty(OBSERVATION_SIZE, _FLOATS), np.empty(ACTIONS, _BYTES)
         single.look(self._games._state, self._seat_of(agent), self._games._rule_array, observation, mask)
@@ -134,7 +133,6 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
             raise RuntimeError("the episode is over: call reset()") if self._started else not_reset()
         agent, games = self.agent_selection, self._games
         if self.terminations[agent] or self.truncations[agent]:
-            self._unread = None
             self._was_dead_step(action)
             return
         action, history, strict = one_action(action), games._history, True
@@ -153,11 +151,12 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         if reward:
             self._accumulate_rewards()
         if mover >= 0:
-            self.agent_selection, self._unread = AGENTS[mover], {"observation": observation, "action_mask": mask}
+            self.agent_selection = agent = AGENTS[mover]
+            self._unread = {agent: {"observation": observation, "action_mask": mask}}
         else:
             truncated = bool(games._state["truncated"][0])
             self.terminations, self.truncations = dict.fromkeys(AGENTS, not truncated), dict.fromkeys(AGENTS, truncated)
-            self.agent_selection, self._unread = AGENTS[1 - AGENTS.index(agent)], None
+            self.agent_selection, self._unread = AGENTS[1 - AGENTS.index(agent)], {}
         if self.render_mode == "human":
             self.render()
 

@@ -80,8 +80,15 @@ class Driver:
         self._players: dict[int, Any] = {}
         self._seed: int | None = None
         self._copies = 0
-        self._generators: list[Any] | None = None  # that all matches share, once they have been looked for
-        self._streams: list[Any] = []  # their states while this driver asks
+        self._streams: list[Any] = []  # the states that `_generators` have while this driver asks
+
+    @functools.cached_property
+    def _generators(self) -> list[Any]:
+        """Those that all matches share."""
+        return generators_of(type(self._agent) if self._copied else self._agent)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_generators"}  # some are a module's
 
     @property
     def form(self) -> str:
@@ -95,8 +102,6 @@ class Driver:
         """
         self._seed, self._copies = check_seed(seed), 0
         if not hasattr(self._agent, "reseed"):
-            if self._generators is None:
-                self._generators = generators_of(type(self._agent) if self._copied else self._agent)
             self._streams = fresh_states(self._generators, self._seed)
         elif not self._copied:
             awaited(self._agent.reseed(seed))
@@ -128,14 +133,14 @@ class Driver:
         return self._answer(games, chosen, None if self._form == PLAYER or not len(chosen) else games._observe(chosen))
 
     def _answer(self, games: Games, rows: Rows, seen: tuple[Observations, Masks] | None) -> Rows:
-        theirs = self._generators and swap_states(self._generators, self._streams)
+        theirs = self._streams and swap_states(self._generators, self._streams)
         try:
             if self._form == PLAYER or seen is None:
                 return np.array([self._move(games, row) for row in rows.tolist()], np.int64)
             answer = awaited(self._agent.act(*seen)) if self._form == BATCHED else self._act_with_state(seen, rows)
             return checked_actions(answer, len(rows), "an agent's actions")
         finally:
-            if self._generators and theirs:
+            if theirs:
                 self._streams = swap_states(self._generators, theirs)
 
     def _initial_state(self, n: int) -> Any:

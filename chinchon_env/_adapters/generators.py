@@ -39,9 +39,7 @@ def generators_of(agent: object) -> list[Any]:
     """Those in an agent's attributes, on its class, or in its module under a name that its code uses."""
     owners = agent, getattr(agent, "func", None), *(agent if isinstance(agent, type) else type(agent)).__mro__[:-1]
     modules = {name for owner in owners if isinstance(name := getattr(owner, "__module__", None), str)}
-    modules = {
-        name for name in modules if name.partition(".")[0] != "chinchon_agents"
-    }  # ours have `reseed`
+    modules = {name for name in modules if name.partition(".")[0] != "chinchon_agents"}  # ours have `reseed`
     found, seen = [agent], {id(agent)}
     for thing in found:
         if len(found) < _MOST_OBJECTS:
@@ -53,7 +51,7 @@ def generators_of(agent: object) -> list[Any]:
 
 def fresh_states(generators: Sequence[Any], *purpose: object) -> list[Any]:
     """A state for each generator, which depends on a seed and a purpose alone."""
-    states = []
+    states: list[Any] = []
     for number, generator in enumerate(generators):
         seed = derive_seed(*purpose, "generator", number)
         if isinstance(generator, random.Random):
@@ -68,7 +66,7 @@ def fresh_states(generators: Sequence[Any], *purpose: object) -> list[Any]:
 def swap_states(generators: Sequence[Any], states: Sequence[Any]) -> list[Any]:
     """Put generators into these states, and return those that they had."""
     before = []
-    for generator, state in zip(generators, states, strict=True):
+    for generator, state in zip(generators, states, strict=False):
         is_torch = hasattr(generator, "manual_seed")
         before.append(generator.get_state() if is_torch else generator.__getstate__())
         (generator.set_state if is_torch else generator.__setstate__)(state)

@@ -19,6 +19,9 @@ Info = dict[str, Any]
 class Seated:
     """What the single and the vector environment have in common."""
 
+    _np_random: np.random.Generator | None
+    _np_random_seed: int | None
+
     def _sit(self, n: int, opponent: Any, render_mode: str | None, reveal: bool, options: dict[str, Any]) -> None:
         check_render_options(render_mode, reveal)
         self.render_mode, self._reveal = render_mode, reveal
@@ -65,7 +68,7 @@ class GymEnv(Seated, gymnasium.Env[Observations, Any]):
 
     def __init__(self, *, opponent: Any, render_mode: str | None = None, reveal: bool = False, **options: Any) -> None:
         self._sit(1, opponent, render_mode, reveal, options)
-        self.observation_space = observation_space(self._versus.games.rules)
+        self.observation_space: Any = observation_space(self._versus.games.rules)
         self.action_space = action_space()
         self._action = np.zeros(1, np.int64)
 
@@ -78,7 +81,8 @@ class GymEnv(Seated, gymnasium.Env[Observations, Any]):
         """Play an action, and the opponent's replies until the learner is to move again."""
         versus, self._action[0] = self._versus, one_action(action)
         seen = versus.step(versus.everywhere, self._action)
-        reward, terminated, truncated, won, _, _ = versus.seats.item()
+        result: Any = versus.seats.item()
+        reward, terminated, truncated, won, _, _ = result
         observation, info = self._tell(seen, won)
         return observation, reward, terminated, truncated, info
 

@@ -33,7 +33,9 @@ class Referee:
 
 def one_action(action: object) -> int:
     """An action as kernels take it."""
-    if type(action) is np.int64 or (type(action) is int and 0 <= action < ACTIONS):
+    if type(action) is int and 0 <= action < ACTIONS:
+        return action
+    if type(action) is np.int64:
         return int(action)
     refuse_card(action)
     value = as_array("an action", action)

@@ -1,7 +1,6 @@
 """Cards and hands, as numbers and as text."""
 
 import functools
-import itertools
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -59,7 +58,7 @@ class Card(int):
 
 
 DECK = tuple(map(Card, range(CARDS)))
-_BIT_OF_ID, _NO_BITS = {id(card): 1 << card for card in DECK}, itertools.repeat(0)
+_BITS = {card: 1 << card for card in DECK}
 
 
 class Hand(int, Drawn):
@@ -123,7 +122,7 @@ def to_cards(cards: object) -> list[int]:
     return found
 
 
-def parse_hand(text: str | Iterable[int | str]) -> int:
+def parse_hand(text: str | Iterable[int | str]) -> Hand:
     """Read cards such as `"4c 5c 6c Qo Qe * 3b"`, `"5♥-6♥-7♥"` or `"sota de copas"` as an integer with a bit a card."""
     return Hand(hand_of(to_cards(text)))
 
@@ -131,8 +130,10 @@ def parse_hand(text: str | Iterable[int | str]) -> int:
 def to_hand(hand: object) -> int:
     """A hand given as text, as cards or as bits, with its first joker on the first joker's bit."""
     if type(hand) is list or type(hand) is tuple:
-        bits = sum(map(_BIT_OF_ID.get, map(id, hand), _NO_BITS))
-        if bits.bit_count() == len(hand):  # so each is one of a position's cards, and none is repeated
+        bits = 0
+        for card in hand:
+            bits |= _BITS[card] if type(card) is Card else 0
+        if bits.bit_count() == len(hand):  # so all are `Card`s, and none is repeated
             return bits
     if isinstance(hand, Card):
         raise Refusal(f"{hand} is a card, not a hand: for a hand of one card, give [card]")

@@ -45,8 +45,11 @@ class Outcome(NamedTuple):
     points: NDArray[np.int32]
     """(n, 2). What each seat added to its score in this step."""
     terminated: NDArray[np.bool_]
+    """(n,). Whether the episode is decided. It stays true until the game is reset."""
     truncated: NDArray[np.bool_]
+    """(n,). Whether the match has reached `max_rounds` undecided. It stays true too."""
     round_over: NDArray[np.bool_]
+    """(n,). Whether this step ended a round, which `Games.last_round` then has."""
 
 
 class Games:
@@ -64,7 +67,8 @@ class Games:
     `episode` is "match" or "round". `reward` is "win" (±1 when the episode is decided) or "points" (after each round,
     their points less mine, over `score_limit`; ±1 for a Chinchón).
 
-    `history` keeps the moves, for positions and records.
+    `history` keeps the moves, for positions and records. `threads` is the most that share a call. Without `seed`, a
+    fresh one is drawn. `rules` is anything that `Rules.parse` takes.
 
     `rows` limits a call to some games, as indices or booleans. Its arrays then have an entry for each of those.
     """
@@ -184,6 +188,7 @@ class Games:
 
     @property
     def rules(self) -> Rules:
+        """The rules in force, in every game."""
         return self._rules
 
     @property
@@ -328,7 +333,7 @@ class Games:
         showdown: bool = False,
         caption: bool = True,
     ) -> Any:
-        """One game as `seat` sees it, by default the mover; with `reveal`, both hands. Print it, or show it.
+        """A `View` of one game as `seat` sees it, by default the mover; with `reveal`, of both hands.
 
         `showdown` gives the end of the last finished round instead. `caption` is the line on the last and next move.
         """

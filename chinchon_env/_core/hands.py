@@ -23,8 +23,11 @@ class Arrangement(Drawn):
     """A hand split into melds and loose cards. Cards are card numbers, and a run's joker stands in its gap."""
 
     melds: tuple[Cards, ...]
+    """Up to two, each in its order."""
     loose: Cards
+    """The cards in no meld, lowest first."""
     deadwood: int
+    """What the loose cards cost."""
 
     def __str__(self) -> str:
         groups = [f"[{format_cards(meld)}]" for meld in self.melds] + [format_cards(self.loose)] * bool(self.loose)
@@ -36,9 +39,13 @@ class Settlement(Drawn):
     """How a round is scored. In a stalemate, `closer` is seat 0 and `defender` seat 1."""
 
     kind: str
+    """"standard", "clean", "joker_chinchon", "chinchon" or "stalemate"."""
     closer_points: int
+    """What the closer adds to their score."""
     defender_points: int
+    """What the defender adds, after the layoffs."""
     closer: Arrangement
+    """The hand that the closer shows."""
     defender: Arrangement
     """What the defender keeps after the layoffs."""
     layoffs_by_meld: tuple[Cards, ...]

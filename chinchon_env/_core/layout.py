@@ -35,14 +35,21 @@ class Layout:
     """Where everything is. `layout.hand` is short for `layout.slices["hand"]`, and so for every plane and scalar."""
 
     observation_size: int
+    """The numbers in an observation."""
     action_count: int
+    """The size of the action space."""
     slices: Mapping[str, slice]
     """The planes and the scalars of an observation, in their order."""
     planes: tuple[str, ...]
+    """The names of the planes of cards, in their order."""
     card_names: tuple[str, ...]
+    """By card number, such as "7c"."""
     action_names: tuple[str, ...]
+    """By action, as `Position.legal` spells them."""
     discard_actions: slice
+    """The actions that discard, by card."""
     close_actions: slice
+    """The actions that discard and close, by card."""
 
     def __getattr__(self, name: str) -> slice:
         if name not in _SLICES:

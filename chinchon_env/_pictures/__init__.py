@@ -5,6 +5,6 @@ The game reaches these names through `_core/display.py`, and nothing else here.
 
 from .page import Page
 from .text import transcript
-from .view import showdown_view, table_view, view_of
+from .view import View, showdown_view, table_view, view_of
 
-__all__ = ["Page", "showdown_view", "table_view", "transcript", "view_of"]
+__all__ = ["Page", "View", "showdown_view", "table_view", "transcript", "view_of"]

@@ -26,6 +26,7 @@ class View:
     _scene: Scene
 
     def image(self) -> Image:
+        """The picture, as a Pillow image."""
         return picture(self._scene)
 
     def show(self) -> None:

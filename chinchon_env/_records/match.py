@@ -30,9 +30,13 @@ class Decisions(NamedTuple):
     """A match as examples to learn from, a row for each decision."""
 
     observation: Observations
+    """(n, 419). What the mover saw."""
     action_mask: Masks
+    """(n, 84). What the mover could do."""
     action: NDArray[np.int64]
+    """(n,). What the mover did."""
     seat: NDArray[np.int64]
+    """(n,). Who moved."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,9 +49,11 @@ class MatchRecord:
     players: tuple[str, ...]
     """The names, by seat."""
     rules: Rules
+    """The rules that it was played under."""
     result: str
     """One of "won", "forfeit", "truncated" and "unfinished"."""
     winner: int | None
+    """The seat that won, or None."""
     _script: bytes = dataclasses.field(repr=False)
     duel: lines.Duel | None = dataclasses.field(default=None, repr=False)
     """For a match of the arena: its `seed`, `match` and `paired`, and each seat's lasting `agents` and `sha256`."""
@@ -63,7 +69,7 @@ class MatchRecord:
         duel: Mapping[str, Any] | None = None,
         sha256: Sequence[str | None] | None = None,
     ) -> Self:
-        """The match so far in one game of a `Games(history=True)`."""
+        """The match so far in one game of a `Games(history=True)`. `duel` and `sha256` are as the members."""
         if not isinstance(games, Games) or not games._history or games._episode != "match":
             raise Refusal('a record is made from Games(history=True), with episode="match"')
         now = games._state[whole_number("game", game, 0, len(games) - 1)]
@@ -137,7 +143,7 @@ class MatchRecord:
         return str(self.page().html())
 
     def page(self, *, seat: int | None = None) -> Any:
-        """The match for a browser: `.data()` is what a page shows, and `.html()` the page.
+        """The match as a `Page` for a browser: `.data()` is what a page shows, and `.html()` the page.
 
         With `seat`, neither holds a card that this seat did not see.
         """

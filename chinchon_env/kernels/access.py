@@ -64,8 +64,7 @@ def terms_of(rules: Any, episode: str = "match", reward: str = "win") -> NDArray
     rule_array["card_points"] = points = card_points(rules)
     rule_array["suit_points"] = suit_points = _HAS_RANK @ points[:RANKS]
     dearest = (_HAS_RANK * points[:RANKS]).max(axis=1)
-    for jokers in (0, 1):
-        fits, joker_points = np.bitwise_count(_RUNS & ~_SUITS) == jokers, jokers * rules.joker_points
-        rule_array["run_points"][0, jokers] = (fits * (suit_points[_RUNS & _SUITS] + joker_points)).max(axis=1)
-        rule_array["set_points"][0, jokers] = _HAS_RANK.any(axis=1) * ((MIN_MELD - jokers) * dearest + joker_points)
+    fits = np.bitwise_count(_RUNS & ~_SUITS) == 1
+    rule_array["run_points"] = (fits * (suit_points[_RUNS & _SUITS] + rules.joker_points)).max(axis=1)
+    rule_array["set_points"] = _HAS_RANK.any(axis=1) * ((MIN_MELD - 1) * dearest + rules.joker_points)
     return rule_array

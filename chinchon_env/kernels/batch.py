@@ -9,16 +9,17 @@ import numpy as np
 from .crew import arrive, found_by_all, leave, next_piece, report
 from .jit import entry, kernel
 from .layout import CHECK_WORD
-from .machine import get_word, prefetch, scratch
+from .machine import get_word, prefetch, scratch, wide
 from .observe import checksum, expand, show, show_packed
 from .play import advance, card_moved, forfeit, is_legal, reward_of, start_match
-from .state import NO_FAULT, NOBODY, OVER, Array, Game, RuleRecord
+from .state import GAME, NO_FAULT, NOBODY, OVER, Array, Game, RuleRecord
 
 NEXT_MATCH = 1 << 32  # a match id is slot + resets * this
 TERMINATED, TRUNCATED, ROUND_OVER = range(3)  # the rows of `flags`
 RISING, UNORDERED, OUTSIDE = range(3)  # what `survey` finds
 CHECKING, PLAYING, LISTING, SHOWING = range(4)  # the stages of a call
 _AHEAD = 6  # games that a loop asks the memory for before it reaches them
+_GAME_WORDS = GAME.itemsize // 8
 
 
 @entry
@@ -55,7 +56,7 @@ def all_legal(job: Array, thread: int, games: Array, rows: Array, actions: Array
     while start < stop:
         for i in range(start, stop):
             game = games[rows[i]]
-            prefetch(games, rows[i] + 2 * _AHEAD, 1)
+            prefetch(games[rows[i]].hands, 4 * _AHEAD * _GAME_WORDS, 6)
             if game.phase != OVER and not is_legal(game, actions[i], rules):
                 illegal += report(job, CHECKING, 1)
         start, stop, done = next_piece(job, thread, CHECKING, len(rows), done)
@@ -76,7 +77,7 @@ def make_move(
     elif len(counts):
         moves[row, counts[row], 0], moves[row, counts[row], 1] = action, card_moved(game, action)
         counts[row] += 1
-    return scored, reward_of(game, not legal, rules) if scored or not legal else 0.0
+    return scored, float(np.float32(reward_of(game, not legal, rules)) if scored or not legal else 0.0)
 
 
 @entry
@@ -118,7 +119,7 @@ def observe(
         for i in range(start, stop):
             game = games[rows[i]]
             prefetch(games, rows[i] + _AHEAD, 1)
-            show(game, seats[i] if len(seats) else np.int64(game.mover), observations[i], masks[i], rule_array[0])
+            show(game, seats[i] if len(seats) else wide(game.mover), observations[i], masks[i], rule_array[0])
         start, stop, done = next_piece(job, thread, SHOWING, len(rows), done)
     leave(posted, job, thread)
 

@@ -30,6 +30,12 @@ def lowest(typing: Any, bits: Any) -> Any:
 
 
 @instruction
+def wide(typing: Any, number: Any) -> Any:
+    """A small field as 64 bits, so that what it is passed to is not compiled again for its type."""
+    return types.int64(types.int64), lambda context, builder, signature, args: args[0]
+
+
+@instruction
 def scratch(typing: Any, size: Any) -> Any:
     """An unfilled int64 array on the caller's stack. `size` is a constant, and the array must not be returned."""
     if not isinstance(size, types.IntegerLiteral):

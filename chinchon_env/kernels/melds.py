@@ -1,7 +1,7 @@
 """The meld solver.
 
 Seven cards hold two melds at most. So the solver lists every meld in a hand, which bit operations do quickly and which
-is a short list, and then tries each meld alone and each pair. Where no two melds can be made, tables give the answer.
+is a short list, and then tries each meld alone and each pair. Where no two melds can be made, it needs no list.
 """
 
 import numpy as np
@@ -33,10 +33,8 @@ MAX_SET = 4
 MAX_MELDS = 80  # the most in eight cards is 71, in a run of seven and a joker
 
 _BELOW_QUEEN = ACES * (WHOLE_SUIT >> 2)
-# By card. Discarding the only joker leaves no meld, so it counts as a fifth suit, and keeps no rank.
-_SUITS_AND_JOKERS = SUITS + 1
-_SUIT_NUMBER = np.arange(CARDS, dtype=np.uint8) // RANKS
-_OTHER_RANKS = np.array([*(WHOLE_SUIT ^ 1 << card % RANKS for card in range(JOKER)), 0], np.uint16)
+_SUIT_NUMBER = np.arange(CARDS, dtype=np.uint8) // RANKS % SUITS  # by card, as is the next
+_OTHER_RANKS = np.array([WHOLE_SUIT ^ 1 << card % RANKS for card in range(CARDS)], np.uint16)
 
 
 @kernel
@@ -155,29 +153,44 @@ def weigh_discards(hand: int, without: Array, rules: RuleRecord) -> int:
     """Write the deadwood after discarding each of eight cards, lowest card first, and return the least."""
     naturals, jokers = hand & NATURALS, jokers_in(hand)
     _, twice, thrice, four = ranks_held(hand)
-    threes = count(naturals & naturals >> 1 & naturals >> 2 & _BELOW_QUEEN) + count(thrice) + count(four)
-    if threes + jokers > 1:  # each meld needs a joker, or three natural cards, of its own
+    runs = naturals & naturals >> 1 & naturals >> 2 & _BELOW_QUEEN  # where each run of three starts
+    if count(runs) + count(thrice) + count(four) + jokers > 1:  # each meld needs a joker, or three naturals, of its own
         return _weigh_by_list(hand, without, rules)
-    return _weigh_by_table(hand, jokers, twice if jokers else thrice, without, rules)
+    if jokers:
+        return _weigh_by_table(hand, twice, without, rules)
+    return _weigh_one_meld(hand, runs * 0b111 | thrice * ACES & hand, without, rules)
 
 
 @kernel
-def _weigh_by_table(hand: int, jokers: int, set_ranks: int, without: Array, rules: RuleRecord) -> int:
-    """For a hand that can make one meld at most. It has no branch for the processor to guess wrong."""
-    runs, others = scratch(SUITS), scratch(_SUITS_AND_JOKERS)  # the best run in each suit, and outside it
+def _weigh_one_meld(hand: int, meld: int, without: Array, rules: RuleRecord) -> int:
+    """For natural cards whose only meld is these three, or that have none."""
+    least = total = points_of(hand, rules)
+    loose = total - points_of(meld, rules)
+    for place in range(CHOICES):
+        card = lowest_card(hand)
+        left = (total if meld >> card & 1 else loose) - rules.card_points[card]
+        without[place] = left
+        least = min(least, left)
+        hand &= hand - 1
+    return least
+
+
+@kernel
+def _weigh_by_table(hand: int, pairs: int, without: Array, rules: RuleRecord) -> int:
+    """For a hand whose only meld needs its one joker. It has no branch for the processor to guess wrong."""
+    runs, others = scratch(SUITS), scratch(SUITS)  # the best run in each suit, and outside it
     for suit in range(SUITS):
-        runs[suit] = rules.run_points[jokers, hand >> (suit * RANKS) & WHOLE_SUIT]
+        runs[suit] = rules.run_points[hand >> (suit * RANKS) & WHOLE_SUIT]
     for suit in range(SUITS):
         others[suit] = max(runs[suit ^ 1], runs[suit ^ 2], runs[suit ^ 3])
-    others[SUITS] = 0
-    least = total = points_of(hand, rules)
-    rest = hand
-    for place in range(CHOICES):
+    total, rest = points_of(hand, rules), hand
+    least: int = total - rules.card_points[JOKER]
+    without[CHOICES - 1] = least
+    for place in range(CHOICES - 1):
         card, kept = lowest_card(rest), hand ^ rest & -rest
         suit = _SUIT_NUMBER[card]
-        run = rules.run_points[jokers, kept >> (suit * RANKS) & WHOLE_SUIT]
-        saved = max(others[suit], run, rules.set_points[jokers, set_ranks & _OTHER_RANKS[card]])
-        left = total - rules.card_points[card] - saved
+        run = rules.run_points[kept >> (suit * RANKS) & WHOLE_SUIT]
+        left = total - rules.card_points[card] - max(others[suit], run, rules.set_points[pairs & _OTHER_RANKS[card]])
         without[place] = left
         least = min(least, left)
         rest &= rest - 1

@@ -8,7 +8,17 @@ import numpy as np
 from . import layout
 from .deck import CARDS, CHOICES, JOKER, NATURALS, NO_CARD, ONE_JOKER, jokers_in, lowest_card
 from .jit import entry, kernel
-from .layout import ACTIONS, CHECK_FACTORS, CHECK_WORD, FIELD_BITS, FIELDS, SCORES_WORD, TABLE_WORD, WITHOUT_WORD
+from .layout import (
+    ACTIONS,
+    CHECK_FACTORS,
+    CHECK_WORD,
+    FIELD_BITS,
+    FIELDS,
+    PACKED_SIZE,
+    SCORES_WORD,
+    TABLE_WORD,
+    WITHOUT_WORD,
+)
 from .machine import collect, prefetch, put_word, scratch, spread
 from .play import may_close, up_card
 from .state import DISCARDING, DRAWING, Array, Game, RuleRecord
@@ -16,6 +26,7 @@ from .state import DISCARDING, DRAWING, Array, Game, RuleRecord
 _UNIT = np.float32(1 / layout.SCALE)
 _SCORE_UNIT = np.float32(1 / layout.SCORE_SCALE)
 _AHEAD = 3 * layout.OBSERVATION_SIZE
+_SHORT_ROWS_AHEAD = 12  # masks and packed rows take little time each, and another core may have read them last
 _FIELD, _HALF = (1 << FIELD_BITS) - 1, (1 << 32) - 1
 
 
@@ -118,7 +129,7 @@ def write_mask(game: Game, seat: int, mask: Array, rules: RuleRecord) -> None:
             hand &= hand - 1
     first = drawing << layout.DRAW_STOCK | drawing << layout.TAKE_UP_CARD | discards << layout.DISCARD
     first |= closes << layout.CLOSE
-    prefetch(mask, 3 * ACTIONS, ACTIONS)
+    prefetch(mask, _SHORT_ROWS_AHEAD * ACTIONS, ACTIONS)
     spread(mask, 0, first, 32)
     spread(mask, 32, first >> 32, 32)
     spread(mask, ACTIONS - 32, closes >> (CARDS - 32), 32)  # overlaps the last, and ends with the row
@@ -134,6 +145,7 @@ def show(game: Game, seat: int, row: Array, mask: Array, rules: RuleRecord) -> N
 def show_packed(game: Game, seat: int, row: Array, mask: Array, rules: RuleRecord) -> None:
     words = scratch(CHECK_WORD)
     gather(game, seat, words)
+    prefetch(row, _SHORT_ROWS_AHEAD * PACKED_SIZE, PACKED_SIZE)
     for word in range(CHECK_WORD):
         put_word(row, word, words[word])
     put_word(row, CHECK_WORD, checksum(words))

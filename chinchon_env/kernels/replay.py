@@ -1,11 +1,9 @@
 """Playing a list of actions again, and keeping the game as it stood before each."""
 
-import numpy as np
-
 from .deck import CARDS, DECK_SIZE, HAND_SIZE, JOKER, PLAYERS, join, whole_deck
 from .jit import entry, kernel
 from .layout import DRAW_STOCK
-from .machine import get_word, put_word, scratch
+from .machine import get_word, put_word, scratch, wide
 from .play import advance, card_moved, is_legal, lay_out, play, reshuffle
 from .state import DRAWING, NO_ROUND, NOBODY, OVER, Array, Game, RuleRecord
 
@@ -88,7 +86,7 @@ def _replay_round(positions: Array, script: Array, rules: RuleRecord) -> tuple[i
     moves, restocks, ended = get_word(script, MOVES), script[start : start + get_word(script, RESTOCKS)], False
     start += len(restocks)
     for i in range(moves):
-        action = np.int64(script[start + i])
+        action = wide(script[start + i])
         if ended or not is_legal(game, action, rules):
             return ROUND_ALREADY_OVER if ended else ILLEGAL, i, 0
         positions[i + 1] = game

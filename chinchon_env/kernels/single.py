@@ -1,12 +1,10 @@
 """What Python asks of one game. A call costs more than the work, so each does all that its caller needs."""
 
-import numpy as np
-
 from .batch import make_move
 from .deck import CARDS, UNDEALT
 from .jit import entry
 from .layout import ACTIONS, DRAW_STOCK, PACKED_SIZE
-from .machine import put_word
+from .machine import put_word, wide
 from .observe import show, show_packed
 from .play import is_legal, mover_at
 from .state import NOBODY, OVER, Array
@@ -24,15 +22,15 @@ MOVES, MOVE_SIZE = PILE + UNDEALT, 3
 @entry
 def step(
     games: Array, action: int, strict: bool, rule_array: Array, moves: Array, counts: Array, row: Array, mask: Array
-) -> tuple[int, np.float32]:
+) -> tuple[int, float]:
     """Move in an unfinished game, and show the mover. Returns that seat, NOBODY or REFUSED, and seat 0's reward."""
     game, rules = games[0], rule_array[0]
     legal = is_legal(game, action, rules)
     if strict and not legal:
-        return REFUSED, np.float32(0)
+        return REFUSED, 0.0
     _, reward = make_move(game, action, legal, 0, moves, counts, rules)
-    show(game, np.int64(game.mover), row, mask, rules)
-    return NOBODY if game.phase == OVER else game.mover, np.float32(reward)
+    show(game, wide(game.mover), row, mask, rules)
+    return NOBODY if game.phase == OVER else game.mover, reward
 
 
 @entry

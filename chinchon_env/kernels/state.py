@@ -78,10 +78,9 @@ RULES = np.dtype(
         ("pay_points", "?"),  # reward="points"
         ("card_points", "i8", CARDS),
         ("suit_points", "i2", 1 << RANKS),  # of any cards of one suit
-        # The points of the best meld, without a joker and with one: in the cards of one suit, and in the ranks of which
-        # a hand has three, or with a joker two.
-        ("run_points", "i2", (2, 1 << RANKS)),
-        ("set_points", "i2", (2, 1 << RANKS)),
+        # The points of the best meld that a joker completes: in the cards of one suit, and in the ranks of some pairs.
+        ("run_points", "i2", 1 << RANKS),
+        ("set_points", "i2", 1 << RANKS),
     ],
     align=True,
 )

@@ -11,7 +11,7 @@ from .crew import arrive, found_by_all, leave, next_piece, report
 from .deck import PLAYERS
 from .jit import entry, kernel
 from .layout import DRAW_STOCK
-from .machine import instruction
+from .machine import instruction, wide
 from .observe import show
 from .play import is_legal
 from .state import OVER, Array, Game, RuleRecord
@@ -53,7 +53,7 @@ def _ask(typing: Any, address: Any, row: Any, mask: Any) -> Any:
 
 @kernel
 def _pay(seat: Any, reward: float) -> None:
-    seat.reward += np.float32(-reward if seat.seat else reward)
+    seat.reward += -reward if seat.seat else reward
 
 
 @kernel
@@ -102,7 +102,7 @@ def relay(
             game, seat = games[rows[i]], seats[rows[i]]
             _begin(game, seat, given, 0 if given == DEALT else actions[i], rows[i], moves, counts, rules)
             while opponent != IN_PYTHON and _awaits_opponent(game, seat):
-                show(game, np.int64(game.mover), seen, mask, rules)
+                show(game, wide(game.mover), seen, mask, rules)
                 _pay(seat, make_move(game, _ask(opponent, seen, mask), True, 0, moves, counts[:0], rules)[1])
             seat.terminated, seat.truncated = game.phase == OVER and not game.truncated, game.truncated
             seat.won = game.winner == seat.seat and seat.steps > 0
@@ -123,7 +123,7 @@ def relay(
     while start < stop:
         for i in range(start, stop):
             game = games[waiting[i] if found else i]
-            show(game, np.int64(game.mover if found else seats[i].seat), observations[i], masks[i], rules)
+            show(game, wide(game.mover if found else seats[i].seat), observations[i], masks[i], rules)
             if game.phase == OVER:
                 masks[i, DRAW_STOCK] = 1
         start, stop, done = next_piece(job, thread, SHOWING, size, done)

@@ -6,7 +6,9 @@ import threading
 from collections.abc import Awaitable
 from typing import Any
 
-_starting = threading.Lock()
+from .checks import Refusal
+
+_THREAD, _starting = "chinchon-async", threading.Lock()
 
 
 @functools.cache
@@ -15,7 +17,7 @@ def _loop(process: int) -> Any:
     import asyncio
 
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="chinchon-async", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=_THREAD, daemon=True).start()
     return loop
 
 
@@ -31,6 +33,8 @@ def awaited(answer: Any) -> Any:
     """A function's answer, whether or not the function is async."""
     if not hasattr(answer, "__await__"):
         return answer
+    if threading.current_thread().name == _THREAD:
+        raise Refusal("an async agent that asks another must await it")
     import asyncio
 
     with _starting:
