@@ -22,13 +22,19 @@ class Pace(NamedTuple):
     goes_on: float  # the share of rounds with no Chinchón
 
 
+@kernel
+def _out_in_time(needed: float, rounds: int, pace: Pace) -> float:
+    """The chance that a player who is on average `needed` rounds from going out does so within `rounds`."""
+    return math.erfc((needed - rounds - 1 / 2) * pace.mean / pace.spread / math.sqrt(2 * needed)) / 2
+
+
 @entry
 def _from_afar(left: int, their_left: int, rounds: int, pace: Pace) -> float:
     """As in a random walk. A lead counts only if somebody goes out in time, and before a Chinchón."""
-    needed = min(left, their_left) / pace.mean + 1 / 2
-    in_time = math.erfc((needed - rounds - 1 / 2) * pace.mean / pace.spread / math.sqrt(2 * needed)) / 2
-    lead = math.erf((left - their_left) / pace.gap / math.sqrt(2 * needed))
-    return float(1 + pace.goes_on**needed * in_time * lead) / 2
+    sooner, later = min(left, their_left) / pace.mean + 1 / 2, max(left, their_left) / pace.mean + 1 / 2
+    in_time, lead = _out_in_time(sooner, rounds, pace), abs(left - their_left) / pace.gap / math.sqrt(2 * sooner)
+    edge = max(in_time * math.erf(lead), in_time - _out_in_time(later, rounds, pace))  # each alone is too low
+    return float(1 + math.copysign(edge * pace.goes_on**sooner, left - their_left)) / 2
 
 
 @entry
