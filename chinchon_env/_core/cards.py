@@ -1,11 +1,23 @@
 """Cards and hands, as numbers and as text."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..kernels.deck import CARDS, DECK_SIZE, FULL_DECK, JOKER, MAX_JOKERS, RANKS, first_joker_first, join
+from ..kernels.deck import (
+    CARDS,
+    DECK_SIZE,
+    FULL_DECK,
+    JOKER,
+    MAX_JOKERS,
+    RANKS,
+    SUITS,
+    WHOLE_SUIT,
+    first_joker_first,
+    join,
+)
 from ..kernels.jit import uncompiled
 from ..plumbing import Refusal, brief, whole_number
 from .display import Drawn
@@ -46,6 +58,7 @@ class Card(int):
 
 
 DECK = tuple(map(Card, range(CARDS)))
+_BITS = {card: 1 << card for card in DECK}
 
 
 class Hand(int, Drawn):
@@ -71,6 +84,24 @@ def cards_of(hand: int) -> tuple[int, ...]:
     return tuple(cards)
 
 
+@functools.cache
+def _cards_by_suit() -> list[list[tuple[Card, ...]]]:
+    """For each suit, and for the jokers, the cards that its bits stand for."""
+    tables: list[list[tuple[Card, ...]]] = [[()] for _ in range(SUITS + 1)]
+    for bit in range(DECK_SIZE):
+        tables[bit // RANKS] += [(*cards, DECK[min(bit, JOKER)]) for cards in tables[bit // RANKS]]
+    return tables
+
+
+def deck_cards(hand: int) -> tuple[Card, ...]:
+    """As `cards_of`, in `Card`s."""
+    cards: tuple[Card, ...] = ()
+    for table in _cards_by_suit():
+        cards += table[hand & WHOLE_SUIT]
+        hand >>= RANKS
+    return cards
+
+
 def format_cards(cards: Iterable[int]) -> str:
     return " ".join([CARD_NAMES[card] for card in cards])
 
@@ -91,13 +122,19 @@ def to_cards(cards: object) -> list[int]:
     return found
 
 
-def parse_hand(text: str | Iterable[int | str]) -> int:
+def parse_hand(text: str | Iterable[int | str]) -> Hand:
     """Read cards such as `"4c 5c 6c Qo Qe * 3b"`, `"5♥-6♥-7♥"` or `"sota de copas"` as an integer with a bit a card."""
     return Hand(hand_of(to_cards(text)))
 
 
 def to_hand(hand: object) -> int:
     """A hand given as text, as cards or as bits, with its first joker on the first joker's bit."""
+    if type(hand) is list or type(hand) is tuple:
+        bits = 0
+        for card in hand:
+            bits |= _BITS[card] if type(card) is Card else 0
+        if bits.bit_count() == len(hand):  # so all are `Card`s, and none is repeated
+            return bits
     if isinstance(hand, Card):
         raise Refusal(f"{hand} is a card, not a hand: for a hand of one card, give [card]")
     if isinstance(hand, Iterable) and not isinstance(hand, bytes) and getattr(hand, "ndim", 1) == 1:

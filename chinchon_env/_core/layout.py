@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -36,14 +35,21 @@ class Layout:
     """Where everything is. `layout.hand` is short for `layout.slices["hand"]`, and so for every plane and scalar."""
 
     observation_size: int
+    """The numbers in an observation."""
     action_count: int
+    """The size of the action space."""
     slices: Mapping[str, slice]
     """The planes and the scalars of an observation, in their order."""
     planes: tuple[str, ...]
+    """The names of the planes of cards, in their order."""
     card_names: tuple[str, ...]
+    """By card number, such as "7c"."""
     action_names: tuple[str, ...]
+    """By action, as `Position.legal` spells them."""
     discard_actions: slice
+    """The actions that discard, by card."""
     close_actions: slice
+    """The actions that discard and close, by card."""
 
     def __getattr__(self, name: str) -> slice:
         if name not in _SLICES:
@@ -66,7 +72,18 @@ def layout(rules: RulesLike = None) -> Layout:
     )
 
 
-def observation_space(rules: Rules) -> "spaces.Box[Any]":
+class ObservationSpace(spaces.Box):
+    """The bounds of an observation under some rules. It equals that of any other rules, as one model can play all."""
+
+    __module__ = "chinchon_env"  # saved models name it
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, spaces.Box) or (other.shape, other.dtype) != (self.shape, self.dtype):
+            return False
+        return bool(((other.low == self.low) & (other.high == self.high))[_SLICES["up_card"]].all())
+
+
+def observation_space(rules: Rules) -> ObservationSpace:
     low, high = np.zeros(at.OBSERVATION_SIZE, np.float32), np.ones(at.OBSERVATION_SIZE, np.float32)
     for plane in (at.HAND, at.PILE, at.THEIR_KNOWN, at.MY_KNOWN):
         high[plane + JOKER] = max(rules.jokers, 1)
@@ -74,7 +91,7 @@ def observation_space(rules: Rules) -> "spaces.Box[Any]":
     high[at.STOCK], high[at.TURN] = UNDEALT / at.SCALE, rules.max_turns / at.SCALE
     scores = [at.MY_SCORE, at.THEIR_SCORE]
     low[scores], high[scores] = np.divide(score_range(rules), at.SCORE_SCALE)
-    return spaces.Box(low, high, dtype=np.float32)
+    return ObservationSpace(low, high, dtype=np.float32)
 
 
 def action_space() -> spaces.Discrete[np.int64]:

@@ -1,24 +1,27 @@
 """A match as one line of JSON, in each format that has been released."""
 
+import contextlib
 import json
 from typing import Any, NamedTuple
 
 from .._core import words
 from .._core.cards import CARD_NAMES, format_cards
 from .._core.layout import ACTION_NAMES, ACTION_OF, ENV_ID
-from .._core.rules import rules_from_json
+from .._core.rules import Rules, rules_from_json
 from .._core.words import parse_card, parse_cards
 from ..kernels import layout
 from ..kernels.deck import PLAYERS
 from ..kernels.state import KINDS
 from ..plumbing import Refusal, brief, check_seed, one_of, whole_number
-from .rounds import Round
+from .scripts import Round, script_of, transcribed
 
-FORMAT = 2  # format 1 is the same without "duel" and forfeits
+FORMAT = 2  # a line of format 1 reads the same way
 MAX_LINE = 4 << 20  # bytes. A usual match takes 4 kB, and the longest under the standard rules 400 kB
 MAX_NAME = 1_000
 _MAX_SCORE = 1 << 31
 _RESULTS = ("won", "forfeit", "truncated", "unfinished")
+_ROUNDS = '"rounds":['
+_LAST_RULES: dict[str, Rules] = {}
 _CARD_OF = {name: card for card, name in enumerate(CARD_NAMES)}
 
 
@@ -30,9 +33,11 @@ class Duel(NamedTuple):
     """Where in a duel a match was played."""
 
     seed: int
+    """The duel's."""
     match: int
     """Counted from 1. The duel's first agent has seat 0 in odd matches."""
     paired: bool
+    """Whether each deal was played twice, with the seats swapped."""
     agents: tuple[str, ...]
     """What played in each seat, by a name that means the same in every release, such as champion-1."""
     sha256: tuple[str | None, ...]
@@ -72,12 +77,12 @@ def _field(fields: object, name: str, kind: type, size: int | None = None) -> An
     return fields[name]
 
 
-def _cards(text: Any) -> tuple[int, ...]:
+def _cards(text: Any) -> bytes:
     """Quickly if they are as we write them, and otherwise as a person may have."""
     try:
-        return tuple(map(_CARD_OF.__getitem__, text.split(" ")))
+        return bytes(map(_CARD_OF.__getitem__, text.split(" ")))
     except (KeyError, AttributeError):
-        return tuple(parse_cards(text))
+        return bytes(parse_cards(text))
 
 
 def _action(move: object) -> int:
@@ -144,17 +149,49 @@ def _round(fields: Any) -> Round:
         up_card=parse_card(_field(fields, "up_card", str)),
         stock=_cards(_field(fields, "stock", str)),
         reshuffles=tuple(_cards(stock) for stock in _field(fields, "reshuffles", list)),
-        actions=tuple(map(_action, _field(fields, "moves", list))),
+        actions=bytes(map(_action, _field(fields, "moves", list))),
         ending=ending,
     )
 
 
-def decode(line: str) -> tuple[Any, ...]:
-    """A line as the fields of a `MatchRecord`. Its form is checked here, and its moves by the record."""
+def _script(fields: Any) -> bytes:
+    rounds = []
+    for number, played in enumerate(_field(fields, "rounds", list), 1):
+        try:
+            rounds.append(_round(played))
+        except Refusal as error:
+            raise Refusal(f"round {number}: {error}") from None
+    if not rounds:
+        raise Refusal("the match has no rounds")
+    return script_of(rounds)
+
+
+def _rules(fields: Any) -> Rules:
+    """A file's lines have the same rules, so the last are kept. They are compared as text, in which 1 is not true."""
+    if (rules := _LAST_RULES.get(text := repr(fields))) is None:
+        _LAST_RULES.clear()
+        rules = _LAST_RULES[text] = rules_from_json(fields)
+    return rules
+
+
+def _read(line: str) -> tuple[Any, bytes]:
+    """The fields, and the script if a kernel could read the rounds, which are most of a line."""
+    start = line.find(_ROUNDS) + len(_ROUNDS)
+    script, end = transcribed(line, start) if start >= len(_ROUNDS) else (b"", 0)
+    if script:
+        with contextlib.suppress(ValueError, RecursionError, LookupError, TypeError):
+            fields = json.loads(f"{line[:start]}null{line[end:]}")
+            if fields["rounds"] == [None]:  # so those were the match's own rounds, and all of them
+                return fields, script
     try:
-        fields = json.loads(line)
+        return json.loads(line), b""
     except (ValueError, RecursionError) as error:
         raise NotJson(f"this is not one whole JSON object; was the line cut or edited? ({error})") from None
+
+
+def decode(line: str) -> tuple[Any, ...]:
+    """A line as the fields of a `MatchRecord`. Its form is checked here, and its moves by the record."""
+    fields, script = _read(line)
     version = whole_number('"format"', _field(fields, "format", object), 1, _MAX_SCORE)
     if version > FORMAT:
         raise Refusal(f"the record has format {version}, and this release reads up to {FORMAT}: upgrade chinchon-env")
@@ -164,13 +201,6 @@ def decode(line: str) -> tuple[Any, ...]:
     one_of('"result"', result, _RESULTS)
     if winner is not None:
         whole_number('"winner"', winner, 0, PLAYERS - 1)
-    rounds = []
-    for number, played in enumerate(_field(fields, "rounds", list), 1):
-        try:
-            rounds.append(_round(played))
-        except Refusal as error:
-            raise Refusal(f"round {number}: {error}") from None
-    if not rounds:
-        raise Refusal("the match has no rounds")
+    script = script or _script(fields)
     duel, hashes = checked_duel(fields.get("duel")), checked_hashes(fields.get("sha256"))
-    return players, rules_from_json(rules), result, winner, tuple(rounds), duel, hashes
+    return players, _rules(rules), result, winner, script, duel, hashes

@@ -1,7 +1,9 @@
 """One recorded match, and the ways to read it."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,16 +22,21 @@ from ..kernels.deck import PLAYERS
 from ..kernels.state import OVER
 from ..plumbing import Refusal, whole_number
 from . import lines
-from .rounds import Round, States, replay_rounds, result_of, rounds_of
+from .rounds import States, replay_match, result_of, rounds_of
+from .scripts import Round, rounds_in, script_of
 
 
 class Decisions(NamedTuple):
     """A match as examples to learn from, a row for each decision."""
 
     observation: Observations
+    """(n, 419). What the mover saw."""
     action_mask: Masks
+    """(n, 84). What the mover could do."""
     action: NDArray[np.int64]
+    """(n,). What the mover did."""
     seat: NDArray[np.int64]
+    """(n,). Who moved."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,10 +49,12 @@ class MatchRecord:
     players: tuple[str, ...]
     """The names, by seat."""
     rules: Rules
+    """The rules that it was played under."""
     result: str
     """One of "won", "forfeit", "truncated" and "unfinished"."""
     winner: int | None
-    _rounds: tuple[Round, ...] = dataclasses.field(repr=False)
+    """The seat that won, or None."""
+    _script: bytes = dataclasses.field(repr=False)
     duel: lines.Duel | None = dataclasses.field(default=None, repr=False)
     """For a match of the arena: its `seed`, `match` and `paired`, and each seat's lasting `agents` and `sha256`."""
     _sha256: tuple[str | None, ...] | None = dataclasses.field(default=None, repr=False)
@@ -60,7 +69,7 @@ class MatchRecord:
         duel: Mapping[str, Any] | None = None,
         sha256: Sequence[str | None] | None = None,
     ) -> Self:
-        """The match so far in one game of a `Games(history=True)`."""
+        """The match so far in one game of a `Games(history=True)`. `duel` and `sha256` are as the members."""
         if not isinstance(games, Games) or not games._history or games._episode != "match":
             raise Refusal('a record is made from Games(history=True), with episode="match"')
         now = games._state[whole_number("game", game, 0, len(games) - 1)]
@@ -69,12 +78,12 @@ class MatchRecord:
         rounds, last = rounds_of(start[0], games._history.of(game)[:, 0].astype(np.int64), games.rules)
         result = ("forfeit", int(now["winner"])) if now["phase"] == OVER != last["phase"] else result_of(last)
         played_by = lines.checked_duel(duel), lines.checked_hashes(sha256)
-        return cls(lines.checked_players(players), games.rules, *result, rounds, *played_by)
+        return cls(lines.checked_players(players), games.rules, *result, script_of(rounds), *played_by)
 
     @classmethod
     def _from_json(cls, line: str) -> Self:
         record = cls(*lines.decode(line))
-        game = [*record._replay()][-1][-1]
+        game = replay_match(record._script, record.rules)[-1]
         said, found = (record.result, record.winner), result_of(game)
         if record.result == "forfeit" and game["phase"] != OVER:
             found = "forfeit", 1 - int(game["mover"])
@@ -98,7 +107,7 @@ class MatchRecord:
 
     def positions(self, *, last: bool = False) -> Games:
         """One game for each decision, as it stood just before it. `last` adds the game as the record leaves it."""
-        rounds = list(self._replay())
+        rounds = self._replay()
         states = [states[:-1] for states in rounds] + [rounds[-1][-1:]] * bool(last)
         return Games._of(np.concatenate(states), 0, rules=self.rules)
 
@@ -120,7 +129,7 @@ class MatchRecord:
 
     def decisions(self) -> Decisions:
         """What the mover saw and did at each decision."""
-        actions = np.array([action for played in self._rounds for action in played.actions], np.int64)
+        actions = np.frombuffer(b"".join(played.actions for played in self._rounds), np.uint8).astype(np.int64)
         games = self.positions()
         return Decisions(*games.observe(), actions, games.to_move)
 
@@ -134,7 +143,7 @@ class MatchRecord:
         return str(self.page().html())
 
     def page(self, *, seat: int | None = None) -> Any:
-        """The match for a browser: `.data()` is what a page shows, and `.html()` the page.
+        """The match as a `Page` for a browser: `.data()` is what a page shows, and `.html()` the page.
 
         With `seat`, neither holds a card that this seat did not see.
         """
@@ -146,8 +155,15 @@ class MatchRecord:
     def __str__(self) -> str:
         return str(self.__rich__())
 
-    def _replay(self) -> Iterator[States]:
-        return replay_rounds(self._rounds, self.rules)
+    @functools.cached_property
+    def _rounds(self) -> tuple[Round, ...]:
+        return tuple(rounds_in(self._script))
+
+    def _replay(self) -> list[States]:
+        """For each round, the game before every action and after the last."""
+        positions = replay_match(self._script, self.rules)
+        starts = itertools.accumulate((len(played.actions) + 1 for played in self._rounds), initial=0)
+        return [positions[start:stop] for start, stop in itertools.pairwise(starts)]
 
 
 def _tell(result: str, winner: int | None) -> str:

@@ -1,11 +1,13 @@
 """The meld solver's calls from Python."""
 
-from .deck import FULL_DECK, HAND_SIZE, first_joker_first, whole_deck
+from .deck import CHOICES, FULL_DECK, HAND_SIZE, first_joker_first, join, less, lowest_card, whole_deck
 from .jit import entry
-from .machine import count
-from .melds import best_melds, deadwood_of
+from .machine import count, scratch
+from .melds import best_melds, deadwood_of, weigh_discards
 from .showdown import closer_points, defend, kind_of
 from .state import CHINCHON, NO_FAULT, Array
+
+_WORST = 1 << 30  # points
 
 
 @entry
@@ -22,6 +24,23 @@ def deadwoods_of(hands: Array, rule_array: Array, deadwoods: Array) -> int:
 @entry
 def arrange(hand: int, rule_array: Array) -> tuple[int, int, int]:
     return best_melds(hand, rule_array[0])
+
+
+@entry
+def arrange_held(hand: int, rule_array: Array) -> tuple[int, int, int, int]:
+    """The deadwood, two melds and the loose cards of seven cards, or of eight after the discard that closes best."""
+    kept, rest, without, best = hand, hand, scratch(CHOICES), _WORST
+    if count(hand) > HAND_SIZE:
+        weigh_discards(hand, without, rule_array[0])
+        for place in range(CHOICES):
+            left = less(hand, 1 << lowest_card(rest))
+            kind = kind_of(left, without[place])
+            points = -_WORST if kind == CHINCHON else closer_points(kind, without[place], rule_array[0])
+            if points < best:
+                kept, best = left, points
+            rest &= rest - 1
+    deadwood, first, second = best_melds(kept, rule_array[0])
+    return deadwood, first, second, less(hand, join(first, second))
 
 
 @entry
