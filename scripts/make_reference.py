@@ -6,17 +6,19 @@ from pathlib import Path
 import pdoc
 import pdoc.render
 
+import chinchon_agents
+import chinchon_env
 import chinchon_train
 
-PACKAGES = ("chinchon_env", "chinchon_agents", "chinchon_train")
+PACKAGES = (chinchon_env, chinchon_agents, chinchon_train)
 
-# pdoc sees only what a module holds, and this one imports its names when they are first used.
-vars(chinchon_train).update({name: getattr(chinchon_train, name) for name in chinchon_train.__all__})
+for package in PACKAGES:  # pdoc sees only what a module holds, and some names are imported when they are first used
+    vars(package).update({name: getattr(package, name) for name in package.__all__})
 
 
 def make(folder):
     pdoc.render.configure(docformat="google", show_source=False)
-    pdoc.pdoc(*PACKAGES, output_directory=Path(folder))
+    pdoc.pdoc(*(package.__name__ for package in PACKAGES), output_directory=Path(folder))
 
 
 if __name__ == "__main__":

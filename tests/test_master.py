@@ -117,6 +117,13 @@ def test_a_network_that_is_asked_through_its_graph_plays_out_as_the_kernels_do()
         assert len(np.unique(trials[0].chances)) > 50
 
 
+def test_a_plane_with_a_wild_number_is_searched_as_the_game_that_it_stands_for():
+    row, mask = ce.Games.from_position(hand="4c 5c Qo Qe 2o 3b Ke 1o", up_card="7c", turn=4).observe()
+    wild = row.copy()
+    wild[0, AT.their_discards.start] = -1e30
+    assert (SEARCH.trials(wild, mask)[0].row == row).all()
+
+
 def test_a_search_gives_the_same_on_any_number_of_threads(monkeypatch):
     found, used = [], set()
     monkeypatch.setattr(

@@ -15,7 +15,9 @@ each_package = pytest.mark.parametrize("package", [ce, ca, ct], ids=lambda packa
 
 
 def public(doc):
-    for member in doc.own_members:
+    """The attributes of an environment are those that its library documents."""
+    is_environment = doc.kind == "class" and hasattr(doc.obj, "metadata") and hasattr(doc.obj, "step")
+    for member in (member for member in doc.own_members if member.kind != "variable" or not is_environment):
         if not member.name.startswith("_") and f"\n    {member.name}: " not in doc.docstring:  # under "Attributes"
             yield member
             yield from public(member) if member.kind == "class" else ()

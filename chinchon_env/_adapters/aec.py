@@ -1,5 +1,7 @@
 """The PettingZoo environment."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Playing any form of agent in a batch of games, and keeping what it remembers of each match."""
 
+from __future__ import annotations
+
 import copy
 import functools
 import inspect

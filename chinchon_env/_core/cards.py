@@ -1,5 +1,7 @@
 """Cards and hands, as numbers and as text."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Iterable
 from typing import Any, TypeAlias

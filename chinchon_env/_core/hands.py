@@ -1,5 +1,7 @@
 """The meld solver as users call it: `deadwood`, `arrange` and `settle`."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 from typing import Any, overload

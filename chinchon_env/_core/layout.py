@@ -1,5 +1,7 @@
 """The names, sizes and bounds of observations and actions."""
 
+from __future__ import annotations
+
 import dataclasses
 from collections.abc import Mapping
 

@@ -1,5 +1,7 @@
 """From packed observations to floats. `kernels/layout.py` describes the packing."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,5 +1,7 @@
 """What one seat knows, in the game's words."""
 
+from __future__ import annotations
+
 import itertools
 import struct
 from typing import Any, NamedTuple

@@ -1,5 +1,7 @@
 """How the last round of each game ended."""
 
+from __future__ import annotations
+
 import dataclasses
 from typing import Any
 

@@ -1,5 +1,7 @@
 """A match as one self-contained HTML page, put together from the files in `web`."""
 
+from __future__ import annotations
+
 import base64
 import dataclasses
 import json

@@ -1,5 +1,7 @@
 """What `Games.view` returns."""
 
+from __future__ import annotations
+
 import dataclasses
 import sys
 from collections.abc import Sequence

@@ -1,5 +1,7 @@
 """Match records on disk: JSON Lines, a match a line."""
 
+from __future__ import annotations
+
 import itertools
 import os
 import warnings

@@ -1,5 +1,7 @@
 """One recorded match, and the ways to read it."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 import itertools

@@ -1,5 +1,7 @@
 """Ranking the legal moves of one position."""
 
+from __future__ import annotations
+
 import dataclasses
 from typing import Any, NamedTuple, Self
 

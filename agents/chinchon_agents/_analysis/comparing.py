@@ -1,5 +1,7 @@
 """Experiments: several plans, each played from the same positions with the same cards to come."""
 
+from __future__ import annotations
+
 import dataclasses
 import numbers
 from collections.abc import Iterator, Mapping

@@ -1,5 +1,7 @@
 """A match with a price on every decision."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 import os
@@ -120,7 +122,7 @@ class Review(Report):
         """A self-contained page: the replay with the graph, each move's price, and the mistakes to try again."""
         return review_page(self)
 
-    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
         """Draw the chance of winning through the match with the graded moves, and save it if given a path."""
         from .._figures import save
         from .review_plot import draw

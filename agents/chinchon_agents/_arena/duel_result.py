@@ -1,5 +1,7 @@
 """What a duel found."""
 
+from __future__ import annotations
+
 import dataclasses
 import math
 from collections.abc import Callable, Iterable

@@ -1,5 +1,7 @@
 """What an agent is, and asking one for a single move."""
 
+from __future__ import annotations
+
 import abc
 import traceback
 from collections.abc import Callable, Mapping
@@ -58,6 +60,7 @@ class AgentError(Refusal):
     """
 
     result: Any = None
+    """A `DuelResult` or a `LeagueResult`, or None."""
 
 
 def raised(error: BaseException) -> str:

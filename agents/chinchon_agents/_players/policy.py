@@ -1,5 +1,7 @@
 """A network as an agent."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 from collections.abc import Callable
@@ -65,7 +67,9 @@ class Policy(Bot):
         self._temperature = real_number("temperature", temperature, 0, 1e6)
         self._as_logits = LogitReader()
         self.sha256 = self._file.sha256 if self._file else None
+        """The hash of the policy file's bytes, as they were read."""
         self.quick_and_sure = self._file is not None and not self._temperature
+        """Whether it is a file played at temperature 0."""
         self.reseed(seed)
         for n in (1, 3) if self._file and not self._file.network else ():  # a batch size frozen at export shows here
             self._as_logits(self._call(np.zeros((n, OBSERVATION_SIZE), np.float32), belief=True)["logits"])
@@ -96,6 +100,7 @@ class Policy(Bot):
         return f"{name}:temperature={self._temperature:g}" if self._temperature else name
 
     def reseed(self, seed: int | None) -> None:
+        """Start afresh the chance with which it samples."""
         self._generator = np.random.default_rng(derive_seed(seed, "policy"))
 
     def learned_other(self, rules: Rules) -> bool:

@@ -1,5 +1,7 @@
 """The chance of winning a match from the scores alone, before the cards are dealt."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import functools

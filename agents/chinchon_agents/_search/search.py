@@ -64,7 +64,7 @@ class Search:
 
         `rounds`, which no observation shows, count from 1.
         """
-        n = len(rows)
+        n, rows = len(rows), rows.copy()
         games, sound, winning = np.zeros(n, GAME), np.empty(n, np.bool_), np.empty(n, np.int64)
         guesses.read(rows, masks, np.full(n, rounds, np.int64), terms_of(self.rules), games, sound, winning)
         favoured = self.logits(rows, masks) + _CERTAIN * (np.arange(layout.ACTIONS) == winning[:, None])

@@ -1,5 +1,7 @@
 """The loop that all three trainers share: the budget, progress, and starting, resuming and stopping."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import threading

@@ -1,5 +1,7 @@
 """The native Stable-Baselines3 environment: the Gymnasium vector environment, behind SB3's interface."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Reading our network back from a policy file."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import os

@@ -21,6 +21,7 @@ from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import ACTIONS
 from chinchon_env.kernels.machine import count, scratch
 from chinchon_env.kernels.melds import best_melds, points_of, weigh_discards
+from chinchon_env.kernels.observe import write_observation
 from chinchon_env.kernels.play import is_legal, value_hands
 from chinchon_env.kernels.possible import ME, SOUND, THEM, unseen_cards
 from chinchon_env.kernels.prospects import partners
@@ -55,6 +56,7 @@ def read(
     """Make each game show its observation, and say whether one can, with the observer to play what its mask allows.
 
     `rounds`, which no observation shows, count from 1. `winning` gets the move that makes a Chinchón, or NO_ACTION.
+    A sound observation is written again, so that it is exactly its game's whatever its floats were.
     """
     for i, game in enumerate(games):
         fits = rebuild(observations[i], game, np.uint64(0), rule_array[0]) == SOUND
@@ -63,6 +65,8 @@ def read(
         for action in range(ACTIONS):
             fits = fits and (masks[i, action] == 0 or is_legal(game, action, rule_array[0]))
         sound[i], winning[i] = fits, chinchon_action(game) if fits else NO_ACTION
+        if fits:
+            write_observation(game, ME, observations[i])
 
 
 @entry
