@@ -2,15 +2,13 @@
 
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
 
 import chinchon_env as ce
-import chinchon_train as ct
 from chinchon_agents._search import master
-from helpers import ROOT, SAMPLES
+from helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -19,19 +17,19 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def shrink(example):
     example = re.sub(r"(matches[= ])\d[\d_]{2,}", r"\g<1>4", example)
     example = re.sub(r" --(workers|scheduler) \S+", "", example)  # test_arena.py and test_cluster.py start real ones
+    example = re.sub(r"(steps[= ])[\d_]+", r"\g<1>100", re.sub(r"(minutes[= ])\d+", r"\g<1>0.001", example))
     return re.sub(r"learn\([\d_]+\)", "learn(1)", example).replace("make_vec_env(256", "make_vec_env(2")
 
 
-def sample_run(settings, **options):
-    """Stands in for a trainer once its settings are accepted. test_training.py runs the real ones."""
-    shutil.copytree(SAMPLES / "run-1", settings.out, dirs_exist_ok=settings.resume)
-    return ct.RunResult(Path(settings.out) / "policy.onnx", 0, 0.0, [], None)
+def trains(page):
+    return re.search(r"^chinchon-train |ct\.selfplay\(", page.read_text("utf-8"), re.MULTILINE)
 
 
-@each_page
+@pytest.mark.parametrize(
+    "page", [pytest.param(page, id=page.stem, marks=[pytest.mark.slow] if trains(page) else []) for page in PAGES]
+)
 def test_its_examples_run(page, command, monkeypatch):
-    for trainer in ("ppo", "selfplay", "exploit"):
-        monkeypatch.setattr(ct, trainer, sample_run)
+    monkeypatch.setattr("chinchon_train._runs.loop.DEFAULT_MINUTES", 0.001)
     monkeypatch.setattr(master, "_EFFORTS", {name: own._replace(guesses=4) for name, own in master._EFFORTS.items()})
     namespace, targets = {}, (ROOT / "Makefile").read_text()
     for language, example in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL):

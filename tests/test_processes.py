@@ -106,3 +106,25 @@ def test_with_the_compiler_switched_off_the_message_names_the_cause():
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     done = subprocess.run([executable("chinchon"), "hand", "1o"], env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n"), "NUMBA_DISABLE_JIT" in done.stderr) == (2, 1, True)
+
+
+AFTER_COMPILING = """
+import importlib, pkgutil, chinchon_agents, chinchon_env, chinchon_train
+from chinchon_env.kernels import cache, jit
+for package in (chinchon_env, chinchon_agents, chinchon_train):
+    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+        if ".kernels." in module.name and not module.name.endswith("examples"):  # those train luck's own networks
+            importlib.import_module(module.name)
+for entry in jit.ENTRIES:
+    cache.keep_compiled(entry)
+    if not entry._cache._cache_file._load_index():
+        print(entry.__module__, entry.__name__)
+"""
+
+
+@pytest.mark.slow
+def test_after_chinchon_compile_every_kernel_is_in_the_cache(tmp_path):
+    empty = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    compile = "import sys; from chinchon_agents._commands.cli import main; sys.argv[1:] = ['compile']; main()"
+    assert str(tmp_path) in python(compile, env=empty).stdout
+    assert python(AFTER_COMPILING, env=empty).stdout == ""
