@@ -56,7 +56,9 @@ def _chromium():
     import browsing
 
     if not (browsing.CHROMIUM and browsing.DRIVER):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("this needs chromium and chromedriver on PATH")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "the pages need a browser: install chromium and chromedriver, as by apt install chromium chromium-driver"
+        )
     with browsing.chromium() as browser:
         yield browser
 

@@ -201,7 +201,7 @@ def test_the_champion_is_small_and_runs_without_torch_or_telemetry():
     code = """
 import os, sys, chinchon_agents as ca
 result = ca.duel("champion", "random", matches=4, seed=0)
-ca.advise("champion", hand="1o 2o 3o 4c 5c 6c 3b Kb").their_cards
+ca.advise("champion", hand="1o 2o 3o 4c 5c 6c 3b Kb", turn=2).their_cards
 print(result.win_rate, "torch" in sys.modules, os.environ["ORT_DISABLE_TELEMETRY"])
 """
     assert python(code, env={"ORT_DISABLE_TELEMETRY": "0"}).stdout.split() == ["1.0", "False", "1"]

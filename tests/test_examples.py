@@ -76,7 +76,10 @@ def test_ray_is_not_started_where_there_is_a_network(script, monkeypatch, capsys
     assert "could reach the network" in capsys.readouterr().err
 
 
-@pytest.mark.skipif(not RLLIB_PYTHON.exists(), reason="RLlib has no environment: see the example's first lines")
+@pytest.mark.skipif(
+    not RLLIB_PYTHON.exists(),
+    reason="RLlib needs an environment of its own: the first lines of train/examples/rllib_ppo.py make one",
+)
 def test_rllib_learns_with_masks_where_there_is_only_loopback(tmp_path):
     alone = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     if not shutil.which("unshare") or subprocess.run([*alone, "true"], capture_output=True).returncode:

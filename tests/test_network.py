@@ -70,7 +70,7 @@ def test_threads_and_batches_do_not_change_an_answer():
 
 
 @pytest.fixture(scope="module")
-def exported(traces, tmp_path_factory):
+def exported(tmp_path_factory):
     path = tmp_path_factory.mktemp("network") / "policy.onnx"
     ct.export(ct.load_network("champion-1", rules=VARIED_RULES[2]), path)
     return path.read_bytes()
@@ -145,6 +145,6 @@ def test_a_network_that_was_changed_in_torch_is_not_taken_for_ours(change):
     assert not network.is_plain()
 
 
-def test_a_network_exported_for_other_rules_than_its_features_follow_is_not_sealed(traces, tmp_path):
+def test_a_network_exported_for_other_rules_than_its_features_follow_is_not_sealed(tmp_path):
     ct.export(ct.load_network("champion-1", rules=VARIED_RULES[2]), tmp_path / "policy.onnx", rules=ce.Rules())
     assert SEAL not in ca.load(tmp_path / "policy.onnx").metadata

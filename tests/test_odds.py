@@ -38,6 +38,7 @@ def test_the_chance_by_score_is_fair_and_falls_with_my_score():
     assert ca.win_chance([], []).shape == (0,)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "scores", "played"),
     [

@@ -44,7 +44,7 @@ class _Wait:
         if time.monotonic() > self.ended + _SAME_WAIT:
             self.began = time.monotonic()
         wanted = _reached_from(entry, set()) - self.done | {entry}
-        name = f"{entry.__module__.rpartition('.')[2]}.{entry.__name__}"
+        name = f"{str(entry.__module__).rpartition('.')[2]}.{entry.__name__}"
         with show_progress(True, not_before=self.began + _QUIET) as update:
 
             def show() -> None:
