@@ -15,7 +15,7 @@ from chinchon_train._selfplay.network import Network
 
 RANDOM = ca.load("random", seed=0)
 CORE = {"stepping": "games.py:step", "observing": "games.py:observe", "resets": "games.py:reset"}
-OPPONENT = {"`greedy` choosing": "baselines.py:act"}
+ARENA = {"stepping": "played.py:step_and_count", "observing": "games.py:_observe", "choosing": "baselines.py:act"}
 
 
 def report(title, work, parts):
@@ -62,8 +62,8 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     print("| Path | Shares of the time |\n|---|---|")
     report("`Games(4096)`", core, CORE)
-    report("Vector environment, 1,024", vector, CORE | OPPONENT)
-    report("`duel` of `greedy`", arena, CORE | OPPONENT)
+    report("Vector environment, 1,024", vector, {"playing and observing": "threads.py:share"})
+    report("`duel` of `greedy`", arena, ARENA)
     ppo = _Trainee(ct.PPOSettings(out="unused"), torch.device("cpu"))
     parts = {
         "environment and opponent": "vec_env.py:step_wait",

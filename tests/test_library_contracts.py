@@ -254,12 +254,14 @@ def test_torchrl_plays_whole_matches():
         )
 
 
-def test_tianshou_plays_whole_matches():
+def test_tianshou_plays_whole_matches(monkeypatch):
     from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
     from tianshou.algorithm.random import MARLRandomDiscreteMaskedOffPolicyAlgorithm as Random
     from tianshou.data import Collector
     from tianshou.env import DummyVectorEnv, PettingZooEnv
 
+    for owner in ("algorithm.algorithm_base.Policy", "data.buffer.manager.ReplayBufferManager"):
+        monkeypatch.setattr(f"tianshou.{owner}._compile", lambda *_: None)  # it warms kernels that only learning uses
     env = PettingZooEnv(ce.env(on_illegal="raise"))
     players = MultiAgentOffPolicyAlgorithm(algorithms=[Random(env.action_space) for _ in env.agents], env=env)
     stats = Collector(players, DummyVectorEnv([lambda: env])).collect(n_episode=2, reset_before_collect=True)

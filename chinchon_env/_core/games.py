@@ -358,8 +358,7 @@ class Games:
 
     def _game_and_seat(self, game: int, seat: int | None) -> tuple[int, int]:
         """NOBODY stands for the mover."""
-        if type(game) is not int or not 0 <= game < len(self._state):
-            game = whole_number("game", game, 0, len(self) - 1)
+        game = whole_number("game", game, 0, len(self._state) - 1)
         return game, NOBODY if seat is None else whole_number("seat", seat, 0, PLAYERS - 1)
 
     def _match_ids(self, match: object, rows: Rows) -> Rows:

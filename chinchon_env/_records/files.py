@@ -12,6 +12,7 @@ from ..plumbing import Refusal, one_of
 from .lines import MAX_LINE, NotJson
 from .match import MatchRecord
 
+_BUFFER = 1 << 16  # bytes, which hold many lines
 _START = '{"format"'
 
 
@@ -28,14 +29,14 @@ def read_records(path: str | os.PathLike[str], *, on_cut: str = "raise") -> Iter
     """
     one_of("on_cut", on_cut, ("raise", "warn"))
     found, cut = False, None
-    with Path(path).open("rb") as file:
+    with Path(path).open("rb", buffering=_BUFFER) as file:
         for number in itertools.count(1):
             if not (line := file.readline(MAX_LINE + 1)):
                 break
             try:
                 if len(line) > MAX_LINE:
                     raise Refusal(f"it is over the limit of {MAX_LINE:,} bytes")
-                if not (text := line.decode("utf-8-sig").strip()):
+                if not (text := line.decode().removeprefix("\ufeff").strip()):
                     continue
                 record = MatchRecord._from_json(text)
             except (Refusal, UnicodeDecodeError) as error:

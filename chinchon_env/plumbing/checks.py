@@ -31,6 +31,8 @@ def printable(text: str) -> str:
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if type(value) is int and low <= value <= high:
+        return value
     if isinstance(value, bool) or not isinstance(value, int | numbers.Integral):
         raise Refusal(f"{name} must be a whole number, not {brief(value)}")
     if not low <= int(value) <= high:
@@ -45,8 +47,10 @@ def real_number(name: str, value: object, low: float, high: float) -> float:
 
 
 def one_of(name: str, value: Any, choices: Sequence[Any]) -> None:
-    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
-        raise Refusal(f"{name} must be one of {', '.join(map(repr, choices))}, not {brief(value)}")
+    for choice in choices:
+        if isinstance(value, type(choice)) and value == choice:
+            return
+    raise Refusal(f"{name} must be one of {', '.join(map(repr, choices))}, not {brief(value)}")
 
 
 def as_array(name: str, values: object) -> NDArray[Any]:
