@@ -6,7 +6,7 @@ A call's loops are its stages, and no thread starts one until the one before is 
 """
 
 from .jit import entry, kernel
-from .machine import fetch_add, relax, watch
+from .machine import fetch_add, give_way, relax, watch
 from .state import Array
 
 CALLER = 0  # the thread that made the call; helpers count from 1
@@ -16,6 +16,15 @@ LINE = 16  # words between counters, so that no two share a cache line or its ne
 # done, and for each thread, how much of its stretch has been taken.
 THREADS, NUMBER, FAILED, FOUND, DONE, TAKEN = 0, 1, 2, LINE // 2, LINE, 2 * LINE
 _SPINS = 20_000  # up to a millisecond, by processor
+_PATIENCE = 500  # spins
+
+
+@kernel
+def _spin(number: int) -> None:
+    """On a busy machine, the thread that is awaited may be waiting for this one's core."""
+    relax()
+    if number % _PATIENCE == _PATIENCE - 1:
+        give_way()
 
 
 @kernel
@@ -28,10 +37,10 @@ def arrive(posted: Array, job: Array, thread: int) -> None:
 @kernel
 def leave(posted: Array, job: Array, thread: int) -> None:
     """A helper waits a while for the next job to be posted, since it would take longer to wake than a step takes."""
-    for _ in range(0 if thread == CALLER else _SPINS):
+    for spins in range(0 if thread == CALLER else _SPINS):
         if watch(posted, 0) > job[NUMBER]:
             return
-        relax()
+        _spin(spins)
 
 
 @entry
@@ -46,8 +55,10 @@ def _take(job: Array, thread: int, stage: int, size: int, done: int) -> tuple[in
                 stop = min(start + PIECE, last)
                 return start, stop, done + stop - start
     fetch_add(job, DONE + stage, done)
+    spins = 0
     while watch(job, DONE + stage) < size and not watch(job, FAILED):
-        relax()
+        _spin(spins)
+        spins += 1
     return 0, 0, done
 
 

@@ -1,5 +1,6 @@
 """The few machine instructions that Numba has no word for."""
 
+import os
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -163,5 +164,17 @@ def relax(typing: Any) -> Any:
         if _PROCESSOR == "x86_64":
             kind = ir.FunctionType(ir.VoidType(), [])
             builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause"), [])
+
+    return types.void(), generate
+
+
+@instruction
+def give_way(typing: Any) -> Any:
+    """Where the system has a call for it, let any other thread that waits for this core have it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if hasattr(os, "sched_yield"):
+            kind = ir.FunctionType(ir.IntType(32), [])
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, "sched_yield"), [])
 
     return types.void(), generate
