@@ -134,7 +134,7 @@ JOKER_AND_KNIGHT = {"hand": "1o 2o 3o 4c 5c 6c Qc *"}
         (DRAWING, TAKE, ["voy a robar del mazo de descartes", "draw the face-up card"]),
         (DISCARDING, discard("Jc"), ["Move: discard Jc", "discard **Jc**", "I discard the Jc to the pile", "tiro s c"]),
         (JOKER_AND_KNIGHT, discard("Qc"), ["tiro c c", "c de c", "*discard Qc*"]),
-        (JOKER_AND_KNIGHT, discard("*"), ["**discard ***", "**discard** *", "*", "discard a joker"]),
+        (JOKER_AND_KNIGHT, discard("*"), ["**discard ***", "**discard** *", "*", "throw away a joker"]),
         (
             DISCARDING,
             discard("Jc"),

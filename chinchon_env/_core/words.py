@@ -56,7 +56,7 @@ _SOURCES = {
 }
 _DEFINITE, _ANY_CARD = {"the", "la"}, {"card", "carta", "un", "una", "top", "new"}
 _CHATTER = {"from", "with", "con", "i", "ll", "will", "choose", "to", "my", "move", "action", "answer", "is", "please"}
-_MOVE_WORDS = {*_VERBS, *_SOURCES, *_FILLERS, *_ANY_CARD, *_CHATTER, "yo", "mi", "jugada"}
+_MOVE_WORDS = {*_VERBS, *_SOURCES, *_FILLERS, *_ANY_CARD, *_CHATTER, "an", "away", "yo", "mi", "jugada"}
 _LONGEST_MOVE = 16  # words
 _LETTING_GO = "|".join(word for word, verb in _VERBS.items() if verb in (DISCARD, CLOSE))
 # Words that together mean something else than each alone, in the order in which they are replaced.
