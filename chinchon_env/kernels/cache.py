@@ -77,7 +77,7 @@ def cache_folder(sources: Path, package: str) -> Path | None:
 
 def keep_compiled(dispatcher: Any) -> None:
     """Cache a function's machine code, if it comes from a file and there is somewhere to write."""
-    source, package = Path(inspect.getfile(dispatcher.py_func)), dispatcher.__module__.rpartition(".")[0]
+    source, package = Path(inspect.getfile(dispatcher.py_func)), str(dispatcher.__module__).rpartition(".")[0]
     if source.is_file() and (folder := cache_folder(source.parent, package)):
         theirs = (
             numba.config.CACHE_DIR
