@@ -4,6 +4,7 @@ A measure is a generator of (seconds, units of work). A decision is a step plus 
 random legal play. Choosing actions is not timed.
 """
 
+import itertools
 import random
 import statistics
 import tempfile
@@ -142,6 +143,34 @@ def duel(agent, matches):
         start = perf_counter()
         ca.duel(agent, "greedy", matches=matches, seed=0, progress=False)
         yield perf_counter() - start, 1
+
+
+def act(n):
+    champion, batch = ca.load("champion-2"), ce.Games(n, seed=0)
+    while True:
+        seen, start = batch.observe(), perf_counter()
+        actions = champion.act(*seen)
+        yield perf_counter() - start, n
+        batch.step(actions)
+        batch.reset(batch.to_move < 0)
+
+
+def reviewing():
+    match, agents = ce.Games(seed=0, history=True), (ca.load("lookahead"), ca.load("champion-2"))
+    while (seat := match.to_move[0]) >= 0:
+        match.step(agents[seat].act(*match.observe()))
+    while True:
+        start = perf_counter()
+        ca.review(ce.MatchRecord.from_games(match), progress=False)
+        yield perf_counter() - start, 1
+
+
+def searching(matches=4):
+    """By the round, since other moves make other matches."""
+    for seed in itertools.count():
+        start = perf_counter()
+        rounds = ca.duel("master", "champion-2", matches=matches, seed=seed, progress=False).rows["rounds"]
+        yield perf_counter() - start, rounds.sum()
 
 
 def bot_in_cards():

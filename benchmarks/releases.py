@@ -26,6 +26,10 @@ ROWS = {
     "Reading and checking a record, a match": (of.reading, None),
     "`Games(4096)` on two threads, float32, a decision": (partial(of.games, 4096, threads=2), of.open_spiel),
     "`Games(4096)` on two threads, packed, a decision": (partial(of.games, 4096, 2, packed=True), of.open_spiel),
+    "The champion's `act` on 2,048 rows, a row": (partial(of.act, 2048), None),
+    "The champion's `act` on one row": (partial(of.act, 1), None),
+    "Search: `master` against the champion, a round": (of.searching, None),
+    "Search: a review": (of.reviewing, None),
 }
 
 
@@ -57,7 +61,9 @@ def checkout(where):
 
 
 def duration(rate):
-    scale, unit = next(pair for pair in ((1e3, "ms"), (1e6, "µs"), (1e9, "ns")) if pair[0] > rate or pair[1] == "ns")
+    scale, unit = next(
+        pair for pair in ((1, "s"), (1e3, "ms"), (1e6, "µs"), (1e9, "ns")) if pair[0] > rate or pair[1] == "ns"
+    )
     return f"{scale / rate:.3g} {unit}"
 
 

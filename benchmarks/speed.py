@@ -2,27 +2,25 @@
 
 import argparse
 import itertools
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
 from functools import partial
 from time import perf_counter
 
 import measures as of
+from first_use import USES
 
 import chinchon_env as ce
 from chinchon_env.kernels import state_of, terms_of
 
 MATCHES = 10_000
 THREADS = {1: "one thread", 2: "two threads"}
-FIRST_STEP = "import chinchon_env as ce; env = ce.env(); env.reset(); env.last(); env.step(0)"
 
 
-def start_up(**environment):
+def start_up():
     start = perf_counter()
-    subprocess.run([sys.executable, "-c", FIRST_STEP], check=True, env=os.environ | environment, capture_output=True)
+    subprocess.run([sys.executable, "-c", USES["The first step"]], check=True, capture_output=True)
     return perf_counter() - start
 
 
@@ -69,8 +67,6 @@ def main():
         [(said, *(f"{1e9 / speed[n, kind, threads]:,.0f}" for n in sorted(sizes))) for kind, threads, said in cores],
     )
     batch = ce.Games()
-    with tempfile.TemporaryDirectory() as empty:
-        first_ever = start_up(NUMBA_CACHE_DIR=empty)
     of.show(
         ["Measure", "Ours"],
         [
@@ -78,7 +74,6 @@ def main():
             ("State for each game", f"{state_of(batch).nbytes} bytes"),
             ("Tables in memory", f"{terms_of(batch.rules).nbytes / 1000:.1f} kB"),
             ("Import and first step, kernels cached", f"{statistics.median(start_up() for _ in range(3)):.1f} s"),
-            ("Import and first step, the first time ever", f"{first_ever:.1f} s"),
         ],
     )
 

@@ -1,7 +1,7 @@
 """Decisions a second of `selfplay` with its defaults, beside those of another checkout, measured in turns.
 
-    git worktree add ../released b941633
-    python benchmarks/training.py ../released
+    python benchmarks/training.py ../another-checkout
+    python benchmarks/training.py --autograd
 
 Each turn is a whole run in a process of its own, with its checkpoints, and each figure is the median of its turns.
 """
@@ -15,6 +15,9 @@ from pathlib import Path
 
 RUN = """
 import sys, tempfile, chinchon_train as ct
+if sys.argv[3] == "autograd":
+    from chinchon_train._selfplay import engines, learner
+    engines.is_compiled = learner.is_compiled = lambda network: False
 with tempfile.TemporaryDirectory() as out:
     settings = ct.SelfPlaySettings(out=out, minutes=float(sys.argv[1]) / 60, evaluations=1, evaluation_matches=2,
                                    device="cpu", threads=int(sys.argv[2]) or None)
@@ -23,9 +26,9 @@ print(result.steps / result.seconds)
 """
 
 
-def rate(checkout, seconds, threads):
+def rate(checkout, engine, seconds, threads):
     folders = os.pathsep.join(str(checkout / folder) for folder in ("", "agents", "train"))
-    command = [sys.executable, "-c", RUN, str(seconds), str(threads)]
+    command = [sys.executable, "-c", RUN, str(seconds), str(threads), engine]
     done = subprocess.run(
         command, cwd=checkout, env=os.environ | {"PYTHONPATH": folders}, capture_output=True, text=True
     )
@@ -40,12 +43,16 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=20, help="of training in each turn")
     parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--threads", type=int, default=0, help="by default, each checkout's default")
+    parser.add_argument("--autograd", action="store_true", help="beside this checkout on torch's autograd")
     options = parser.parse_args()
-    checkouts = [path.resolve() for path in (Path(__file__).parent.parent, options.other) if path]
-    turns = [[rate(checkout, options.seconds, options.threads) for checkout in checkouts] for _ in range(options.turns)]
+    checkouts = [(path.resolve(), "") for path in (Path(__file__).parent.parent, options.other) if path]
+    checkouts += [(checkouts[0][0], "autograd")] * options.autograd
+    turns = [
+        [rate(*checkout, options.seconds, options.threads) for checkout in checkouts] for _ in range(options.turns)
+    ]
     medians = [statistics.median(rates) for rates in zip(*turns, strict=True)]
     print("| Checkout | Decisions a second | Its turns | Ours over it |\n|---|---|---|---|")
-    for checkout, median, rates in zip(checkouts, medians, zip(*turns, strict=True), strict=True):
+    for (checkout, engine), median, rates in zip(checkouts, medians, zip(*turns, strict=True), strict=True):
         print(
-            f"| {checkout.name} | {median:,.0f} | {min(rates):,.0f} to {max(rates):,.0f} | {medians[0] / median:.1f}× |"
+            f"| {engine or checkout.name} | {median:,.0f} | {min(rates):,.0f} to {max(rates):,.0f} | {medians[0] / median:.1f}× |"
         )
