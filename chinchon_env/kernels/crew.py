@@ -16,14 +16,14 @@ LINE = 16  # words between counters, so that no two share a cache line or its ne
 # done, and for each thread, how much of its stretch has been taken.
 THREADS, NUMBER, FAILED, FOUND, DONE, TAKEN = 0, 1, 2, LINE // 2, LINE, 2 * LINE
 _SPINS = 20_000  # up to a millisecond, by processor
-_PATIENCE = 500  # spins
+_PATIENCE = 1024  # spins before a thread first gives way. It does so again whenever they have doubled
 
 
 @kernel
 def _spin(number: int) -> None:
     """On a busy machine, the thread that is awaited may be waiting for this one's core."""
     relax()
-    if number % _PATIENCE == _PATIENCE - 1:
+    if number >= _PATIENCE and number & (number - 1) == 0:
         give_way()
 
 
