@@ -53,6 +53,5 @@ if __name__ == "__main__":
     medians = [statistics.median(rates) for rates in zip(*turns, strict=True)]
     print("| Checkout | Decisions a second | Its turns | Ours over it |\n|---|---|---|---|")
     for (checkout, engine), median, rates in zip(checkouts, medians, zip(*turns, strict=True), strict=True):
-        print(
-            f"| {engine or checkout.name} | {median:,.0f} | {min(rates):,.0f} to {max(rates):,.0f} | {medians[0] / median:.1f}× |"
-        )
+        turns = f"{min(rates):,.0f} to {max(rates):,.0f}"
+        print(f"| {engine or checkout.name} | {median:,.0f} | {turns} | {medians[0] / median:.1f}× |")
