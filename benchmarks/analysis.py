@@ -1,4 +1,4 @@
-"""How far the analysis can be trusted: its belief, its errors, master's gain, the review's sums, and its speed."""
+"""How far the analysis can be trusted: its belief, its errors, master's gain and the review's sums."""
 
 import argparse
 import tempfile
@@ -125,20 +125,8 @@ def sums(agent, n=1000, guesses=4):
     print(f"{agent}: the sum is {mean(found)}, and 50% less its win rate is {shortfall}")
 
 
-def speed(n=3):
-    """Reviews of lookahead against the champion, and reading a million moves."""
-    for record in records_of("lookahead", "champion", 2 * n)[::2]:
-        started, review = time.perf_counter(), ca.review(record, progress=False)
-        print(f"{review!r} in {time.perf_counter() - started:.1f} s")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "many.jsonl"
-        ca.duel("greedy", "greedy", matches=7400, seed=SEED, record=path, paired=False, progress=False)
-        started, moves = time.perf_counter(), ce.read_table(path, "moves")
-        print(f"{len(moves['move']):,} moves read in {time.perf_counter() - started:.1f} s")
-
-
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (belief, errors, gain, sums, speed)}
+    measures = {measure.__name__: measure for measure in (belief, errors, gain, sums)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("arguments", nargs="*", type=lambda word: int(word) if word.isdecimal() else word)

@@ -9,7 +9,7 @@ import torch
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
-from chinchon_train._sb3.ppo import _Trainee
+from chinchon_train._sb3.ppo import _MaskedLearner
 from chinchon_train._selfplay.learner import Learner
 from chinchon_train._selfplay.network import Network
 
@@ -64,7 +64,7 @@ if __name__ == "__main__":
     report("`Games(4096)`", core, CORE)
     report("Vector environment, 1,024", vector, {"playing and observing": "threads.py:share"})
     report("`duel` of `greedy`", arena, ARENA)
-    ppo = _Trainee(ct.PPOSettings(out="unused"), torch.device("cpu"))
+    ppo = _MaskedLearner(ct.PPOSettings(out="unused"), "greedy", torch.device("cpu"))
     parts = {
         "environment and opponent": "vec_env.py:step_wait",
         "acting": "policies.py:forward",

@@ -10,7 +10,7 @@ import chinchon_env as ce
 from chinchon_agents._search import master
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
@@ -58,5 +58,7 @@ def test_its_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_citation_is_of_this_version():
-    assert f"\nversion: {ce.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
+def test_the_citation_is_of_the_last_release_and_the_changelog_begins_with_this_version():
+    releases = re.findall(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)
+    assert releases[0] == ce.__version__.partition(".dev")[0]
+    assert f"\nversion: {releases['dev' in ce.__version__]}\n" in (ROOT / "CITATION.cff").read_text("utf-8")

@@ -14,7 +14,7 @@ from chinchon_env.kernels.layout import ACTIONS
 from .kernels import answers
 from .kernels.forward import Model
 from .kernels.vectors import GRAIN
-from .layers import Floats32, aligned_zeros, lay_out, layer_names, starts_of
+from .layers import Floats32, aligned_zeros, lay_out, layer_names, share_places, starts_of
 from .old_formats import is_version_1, upgraded
 
 _NO_MASKS, _NO_OUTPUTS = np.empty((0, ACTIONS), np.int8), np.empty((0, ACTIONS + 1), np.float32)
@@ -37,6 +37,7 @@ class CompiledNetwork:
         shapes = {name: weights[name].shape for name in used}
         starts = starts_of(shapes)
         self._layers, self._workspace = lay_out(names, shapes)
+        share_places(self._layers)
         self._weights, self._transposed = (aligned_zeros(starts["deadwood_cost"] + 1) for _ in range(2))
         for name, start in starts.items():
             part = slice(start, start + weights[name].size)

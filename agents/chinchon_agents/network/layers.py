@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from chinchon_env.kernels.deck import CHOICES
 
-from .kernels.forward import LAYER, NO_BIAS, TILE
+from .kernels.forward import BLOCK, CARD, CARD_HEAD, CARD_IN, FIRST_GATHER, LAYER, NO_BIAS, TILE
 from .kernels.vectors import GRAIN
 
 Shapes = Mapping[str, Sequence[int]]  # of the weights, by their names in the torch module
@@ -50,3 +50,12 @@ def lay_out(names: Sequence[str], shapes: Shapes) -> tuple[NDArray[Any], int]:
             end += whole_vectors(TILE * size)
         records[number] = inputs, outputs, rows, starts[f"{name}.weight"], starts.get(f"{name}.bias", NO_BIAS), *places
     return records, end
+
+
+def share_places(layers: NDArray[Any]) -> None:
+    """Let every block work in the places of the first, which then stay in the cache. Only learning needs them apart."""
+    for place in ("input", "output", "factors"):
+        later = layers[place][FIRST_GATHER:]
+        later[:] = np.resize(later[:BLOCK], len(later))
+    cards = layers[FIRST_GATHER + CARD]
+    layers[CARD_HEAD]["input"], layers[CARD_IN]["output"] = cards["input"], cards["output"]
