@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from chinchon_agents._search.belief import counts_of
 
 import chinchon_agents as ca
 import chinchon_env as ce
+from chinchon_agents._search.guessing import counts_of
 
 AT, SEED = ce.layout(), 130_000  # no network or setting was fitted on these deals
 SEARCH, CHAMPION = ca.load("master")._search, ca.load("champion")

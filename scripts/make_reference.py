@@ -1,6 +1,7 @@
 """Make the API reference from the docstrings, with pdoc."""
 
 import sys
+import warnings
 from pathlib import Path
 
 import pdoc
@@ -18,7 +19,9 @@ for package in PACKAGES:  # pdoc sees only what a module holds, and some names a
 
 def make(folder):
     pdoc.render.configure(docformat="google", show_source=False)
-    pdoc.pdoc(*(package.__name__ for package in PACKAGES), output_directory=Path(folder))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Error parsing type annotation ForwardRef")  # of a NamedTuple's constructor
+        pdoc.pdoc(*(package.__name__ for package in PACKAGES), output_directory=Path(folder))
 
 
 if __name__ == "__main__":

@@ -275,8 +275,28 @@ def test_a_hand_that_is_left_out_late_in_a_round_is_one_that_an_opponent_might_h
     games = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", scores=(40, 40), turn=14, n=1000, seed=0)
     guessed = ce.Games.from_observations(games.observe()[0], seed=0)
     plans = {"close": "close Kb", "wait": "discard Kb"}
-    gains = [ca.compare(own, plans, rounds=1).gains["wait"].value for own in (games, guessed, games.position(0))]
-    assert gains == pytest.approx([0.006] * 3, abs=0.008)
+    moved = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c Kb", up_card="3b", scores=(40, 40), turn=14, n=1000, seed=0)
+    moved.step(np.full(1000, TAKE))
+    forms = games, guessed, games.position(0), moved
+    gains = [ca.compare(own, plans, rounds=1).gains["wait"].value for own in forms]
+    assert gains == pytest.approx([0.007] * 4, abs=0.009)
+
+
+def test_a_gain_that_is_too_rare_to_have_been_seen_is_within_the_interval():
+    for seed in range(6):
+        games = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", scores=(0, 95), turn=4, n=100, seed=seed)
+        gains = ca.compare(games, {"close": "close Kb", "wait": "discard Kb"}, rounds=1).gains
+        assert gains["wait"].low < -0.0035 < gains["wait"].high
+        assert tuple(gains["close"]) == (0, 0, 0)
+
+
+def test_advice_names_the_turn_that_it_supposes_and_takes_a_round(command):
+    hand = "1o 2o 3o 4c 5c 6c 3b Kb"
+    assert "No turn was given, so 0 are taken" in str(ca.advise("lookahead", hand=hand))
+    assert "No turn" not in str(ca.advise("lookahead", hand=hand, turn=0))
+    early, last = (ca.advise(QUICK, hand=hand, scores=(0, 50), round=n, rules="max_rounds=9") for n in (1, 9))
+    assert early.win_chance > 0.7 > last.win_chance
+    assert "round must be from 1 to 100" in command("chinchon", "advise", hand, "--round", 101).err
 
 
 def test_guessing_an_open_hand_keeps_every_card_that_was_placed():
@@ -289,7 +309,8 @@ def test_guessing_an_open_hand_keeps_every_card_that_was_placed():
         cards = [*game["stock"][: game["stock_size"]], *game["pile"][: game["pile_size"]]]
         assert (counts_of(game["hands"]).sum(0) + np.bincount(cards, minlength=41)).tolist() == [1] * 40 + [2]
         assert names(map(ce.Card, cards[-3:])) == "2b 1b Ko"
-    assert (with_likely_hands(None, advance(games, 2, GREEDY), 0).hands == games.hands).all()
+    begun = advance(ce.Games.from_position(n=4, seed=0), 6, GREEDY)
+    assert (with_likely_hands(None, begun, 0).hands == begun.hands).all()
 
 
 def test_compare_plays_whole_matches_for_whichever_seat_is_to_move():

@@ -310,3 +310,22 @@ def test_a_users_file_comes_before_a_library_of_its_name_and_hides_it_from_nobod
     sent = cloudpickle.dumps(agent)
     monkeypatch.delitem(sys.modules, agent.__module__)  # as in a worker
     assert agent(position) == cloudpickle.loads(sent)(position) == position.legal[-1]
+
+
+@pytest.mark.parametrize("make", [random.Random, np.random.default_rng])
+def test_a_generator_that_a_player_makes_as_it_plays_has_a_stream_for_each_match(make):
+    draws = []
+
+    class Late(ca.Player):
+        @functools.cached_property
+        def rng(self):
+            return make(2)
+
+        def move(self, position):
+            draws.append(self.rng.random())
+            return position.legal[0]
+
+    games, driver = ce.Games(20, history=True), ce.Driver(Late(), 20)
+    for _ in range(2):
+        driver.act(games)
+    assert len(set(draws[20:])) == 20

@@ -8,7 +8,7 @@ import pytest
 
 import chinchon_env as ce
 from chinchon_agents._search import master
-from helpers import ROOT
+from helpers import ROOT, python
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -62,3 +62,10 @@ def test_the_citation_is_of_the_last_release_and_the_changelog_begins_with_this_
     releases = re.findall(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)
     assert releases[0] == ce.__version__.partition(".dev")[0]
     assert f"\nversion: {releases['dev' in ce.__version__]}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", ["benchmarks", "scripts"])
+def test_every_script_imports_what_exists(folder):
+    names = ", ".join(path.stem for path in (ROOT / folder).glob("*.py") if "__main__" in path.read_text("utf-8"))
+    assert python(f"import {names}; print('ok')", cwd=ROOT / folder).stdout == "ok\n"

@@ -147,6 +147,17 @@ def test_an_error_covers_a_difference_that_is_too_rare_to_have_been_seen():
     assert np.reshape(covered, (5, -1)).mean(axis=1).min() > 0.92
 
 
+def test_master_knows_the_round_when_it_plays():
+    games = ce.Games.from_position(hand="1c 1e 2e 3e 4e 5e 7e *", scores=(90, -8), rules="max_rounds=6", seed=0)
+    master, told = ca.load("master:guesses=16", seed=0), []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Search, "trials", lambda *given, own=Search.trials: told.append(given[3]) or own(*given))
+        games._state["round"] = 5
+        ce.Driver(master).act(games)
+        ca.choose(master, games.position())
+    assert np.hstack(told).tolist() == [6, 6]
+
+
 def test_a_lead_within_the_noise_does_not_outweigh_the_policy_and_a_clear_one_does():
     trial = trial_of(hand="1o 3o 5c 7c 2e 4b Kb", up_card="Ke")
     trial.doubts, noise = np.array([0, 4.0]), np.resize([0.1, -0.1], 128)

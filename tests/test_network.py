@@ -122,6 +122,18 @@ def test_a_file_that_was_edited_plays_what_its_graph_says(exported, sealed_by, c
     assert bool(assert_plays_its_graph(model.SerializeToString(), *positions())._network) == compiled
 
 
+def cut_a_weight_short(model):
+    [tensor] = [tensor for tensor in model.graph.initializer if tensor.name == "module.card_in.weight"]
+    tensor.raw_data = tensor.raw_data[:-4]
+
+
+@pytest.mark.parametrize("damage", [cut_a_weight_short, lambda model: setattr(model, "ir_version", 99)])
+def test_our_file_is_refused_if_onnx_runtime_would_refuse_it(damage):
+    damage(model := onnx.load(champion_file("champion-2")))
+    with pytest.raises(ValueError, match="is not an ONNX policy"):
+        ca.Policy(model.SerializeToString())
+
+
 def test_a_file_that_was_edited_is_no_start_for_training(tmp_path):
     edit_a_node(model := onnx.load(champion_file("champion-2")))
     onnx.save(model, tmp_path / "edited.onnx")

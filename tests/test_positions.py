@@ -208,3 +208,13 @@ def test_a_card_that_would_break_a_meld_to_make_another_is_an_out_too():
     for wrong, cause in (("4o", "in the hand already"), ("1o 2o", "one card"), (None, "whole number")):
         with pytest.raises(ValueError, match=cause):
             position.deadwood_after(wrong)
+
+
+def test_any_card_from_a_pile_and_a_lettered_choice_are_never_taken_for_another_move():
+    drawing = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b", up_card="Ke").position()
+    discarding = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Ke").position()
+    vague = ["take a new card from the pile", "pick up a card from the pile", "pick a card up"]
+    for position, text in [*((drawing, text) for text in vague), (discarding, "c) discard Ke")]:
+        with pytest.raises(ValueError, match="could mean"):
+            position.action(text)
+    assert [drawing.action(text) for text in ("draw from discard", "take discard")] == [1, 1]

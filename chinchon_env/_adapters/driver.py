@@ -14,8 +14,10 @@ from numpy.typing import ArrayLike
 from .._core.arguments import IllegalAction, checked_actions, checked_rows
 from .._core.games import MAX_GAMES, Games
 from .._core.layout import Masks, Observations, Rows
+from .._core.position import Position
+from ..kernels.access import Insider
 from ..plumbing import Refusal, awaited, brief, check_seed, one_of, reseed, whole_number
-from .generators import fresh_states, generators_among, generators_of, swap_states
+from .generators import fresh_states, generators_among, generators_held, generators_of, swap_states
 
 BATCHED, RECURRENT, PLAYER = "batched", "recurrent", "player"
 NO_MOVE = -1
@@ -80,6 +82,7 @@ class Driver:
         self._copied = self._form == PLAYER and hasattr(agent, "move")
         self._state: Any = None
         self._players: dict[int, Any] = {}
+        self._held: dict[int, tuple[int, list[Any]]] = {}  # of a player: its number, and the generators seen to
         self._seed: int | None = None
         self._copies = 0
         self._streams: list[Any] = []  # the states that `_generators` have while this driver asks
@@ -139,6 +142,8 @@ class Driver:
         try:
             if self._form == PLAYER or seen is None:
                 return np.array([self._move(games, row) for row in rows.tolist()], np.int64)
+            if isinstance(self._agent, Insider) and self._agent._act_in_rounds:
+                return np.asarray(self._agent._act_in_rounds(*seen, games._state["round"][rows] + 1))
             answer = awaited(self._agent.act(*seen)) if self._form == BATCHED else self._act_with_state(seen, rows)
             return checked_actions(answer, len(rows), "an agent's actions")
         finally:
@@ -182,12 +187,22 @@ class Driver:
             swap_states(generators, fresh_states(generators, self._seed, self._copies))
             reseed(player, self._seed, self._copies)
             self._players[row] = player
+            self._held[row] = self._copies, [*generators, *generators_held(player), *self._generators]
         return self._players[row]
+
+    def _ask_player(self, row: int, position: Position) -> Any:
+        """A generator that a copy makes as it plays gets a stream of its own from the next move on."""
+        answer = awaited((player := self._player(row)).move(position))
+        number, known = self._held[row]
+        if new := [generator for generator in generators_held(player) if generator not in known]:
+            swap_states(new, fresh_states(new, self._seed, number, len(known)))
+            known += new
+        return answer
 
     def _move(self, games: Games, row: int) -> int:
         position = games.position(row)
         try:
-            answer = awaited(self._player(row).move(position) if self._copied else self._agent(position))
+            answer = self._ask_player(row, position) if self._copied else awaited(self._agent(position))
             try:
                 return position.action(answer)
             except IllegalAction as error:

@@ -12,12 +12,19 @@ import numpy as np
 from ..plumbing import derive_seed
 
 _MOST_OBJECTS = 2_000  # that a search looks at, nearest first
+_WRAPPERS: Any = (np.random.Generator, np.random.RandomState)  # of a BitGenerator
 
 
 def generators_among(things: Iterable[Any]) -> list[Any]:
     """Those of Python, NumPy and torch."""
     kinds = (random.Random, np.random.BitGenerator, getattr(sys.modules.get("torch"), "Generator", ()))
     return [thing for thing in things if isinstance(thing, kinds) and not isinstance(thing, random.SystemRandom)]
+
+
+def generators_held(player: object) -> list[Any]:
+    """Those that are an object's own attributes."""
+    held = getattr(player, "__dict__", {}).values()
+    return generators_among(own._bit_generator if isinstance(own, _WRAPPERS) else own for own in held)
 
 
 def _parts(thing: Any, modules: set[str]) -> Iterator[Any]:

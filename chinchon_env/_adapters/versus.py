@@ -10,6 +10,7 @@ from .._core.games import Games
 from .._core.layout import Masks, Observations, Rows
 from .._core.rules import RulesLike
 from .._core.threads import share
+from ..kernels.access import Insider
 from ..kernels.layout import ACTIONS, OBSERVATION_SIZE
 from ..kernels.versus import DEALT, FORFEITING, IN_PYTHON, LEARNER, OPPONENT, REFUSED, SEAT, relay
 from ..plumbing import reseed
@@ -40,7 +41,8 @@ class Versus:
     ) -> None:
         self._opponent, self._referee = Driver(opponent, n), Referee(on_illegal)
         # Only the agent's own class can vouch for a compiled form: a subclass or a wrapper may play otherwise.
-        self._compiled = None if "act" in getattr(opponent, "__dict__", ()) else vars(type(opponent)).get("_compiled")
+        own = isinstance(opponent, Insider) and "act" not in vars(opponent) and "_compiled" in vars(type(opponent))
+        self._compiled = type(opponent)._compiled if own else None
         history = self._opponent.form == PLAYER
         self.games = Games(n, threads=threads, rules=rules, episode=episode, reward=reward, history=history)
         self.everywhere, self._waiting, self.seats = np.arange(n), np.empty(n, np.int64), np.zeros(n, SEAT)

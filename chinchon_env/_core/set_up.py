@@ -11,7 +11,7 @@ from ..kernels import complete, guess, possible
 from ..kernels import layout as at
 from ..kernels.deck import HAND_SIZE, JOKER, PLAYERS
 from ..kernels.possible import ME, THEM
-from ..kernels.state import DISCARDING, DRAWING, PLACED
+from ..kernels.state import ALL_PLACED, DISCARDING, DRAWING, PLACED
 from ..plumbing import Refusal, brief, integers, whole_number
 from .cards import Card, cards_of, format_cards, hand_of, to_cards, to_hand
 from .rules import LIMITS
@@ -43,6 +43,7 @@ def _placed(state: NDArray[Any], hands: Sequence[Any], stock: int) -> NDArray[An
     placed = np.empty(len(state), PLACED)
     placed["hands"][:, ME], placed["hands"][:, THEM] = hands
     placed["open_stock"] = state["stock_size"] - stock
+    placed[state["turn"] == 0] = ALL_PLACED  # at the start of a round, a hand that is dealt evenly is as it should be
     return placed
 
 
@@ -150,4 +151,4 @@ class Placed:
             )
         if fault != possible.SOUND:
             raise Refusal(f"no game could reach this position: {possible.FAULTS[fault]}")
-        return _placed(state, [hand_of(cards) for cards in self.hands], len(self.stock))
+        return _placed(state, [hand_of(cards + self.stock) for cards in self.hands], len(self.stock))

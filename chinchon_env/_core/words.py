@@ -62,6 +62,7 @@ _LETTING_GO = "|".join(word for word, verb in _VERBS.items() if verb in (DISCARD
 # Words that together mean something else than each alone, in the order in which they are replaced.
 _PHRASES = {
     r"(discards?|face up|waste) (pile|deck|stack)|(pila|monton|mazo) de descartes?": "pozo",
+    r"(?<=from |take |draw )discards?$": "pozo",
     r"(the|el|del|los) (last |top )?(discards?|descartes?)|face up|boca arriba": "pozo",
     r"(from|the|of|draw|take) (draw|stock|face down) (pile|deck|stack)": r"\1 stock",
     r"stockpile|face down|boca abajo|(pila|monton|mazo) de (robo|robar)": "stock",
@@ -157,13 +158,15 @@ def _verb(words: list[str], text: str, card: int | None = None) -> str | None:
     verbs, sources = ({meanings[word] for word in said & meanings.keys()} for meanings in (_VERBS, _SOURCES))
     if card is not None:  # only the up-card can be asked for by name
         verbs, sources = {TAKE if verb == DRAW else verb for verb in verbs}, sources and sources | {TAKE}
-    elif DRAW in verbs and said & _SOURCES.keys() in ({"pile"}, {"p"}):  # one also draws from a "draw pile"
+    elif (DRAW in verbs and said & _SOURCES.keys() in ({"pile"}, {"p"})) or (
+        said & _SOURCES.keys() in ({"pile"}, {"p"}, {"up"}) and said & {"un", "una", "new"}
+    ):  # one also draws from a "draw pile"
         sources.add(DRAW)
     elif verbs & {DRAW, TAKE} and not sources and said & _ANY_CARD:
         sources = verbs | {TAKE if said & _DEFINITE else DRAW} | ({DRAW} if said & {"top", "new"} else set())
     if sources:
         verbs = verbs - {DRAW, TAKE} | sources
-    if CLOSE in verbs and (card is not None or "c" not in said):  # "discard c" is half a caballo
+    if CLOSE in verbs and "c" not in said:  # beside "discard", that letter is half a caballo or the label of a choice
         verbs.discard(DISCARD)
     if len(verbs) > 1:
         raise Refusal(f"{brief(text)} could mean {' or '.join(sorted(verbs))}: say which")

@@ -68,3 +68,12 @@ def terms_of(rules: Any, episode: str = "match", reward: str = "win") -> NDArray
     rule_array["run_points"] = (fits * (suit_points[_RUNS & _SUITS] + rules.joker_points)).max(axis=1)
     rule_array["set_points"] = _HAS_RANK.any(axis=1) * ((MIN_MELD - 1) * dearest + rules.joker_points)
     return rule_array
+
+
+class Insider:
+    """What an agent that is built on the kernels may declare to the adapters, beyond `act`."""
+
+    #: Gives the address of an entry with which an environment can ask it, without coming back to Python.
+    _compiled: Any = None
+    #: Like `act`, with each row's round as a third argument. No observation shows it.
+    _act_in_rounds: Any = None

@@ -263,6 +263,7 @@ def reward_of(game: Game, forfeited: bool, rules: RuleRecord) -> float:
     result = 0.0 if game.winner == NOBODY else 1.0 - 2.0 * game.winner
     if not rules.pay_points:
         return result
-    if forfeited:
-        return 2.0 * result
+    if forfeited:  # which is worth no more than the worst round that can be played
+        widest = (rules.max_score - rules.score_limit - rules.min_score) // rules.max_rounds
+        return float(max(2.0, widest / rules.score_limit) * result)
     return result if game.kind == CHINCHON else float((game.points[1] - game.points[0]) / rules.score_limit)

@@ -57,7 +57,8 @@ GAME = np.dtype(
     align=True,
 )
 
-# Of a game that was set up in mid-round: which cards were given. The others were dealt evenly, as no play leaves them.
+# Of a game that was set up in mid-round: which cards were given, for each hand or for it to draw. The others were dealt
+# evenly, as no play leaves them.
 PLACED = np.dtype([("hands", "i8", PLAYERS), ("open_stock", "i8")])  # the second counts from the bottom of the stock
 ALL_PLACED = np.array(((-1, -1), 0), PLACED)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Games, Position, Rules, format_hand
-from chinchon_env.plumbing import Refusal, brief
+from chinchon_env.plumbing import Refusal, awaited, brief
 
 from .._loading import AgentLike, RulesLike, load_quietly, name_of, policy_of
 from .._players.agent import ACTION_NAMES, SCORE, AgentError, Scores, as_batch, as_bot, raised
@@ -67,9 +67,7 @@ def _remarks(evidence: Evidence) -> list[str]:
     best, remarks = evidence.ranked[0], []
     if 0 < len(closers := evidence.quick_reasons[best].closers) <= _MOST_OUTS:
         remarks.append(f"With {ACTION_NAMES[best]}, these would let you close: {format_hand(closers)}.")
-    if evidence.supposed is not None:
-        remarks.append(f"No up-card was given, so it is taken to be {format_hand([evidence.supposed])}.")
-    return [*_likely_cards(evidence), *remarks, *house_rules(evidence.position.rules)]
+    return [*_likely_cards(evidence), *remarks, *evidence.supposed, *house_rules(evidence.position.rules)]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -150,7 +148,7 @@ def _judge(agent: Any, name: str, position: Position) -> Scores:
             "or an agent with a method score(observation, action_mask)"
         )
     try:
-        values = np.asarray(agent.score(row, mask.copy()), float)
+        values = np.asarray(awaited(agent.score(row, mask.copy())), float)
     except (Exception, SystemExit) as error:
         raise AgentError(f"{name} {raised(error)}") from error
     if values.shape != mask.shape or np.isnan(values[mask != 0]).any():
@@ -172,11 +170,11 @@ def advise(
     """Rank the legal moves of a position, given as the keywords of `Games.from_position`, a `Position` or one game.
 
     `agent` is master, search, lookahead, a policy, or anything with a method `score(observation, action_mask)`. `seed`
-    fixes its guesses, and `rules` go with the keywords.
+    fixes its guesses, and `rules` and `round`, from 1, go with the keywords.
 
     >>> advise("master", hand="4c 5c 6c Qo Qe * 3b", up_card="7c", scores=(80, 95))
     """
-    supposed = None
+    supposed: list[str] = []
     if games is None:
         games, supposed = read_position(position, rules)
     elif not (isinstance(games, Position) or (isinstance(games, Games) and len(games) == 1)) or position:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import numbers
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
@@ -18,11 +19,12 @@ from .._arena.statistics import Estimate, Floats, rate, ratio
 from .._loading import AgentLike, load_quietly, name_of
 from .._players.agent import ACTION_NAMES, Actions, AgentError, Masks, Observations, as_bot, raised
 from .._players.policy import Policy, shipped_policy
-from .._report import Grid, Report, house_rules, other_rules_note, percent
+from .._report import Grid, Report, house_rules, margin, other_rules_note, percent
 from .._search.odds import chances_by_score
 from .._search.open_hands import guessed_games, with_likely_hands
 from .._search.playouts import as_shown
 from .._search.search import Search
+from .._search.trials import standard_error
 
 _MAX_ROUNDS = 10_000
 _GUESSES = 1000  # at a position
@@ -134,9 +136,11 @@ def _results(games: ce.Games, seats: NDArray[np.int64]) -> Floats:
     return results
 
 
-def _mean(values: Floats) -> Estimate:
-    value, low, high = ratio(values, np.ones(len(values)))
-    return Estimate(value, max(low, -1.0), min(high, 1.0))
+def _gain(differences: Floats) -> Estimate:
+    """Its interval allows for differences that are too rare to have been seen."""
+    value, _, high = ratio(differences, np.ones(len(differences)))
+    half = math.hypot(high - value, margin(standard_error(0, len(differences))))
+    return Estimate(value, max(value - half, -1.0), min(value + half, 1.0))
 
 
 def compare(
@@ -189,7 +193,7 @@ def compare(
             results[name] = _results(copy, seats)
     first = next(iter(results.values()))
     chances = {name: rate(own) for name, own in results.items()}
-    gains = {name: _mean(own - first) for name, own in results.items()}
+    gains = {name: Estimate(0.0, 0.0, 0.0) if own is first else _gain(own - first) for name, own in results.items()}
     agents = opponent, *(agent for _, agent in read.values())
     other_rules = any(as_bot(agent).learned_other(games.rules) for agent in agents)
     return Comparison(name_of(against), results, chances, gains, games.rules, rounds, other_rules)

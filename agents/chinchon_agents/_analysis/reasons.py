@@ -1,6 +1,9 @@
 """Why a move is worth what it is: what it leaves in the hand, and what it may hand to the opponent."""
 
+from __future__ import annotations
+
 import dataclasses
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -103,8 +106,8 @@ class Evidence:
     position: ce.Position
     scores: Scores
     policy: Policy | None
-    supposed: int | None = None
-    """The up-card, if it had to be made up."""
+    supposed: Sequence[str] = ()
+    """A sentence for each part of the position that had to be made up."""
 
     @cached_property
     def opponent(self) -> Opponent:

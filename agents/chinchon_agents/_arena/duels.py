@@ -61,7 +61,7 @@ def duel(
         first: The agent to report on: anything that `load` takes.
         second: Its opponent.
         matches: How many to play. It is rounded up to even.
-        seed: Fixes the deals, and the chances of agents that take theirs from `reseed`. One seed then gives one
+        seed: Fixes the deals, and the chances of agents that have `reseed` or generators. One seed then gives one
             result wherever it is played. By default it is fresh, or the record's when resuming.
         rules: A `Rules`, or text such as `"score_limit=70"`. By default, the standard ones.
         workers: How many processes to play in.

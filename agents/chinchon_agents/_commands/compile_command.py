@@ -65,13 +65,16 @@ def compile() -> None:
         raise Refusal("there is no cache folder that can be written: set NUMBA_CACHE_DIR to one")
     began, trainer = time.monotonic(), None
     with tempfile.TemporaryDirectory() as folder:
+        out("1 of 3: the game")
         _games()
         try:
             if importlib.util.find_spec("torch") and importlib.util.find_spec("onnxscript"):  # on another core
                 command = [sys.executable, *_TRAINING.split(), Path(folder) / "run"]
                 trainer = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+            out("2 of 3: the environments" + ", while self-play compiles beside them" * bool(trainer))
             _environments()
             _hands()
+            out("3 of 3: luck, the network and the search")
             _analysis(Path(folder))
             said = trainer.communicate()[1] if trainer else ""
         finally:

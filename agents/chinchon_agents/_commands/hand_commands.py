@@ -61,6 +61,7 @@ def advise(
     my_discards: Annotated[str, Option(help="Cards that you discarded in this round.")] = "",
     my_passes: Annotated[str, Option(help="Up-cards that you passed over.")] = "",
     turn: Annotated[int | None, Option(help="Turns finished by both; by default, the fewest that fit.")] = None,
+    round: Annotated[int, Option(help="The round in play, which matters only near max_rounds.")] = 1,
     seed: Annotated[int, Option(help="Fixes the guesses at the hidden cards.")] = 0,
 ) -> None:
     """Rank the moves of a position: what to draw with seven cards, or what to discard with eight."""
@@ -68,4 +69,4 @@ def advise(
     theirs = {"their_known": their_known, "their_discards": their_discards, "their_passes": their_passes}
     took = ce.parse_hand(table["hand"]) & ce.parse_hand(their_discards) & NATURALS  # no other way leads to the hand
     mine = {"my_known": ce.parse_hand(my_known) | took, "my_discards": my_discards, "my_passes": my_passes}
-    out(advice.advise(agent, rules=rules, seed=seed, **table | theirs | mine))
+    out(advice.advise(agent, rules=rules, seed=seed, round=round, **table | theirs | mine))

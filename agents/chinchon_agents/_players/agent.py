@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import chinchon_env as ce
+from chinchon_env.kernels.access import Insider
 from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
 from chinchon_env.kernels.state import NO_FAULT
 from chinchon_env.plumbing import Refusal, as_array, awaited, brief, float_rows, integers, plain
@@ -80,7 +81,7 @@ class Scores(NamedTuple):
     choice: int | None = None  # which comes first among equal values
 
 
-class Bot:
+class Bot(Insider):
     """What one of our own agents declares of itself, beyond `act`. The arena and the analysis ask only this.
 
     The defaults are all that is known of anybody else's agent: see `as_bot`.
@@ -161,6 +162,8 @@ def choose(agent: AnyAgent, observation: Mapping[str, Any] | ce.Position) -> int
             raise Refusal("the position has no legal move: that seat is not to move")
         if form == "player":
             return observation.action(awaited(getattr(asked, "move", asked)(observation)))
+        if in_rounds := as_bot(agent)._act_in_rounds:
+            return int(in_rounds(*as_batch(observation), observation.round)[0])
         observation = {"observation": observation.observation, "action_mask": observation.action_mask}
     if form == "player":
         raise Refusal("a Player needs a Position, such as env.position(agent) gives, not an observation")

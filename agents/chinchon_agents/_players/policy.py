@@ -68,8 +68,8 @@ class Policy(Bot):
         self._as_logits = LogitReader()
         self.sha256 = self._file.sha256 if self._file else None
         """The hash of the policy file's bytes, as they were read."""
-        self.quick_and_sure = self._file is not None and not self._temperature
-        """Whether it is a file played at temperature 0."""
+        self.quick_and_sure = self._network is not None and not self._temperature
+        """Whether the kernels play it, at temperature 0. Any other network's answer may depend on its batch."""
         self.reseed(seed)
         for n in (1, 3) if self._file and not self._file.network else ():  # a batch size frozen at export shows here
             self._as_logits(self._call(np.zeros((n, OBSERVATION_SIZE), np.float32), belief=True)["logits"])

@@ -79,7 +79,8 @@ def _our_graph(model: bytes) -> graphs.Proto | None:
     import onnx
 
     with contextlib.suppress(Exception):  # ONNX Runtime will say what is wrong with it
-        return proto if graphs.is_sealed(proto := onnx.load_from_string(model)) else None
+        if graphs.is_sealed(proto := onnx.load_from_string(model)) and graphs.weights_of(proto):
+            return proto
     return None
 
 
@@ -137,7 +138,9 @@ class PolicyFile:
                 model = self._model if outputs == self._outputs else _cut_to(self._model, outputs)
                 self._sessions[outputs] = open_session(model, self._name)
             except Refusal:  # a graph with branches can't be cut, and runs whole
-                self._sessions[outputs] = self._sessions[self._outputs]
+                if outputs == self._outputs:
+                    raise
+                self._sessions[outputs] = self._session(self._outputs)
         return self._sessions[outputs]
 
     def _by_graph(self, rows: Observations, *wanted: str) -> dict[str, NDArray[Any]]:

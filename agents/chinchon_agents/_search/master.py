@@ -1,8 +1,11 @@
 """The agents that search: `master` on a policy, and `search` on `lookahead`."""
 
+from __future__ import annotations
+
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from chinchon_env import Position, Rules
 from chinchon_env.plumbing import derive_seed, whole_number
@@ -58,9 +61,12 @@ class Master(Bot):
         return type(self)(self._search.policy, rules, int(self._generator.integers(1 << 62)), self._guesses)
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
+        return self._act_in_rounds(observation, action_mask, 1)
+
+    def _act_in_rounds(self, observation: Observations, action_mask: Masks, rounds: ArrayLike) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
         checked_choices(masks, masks.argmax(axis=1))
-        trials = self._search.trials(rows, masks)
+        trials = self._search.trials(rows, masks, rounds)
         for trial in trials:
             trial.live &= trial.doubts < _MOST_DOUBT
             trial.live[_MOST_MOVES:] = False

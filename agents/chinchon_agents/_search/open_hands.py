@@ -8,6 +8,7 @@ from chinchon_env import Games, Position
 from chinchon_env.kernels import state_of, terms_of
 from chinchon_env.kernels.access import placed_in
 from chinchon_env.kernels.deck import HAND_SIZE, NO_CARD, PLAYERS
+from chinchon_env.kernels.possible import THEM
 
 from .guessing import Guesser, stream_from
 from .histories import HISTORIES
@@ -18,14 +19,16 @@ from .search import Search
 def _guess_seat(search: Search, games: Games, seat: int, generator: np.random.Generator) -> None:
     state, placed = state_of(games), placed_in(games)
     assert placed is not None
-    as_set_up = (state["round"] == 0) & (state["last_action"] == NO_CARD) & (games.to_move >= 0)
-    hands, certain = state["hands"][:, seat], placed["hands"][:, seat] | state["known"][:, seat]
-    is_open = as_set_up & (state["turn"] > 0) & (hands & ~certain != 0) & (np.bitwise_count(hands) == HAND_SIZE)
-    free = np.empty(len(games), np.int64)
-    guesses.open_cards(state, seat, certain, np.where(is_open, placed["open_stock"], 0), free)
+    hands, stock = state["hands"][:, seat], state["stock_size"]
+    certain = placed["hands"][:, seat] & hands | state["known"][:, seat]
+    open_stocks = np.where(state["reshuffles"] > 0, stock, np.minimum(placed["open_stock"], stock))
+    unseen = (state["last_action"] == NO_CARD) | (seat == THEM)  # once the games move on, my hand is the user's to see
+    is_open = unseen & (state["round"] == 0) & (games.to_move >= 0) & (hands != certain)
+    is_open &= np.bitwise_count(hands) == HAND_SIZE
+    guesses.open_cards(state, seat, certain, open_stocks, free := np.empty(len(games), np.int64))
     alike, seen = collections.defaultdict(list), games.observe(1 - seat, packed=True)[0]
     for i in np.flatnonzero(is_open).tolist():
-        alike[seen[i].tobytes(), int(certain[i]), int(free[i]), int(placed["open_stock"][i])].append(i)
+        alike[seen[i].tobytes(), int(certain[i]), int(free[i]), int(open_stocks[i])].append(i)
     for (_, own_certain, own_free, open_stock), rows in alike.items():
         [row], group = games.observe(1 - seat, rows=rows[:1])[0], state[rows]
         [their_cards] = search.beliefs([row], min(len(rows), HISTORIES))
@@ -36,7 +39,7 @@ def _guess_seat(search: Search, games: Games, seat: int, generator: np.random.Ge
 
 
 def with_likely_hands(search: Search, games: Games, seed: int) -> Games:
-    """A copy in which each open hand is guessed from what the other seat sees. Games that have moved on stay."""
+    """A copy in which each open hand is guessed from what the other seat sees."""
     games, generator = games.copy(), np.random.default_rng(seed)
     for seat in range(0 if placed_in(games) is None else PLAYERS):
         _guess_seat(search, games, seat, generator)

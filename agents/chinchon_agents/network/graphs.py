@@ -29,6 +29,7 @@ def metadata_of(proto: Proto) -> dict[str, str]:
 
 def seal_of(proto: Proto) -> str:
     bare = type(proto)(graph=proto.graph, opset_import=proto.opset_import, functions=proto.functions)
+    bare.ir_version = proto.ir_version
     for tensor in filter(_is_weight, bare.graph.initializer):
         tensor.ClearField("raw_data")
     metadata = repr([metadata_of(proto).get(key) for key in _SEALED_METADATA])

@@ -10,8 +10,8 @@ from .kernels.records import CARD_FEATURES, TABLE_FEATURES
 
 # The champions' files never change, so their seals are here.
 SEALS = {
-    "1601d29445326f8f59093167a3453e5f00231a170c63559654889fc2d2d765aa",
-    "d45d05f873afc47cb624e139cba403d79d750e122a7a6c47430ddab46d49e0ab",
+    "81f0e9524e13086229d815270e140cb081c1a5b1010db66ec0b1fb84556f3e1a",
+    "dfcccacac62b7a419c7250025d83e3826d7526ffdad1ba9edcdcc11bcd6c8014",
 }
 _COST_IN_VERSION_1 = "thrift"
 
