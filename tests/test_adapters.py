@@ -5,7 +5,6 @@ import pickle
 import random
 import warnings
 
-import gymnasium
 import numpy as np
 import pytest
 
@@ -180,11 +179,3 @@ def test_an_opponents_illegal_action_raises_and_takes_the_move_back(adapter):
     cheat.cheating = False
     if adapter is not Aec:  # which has no opponent of its own
         assert frozen(face.episode()) == frozen(fresh.episode())
-
-
-@pytest.mark.filterwarnings("ignore:.*forfeits")
-@pytest.mark.parametrize(("rules", "paid"), [(None, -2), ("score_limit=10", -20), ("score_limit=400", -2)])
-def test_a_forfeit_never_pays_more_than_the_worst_round(rules, paid):
-    env = gymnasium.make("Chinchon-v0", episode="round", reward="points", rules=rules)
-    env.reset(seed=0)
-    assert env.step(83)[1] == paid

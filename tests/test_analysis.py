@@ -292,7 +292,7 @@ def test_a_gain_that_is_too_rare_to_have_been_seen_is_within_the_interval():
 
 def test_advice_names_the_turn_that_it_supposes_and_takes_a_round(command):
     hand = "1o 2o 3o 4c 5c 6c 3b Kb"
-    assert "No turn was given, so 0 are taken" in str(ca.advise("lookahead", hand=hand))
+    assert "the turns played are taken as 0" in str(ca.advise("lookahead", hand=hand))
     assert "No turn" not in str(ca.advise("lookahead", hand=hand, turn=0))
     early, last = (ca.advise(QUICK, hand=hand, scores=(0, 50), round=n, rules="max_rounds=9") for n in (1, 9))
     assert early.win_chance > 0.7 > last.win_chance

@@ -84,5 +84,5 @@ def test_a_cluster_gives_the_same_result_though_a_worker_dies_and_the_result_so_
         client.close()
         scheduler.terminate()
         out, err = duel.communicate(timeout=200)
-    assert (duel.returncode, b"Traceback" in err, b"was lost" in err.splitlines()[-1]) == (2, False, True)
+    assert (duel.returncode, b"Traceback" in err, b"was lost" in err.splitlines()[-1]) == (2, False, True), err.decode()
     assert json.loads(out)["matches"] > 0

@@ -309,3 +309,11 @@ def test_a_spec_with_rules_goes_through_json(make):
     spec = gymnasium.envs.registration.EnvSpec.from_json(make(ID, rules=rules, max_episode_steps=9).spec.to_json())
     (again := make(spec)).reset(seed=0)
     assert again.unwrapped.games.rules == rules
+
+
+@pytest.mark.filterwarnings("ignore:.*forfeits")
+@pytest.mark.parametrize(("rules", "paid"), [(None, -2), ("score_limit=10", -20), ("score_limit=400", -2)])
+def test_a_forfeit_never_pays_more_than_the_worst_round(rules, paid):
+    env = gymnasium.make("Chinchon-v0", episode="round", reward="points", rules=rules)
+    env.reset(seed=0)
+    assert env.step(83)[1] == paid

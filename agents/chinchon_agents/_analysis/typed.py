@@ -37,7 +37,7 @@ def read_position(typed: Mapping[str, Any], rules: RulesLike) -> tuple[ce.Positi
         raise Refusal("give one position, at least as hand='...' and up_card='...'")
     number = (typed := dict(typed)).pop("round", 1)
     position = _set_up(typed, number, rules)
-    supposed = [f"No turn was given, so {position.turn} are taken to be over: the fewest that fit."]
+    supposed = [f"No turn was given, so the turns played are taken as {position.turn}, the fewest that fit."]
     supposed *= typed.get("turn") is None
     if typed.get("up_card") is not None:
         return position, supposed

@@ -69,7 +69,7 @@ def compile() -> None:
         _games()
         try:
             if importlib.util.find_spec("torch") and importlib.util.find_spec("onnxscript"):  # on another core
-                command = [sys.executable, *_TRAINING.split(), Path(folder) / "run"]
+                command = [sys.executable, *_TRAINING.split(), str(Path(folder) / "run")]
                 trainer = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
             out("2 of 3: the environments" + ", while self-play compiles beside them" * bool(trainer))
             _environments()
