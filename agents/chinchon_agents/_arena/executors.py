@@ -26,6 +26,7 @@ _IN_FLIGHT = 2  # chunks for each worker: enough to keep it busy, few enough to 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
 _LOOK_SECONDS = 0.5
+_DASKS_LOGS = ("distributed", "distributed.client", "tornado.application")  # each has a level of its own
 
 Jobs = Iterable[tuple[Ledger, Numbers]]
 Answer = tuple[list[Played], AgentError | None]
@@ -78,7 +79,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     except (OSError, ValueError, TypeError) as error:
         raise Refusal(f"cannot reach a Dask scheduler at {brief(address)}: {error}") from None
     with contextlib.ExitStack() as stack:
-        for log in map(logging.getLogger, ("distributed", "distributed.client")):  # each has a level of its own
+        for log in map(logging.getLogger, _DASKS_LOGS):
             stack.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL + 1)  # they would tell a lost scheduler in tracebacks
             log.addFilter(_is_no_cancellation)
