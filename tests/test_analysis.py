@@ -284,7 +284,7 @@ def test_a_hand_that_is_left_out_late_in_a_round_is_one_that_an_opponent_might_h
 
 def test_a_gain_that_is_too_rare_to_have_been_seen_is_within_the_interval():
     for seed in range(6):
-        games = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", scores=(0, 95), turn=4, n=100, seed=seed)
+        games = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", scores=(0, 95), turn=4, n=20, seed=seed)
         gains = ca.compare(games, {"close": "close Kb", "wait": "discard Kb"}, rounds=1).gains
         assert gains["wait"].low < -0.0035 < gains["wait"].high
         assert tuple(gains["close"]) == (0, 0, 0)

@@ -18,7 +18,7 @@ from .._search.master import SHORT, Master
 from .._search.trials import Gap, Trial
 
 # Playouts for each guess of master's budget. A usual match has 150 decisions and 850 legal moves.
-_TO_SURVEY, _TO_RACE, _TO_PRICE, _TO_FOLLOW = 40, 16, 28, 8
+_TO_SURVEY, _TO_RACE, _TO_PRICE, _TO_FOLLOW = 40, 16, 40, 8
 _RACES = 3
 _TOTAL = _TO_SURVEY + _RACES * _TO_RACE + _TO_PRICE + _TO_FOLLOW
 _LEAST_HOPE = 5e-5

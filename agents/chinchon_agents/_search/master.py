@@ -27,7 +27,7 @@ _EFFORTS = {"master": _Effort(2048, 64, 1e-6), "search": _Effort(1024, 32, 1e-5)
 MAX_GUESSES = 1_000_000
 _MOST_DOUBT, _MOST_MOVES = 12.0, 4  # a move whose logit is further below the favourite's is not played out
 SHORT = 4  # turns, after which a value ranks moves nearly as the round's end does, with less noise and work
-_PLAYOUTS_TO_ADVISE, _STAGES_TO_ADVISE = 6, 3  # playouts for each guess of the budget
+_PLAYOUTS_TO_ADVISE, _STAGES_TO_ADVISE = 9, 3  # playouts for each guess of the budget
 _LEAST_HOPE_TO_ADVISE = 1e-6
 
 
