@@ -48,8 +48,10 @@ def belief(n=2000, opponent="champion", guesses=256):
             "master": trial.guesser.guess(guesses, generator),
         }
         for name, own in hands.items():
-            counts = counts_of(own)
-            error = np.square(counts.mean(0) - counts_of(truth[None])[0]) - counts.var(0, ddof=1) / guesses
+            counts = counts_of(own, SEARCH.rules)
+            error = (
+                np.square(counts.mean(0) - counts_of(truth[None], SEARCH.rules)[0]) - counts.var(0, ddof=1) / guesses
+            )
             errors.setdefault(name, []).append(error.sum())
             deadwood.setdefault(name, []).append(ce.deadwood(own).mean() - ce.deadwood(truth))
     for name, own in errors.items():

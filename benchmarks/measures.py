@@ -28,10 +28,10 @@ def any_of(mask):
     return random.choice(mask.nonzero()[0].tolist())
 
 
-def games(n, threads=1, packed=False, into=True):
+def games(n, threads=1, packed=False, into=True, rules=None):
     """The docs' loop. Without `into`, each batch is new arrays, and the last is held until the next exists."""
-    batch = ce.Games(n, seed=0, threads=threads)
-    seen, unread = batch.observe(packed=packed), np.empty((n, 419), np.float32)
+    batch = ce.Games(n, seed=0, threads=threads, rules=rules)
+    seen, unread = batch.observe(packed=packed), batch.observe()[0]
     while True:
         actions = RANDOM.act(unread, seen[1])
         start = perf_counter()

@@ -24,6 +24,8 @@ ROWS = {
     "A duel of 20 matches of the champion": (partial(of.duel, "champion", 20), None),
     "The native vector environment, 1,024 games, a step of one": (of.vector, None),
     "Reading and checking a record, a match": (of.reading, None),
+    "`Games(4096)` on one thread, float32, a decision": (partial(of.games, 4096), of.open_spiel),
+    "`Games(4096)` on one thread, packed, a decision": (partial(of.games, 4096, packed=True), of.open_spiel),
     "`Games(4096)` on two threads, float32, a decision": (partial(of.games, 4096, threads=2), of.open_spiel),
     "`Games(4096)` on two threads, packed, a decision": (partial(of.games, 4096, 2, packed=True), of.open_spiel),
     "The champion's `act` on 2,048 rows, a row": (partial(of.act, 2048), None),
@@ -86,7 +88,7 @@ def main():
                 )
                 old, new = speed["theirs"], speed["ours"]
                 versus = f"{old / speed['peer']:.2f}× → {new / speed['peer']:.2f}× {peer.__name__}" if peer else ""
-                table.append((name, duration(old), duration(new), f"{new / old:.1f}×", versus))
+                table.append((name, duration(old), duration(new), f"{new / old:.2f}×", versus))
     of.show(["Work", asked.other, "This", "Faster", "Against the peer"], table)
 
 

@@ -15,6 +15,7 @@ import chinchon_env as ce
 from chinchon_env.kernels import state_of, terms_of
 
 MATCHES = 10_000
+RULE_SETS = ("standard", "argentina", "spain", "mini")
 THREADS = {1: "one thread", 2: "two threads"}
 
 
@@ -32,6 +33,7 @@ def main():
     batches = itertools.product(sizes, kinds, THREADS)
     measures = {
         **{(n, kind, threads): of.games(n, threads, **kinds[kind]) for n, kind, threads in batches},
+        **{rules: of.games(4096, rules=rules) for rules in RULE_SETS},
         "open_spiel": of.open_spiel(),  # between the measures that it is compared with
         "aec": of.aec(),
         "rlcard": of.rlcard_gin(),
@@ -65,6 +67,10 @@ def main():
     of.show(
         ["Nanoseconds a decision", *(f"{n:,} game{'s' * (n > 1)}" for n in sorted(sizes))],
         [(said, *(f"{1e9 / speed[n, kind, threads]:,.0f}" for n in sorted(sizes))) for kind, threads, said in cores],
+    )
+    of.show(
+        ["`Games(4096)`, float32, one thread", "Decisions a second", "Of the standard game's"],
+        [(f"`{rules}`", f"{speed[rules]:,.0f}", f"{speed[rules] / speed['standard']:.0%}") for rules in RULE_SETS],
     )
     batch = ce.Games()
     of.show(

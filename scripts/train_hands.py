@@ -22,7 +22,7 @@ TABLES, SHARE = 2048, 0.25  # matches at once, and the part of their positions t
 
 def examples(positions, seed):
     """(positions, 1 + DECOYS, features), with the true hand first."""
-    champion, generator = shipped_policy(), np.random.default_rng(seed)
+    champion, generator = shipped_policy(ce.Rules()), np.random.default_rng(seed)
     search, games, found = Search(champion, ce.Rules()), ce.Games(TABLES, seed=seed), []
     while len(found) < positions:
         rows, masks = games.observe()

@@ -116,7 +116,7 @@ def fit_moves(matches, weights):
     telling = (decisions["made"] != UNLISTED) & (decisions["listed"] > 1)
     data, styles = columns(decisions[telling]), torch.from_numpy(styles[telling])
     unused = torch.arange(MAX_MOVES) >= data["listed"][:, None]
-    bounds = torch.tensor([layout.TAKE_UP_CARD, layout.DISCARD, layout.CLOSE])
+    bounds = torch.tensor([layout.TAKE_UP_CARD, layout.DISCARD, layout.NARROW.close])
     kinds = torch.bucketize(data["moves"], bounds, right=True).masked_fill(unused, 0) - 1
     models = nn.ModuleList(network(MOVE_FEATURES, MOVE_WIDTH, STYLES) for _ in KINDS_OF_MOVE)
 

@@ -307,7 +307,9 @@ def test_guessing_an_open_hand_keeps_every_card_that_was_placed():
     assert (likely.hands[:, 1] & ce.parse_hand("1c 7e Qe") == ce.parse_hand("1c 7e Qe")).all()
     for game in likely._state:
         cards = [*game["stock"][: game["stock_size"]], *game["pile"][: game["pile_size"]]]
-        assert (counts_of(game["hands"]).sum(0) + np.bincount(cards, minlength=41)).tolist() == [1] * 40 + [2]
+        assert (counts_of(game["hands"], ce.Rules()).sum(0) + np.bincount(cards, minlength=41)).tolist() == [1] * 40 + [
+            2
+        ]
         assert names(map(ce.Card, cards[-3:])) == "2b 1b Ko"
     begun = advance(ce.Games.from_position(n=4, seed=0), 6, GREEDY)
     assert (with_likely_hands(None, begun, 0).hands == begun.hands).all()

@@ -37,7 +37,9 @@ def test_a_guess_shows_the_observer_what_it_saw_and_deals_every_card_once():
         ce.Games.from_observations(np.tile(row, (40, 1)), their_hands=deals["hands"][:, 1])
         for deal in deals:
             rest = [*deal["stock"][: deal["stock_size"]], *deal["pile"][: deal["pile_size"]]]
-            assert (counts_of(deal["hands"]).sum(0) + np.bincount(rest, minlength=41)).tolist() == [1] * 40 + [2]
+            assert (counts_of(deal["hands"], ce.Rules()).sum(0) + np.bincount(rest, minlength=41)).tolist() == [
+                1
+            ] * 40 + [2]
 
 
 def test_guesses_beat_an_even_guess_and_hold_as_many_melds_as_real_hands():

@@ -109,7 +109,7 @@ def quantise(model):
     ("change", "compiled"),
     [
         (edit_a_node, False),
-        (edit("describe.points", np.negative), False),
+        (edit("describe.line.points", np.negative), False),
         (edit_the_rules, False),
         (quantise, False),
         (edit("card_in.weight", np.negative), True),
@@ -147,7 +147,7 @@ def test_a_file_that_was_edited_is_no_start_for_training(tmp_path):
         lambda network: network.table_in.register_forward_hook(lambda *given: -given[-1]),
         lambda network: setattr(network.odds.correction, "1", torch.nn.ReLU()),
         lambda network: setattr(network, "decide", network.decide),
-        lambda network: network.describe.points.neg_(),
+        lambda network: network.describe.line.points.neg_(),
     ],
 )
 def test_a_network_that_was_changed_in_torch_is_not_taken_for_ours(change):

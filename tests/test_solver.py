@@ -96,7 +96,7 @@ def test_arrays_of_any_integer_type_and_shape_are_valued():
     [
         (255, "seven cards at most"),
         (-1, "not a hand"),
-        (1 << 42, "not a hand"),
+        (1 << 50, "not a hand"),
         (2.5, "text, a sequence of cards or an integer"),
         (np.array([1, 255]), "hand 1 of the array.*seven cards"),
         (np.array([1 << 63], np.uint64), "not a hand"),

@@ -15,7 +15,6 @@ from .._core.layout import ENV_ID, action_space, observation_space
 from .._core.position import Position
 from .._core.rules import RulesLike
 from ..kernels import single
-from ..kernels.layout import ACTIONS, OBSERVATION_SIZE
 from ..plumbing import Refusal, brief
 from .referee import Referee, not_reset, one_action
 from .rendering import RENDER_METADATA, check_render_options, render
@@ -37,13 +36,14 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         check_render_options(render_mode, reveal)
         self.render_mode, self._reveal = render_mode, reveal
         self._games, self._referee, self._started = games, Referee(on_illegal), False
+        self._size, self._actions = games._sizes.observation, games._sizes.actions
         self._unread: dict[str, Seen] = {}  # the mover's observation, from the last step. It is given out once
         self.possible_agents = list(AGENTS)
         self.agents: list[str] = []
-        self.action_spaces = {agent: action_space() for agent in AGENTS}
+        self.action_spaces = {agent: action_space(games.rules) for agent in AGENTS}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=observation_space(games.rules), action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8)
+                observation=observation_space(games.rules), action_mask=spaces.Box(0, 1, (self._actions,), np.int8)
             )
             for agent in AGENTS
         }
@@ -55,7 +55,7 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
-        """`Discrete(84)`."""
+        """`Discrete(84)`, or as `layout(rules)` says."""
         return self.action_spaces[agent]
 
     @property
@@ -121,7 +121,7 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
         """What an agent sees, as new arrays. The mask is empty unless it is to move."""
         if type(agent) is str and (seen := self._unread.pop(agent, None)):
             return seen
-        observation, mask = np.empty(OBSERVATION_SIZE, _FLOATS), np.empty(ACTIONS, _BYTES)
+        observation, mask = np.empty(self._size, _FLOATS), np.empty(self._actions, _BYTES)
         single.look(self._games._state, self._seat_of(agent), self._games._rule_array, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
@@ -138,7 +138,7 @@ class ChinchonAEC(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         action, history, strict = one_action(action), games._history, True
-        observation, mask = np.empty(OBSERVATION_SIZE, _FLOATS), np.empty(ACTIONS, _BYTES)
+        observation, mask = np.empty(self._size, _FLOATS), np.empty(self._actions, _BYTES)
         while True:
             mover, reward = single.step(
                 games._state, action, strict, games._rule_array, history.with_room(), history.counts, observation, mask
@@ -184,9 +184,9 @@ def env(
 
     Observation: `{"observation": float32[419], "action_mask": int8[84]}`; `layout()` names the parts.
     Action: 0 draws from the stock, 1 takes the up-card, 2 + card discards, 43 + card discards and closes. A turn is two
-    steps by one agent.
+    steps by one agent. With `ranks=12` the sizes are 499 and 100, and the closes start at 51.
     Reward: zero-sum; see `Games` for `reward` and `episode`. An illegal action forfeits, unless `on_illegal="raise"`.
-    Ending: terminated when the episode is decided, truncated after `rules.max_rounds` rounds.
+    Ending: terminated when the episode is decided or drawn, truncated after `rules.max_rounds` rounds.
 
     >>> game = env()
     >>> game.reset(seed=0)

@@ -60,6 +60,7 @@ class GymEnv(Seated, gymnasium.Env[Observations, Any]):
     Observation: `float32[419]`. Action: `Discrete(84)`. Reward: the learner's own. Every `info` has "action_mask",
     `int8[84]`, and "is_success", which is true once the learner has won. No mask is empty: a finished game marks
     action 0, and ignores the action. An episode that the opponent ends before the learner has moved has one such step.
+    With `ranks=12` the sizes are 499 and 100.
 
     `gymnasium.make("Chinchon-v0")` makes one, and also takes the opponent by name.
     """
@@ -69,7 +70,7 @@ class GymEnv(Seated, gymnasium.Env[Observations, Any]):
     def __init__(self, *, opponent: Any, render_mode: str | None = None, reveal: bool = False, **options: Any) -> None:
         self._sit(1, opponent, render_mode, reveal, options)
         self.observation_space: Any = observation_space(self._versus.games.rules)
-        self.action_space = action_space()
+        self.action_space = action_space(self._versus.games.rules)
         self._action = np.zeros(1, np.int64)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observations, Info]:
@@ -92,7 +93,7 @@ class GymEnv(Seated, gymnasium.Env[Observations, Any]):
         return seen[0][0], {"action_mask": seen[1][0], "is_success": won}
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """(84,). The last `info["action_mask"]`, as MaskablePPO asks for it."""
+        """The last `info["action_mask"]`, as MaskablePPO asks for it."""
         return self._versus.observe()[1][0].view(np.bool_)  # type: ignore[no-any-return]
 
     def render(self) -> Any:

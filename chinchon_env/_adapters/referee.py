@@ -7,8 +7,10 @@ import numpy as np
 from .._core.arguments import IllegalAction, refuse_card
 from .._core.games import Games
 from .._core.layout import Rows
-from ..kernels.layout import ACTIONS
+from ..kernels.layout import WIDE
 from ..plumbing import as_array, brief, one_of
+
+_MOST_ACTIONS = WIDE.actions
 
 
 class Referee:
@@ -23,7 +25,7 @@ class Referee:
         """Call with actions that the rules have refused. If it returns, the illegal ones are to forfeit."""
         if not self._forfeit:
             raise games._refusal(rows, actions)
-        if (outside := ((actions < 0) | (actions >= ACTIONS)) & (games.to_move[rows] >= 0)).any():
+        if (outside := ((actions < 0) | (actions >= games._sizes.actions)) & (games.to_move[rows] >= 0)).any():
             raise games._refusal(rows[outside], actions[outside])
         if not self._warned:
             warning = f"{games._refusal(rows, actions)}. That forfeits the episode: choose from the action mask."
@@ -33,7 +35,7 @@ class Referee:
 
 def one_action(action: object) -> int:
     """An action as kernels take it."""
-    if type(action) is int and 0 <= action < ACTIONS:
+    if type(action) is int and 0 <= action < _MOST_ACTIONS:
         return action
     if type(action) is np.int64:
         return int(action)

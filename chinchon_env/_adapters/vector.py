@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._core.arguments import checked_actions, rows_where
 from .._core.layout import Observations, Rows, action_space, observation_space
-from ..kernels.layout import ACTIONS, DRAW_STOCK
+from ..kernels.layout import DRAW_STOCK
 from ..plumbing import Refusal, check_seed, one_of, whole_number
 from .gymnasium import Info, Seated
 from .rendering import RENDER_METADATA
@@ -51,7 +51,7 @@ class GymVectorEnv(Seated, VectorEnv[Any, Any, Any]):
         self._sit(num_envs, opponent, render_mode, reveal, options)
         self.num_envs = len(self._versus.games)
         self.single_observation_space = observation_space(self._versus.games.rules)
-        self.single_action_space = action_space()
+        self.single_action_space = action_space(self._versus.games.rules)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended = np.zeros(self.num_envs, bool)
@@ -106,7 +106,7 @@ class GymVectorEnv(Seated, VectorEnv[Any, Any, Any]):
 
     def _final_info(self, rows: Rows) -> Info:
         versus, ended = self._versus, self._ended
-        final, masks = np.full(self.num_envs, None, object), np.zeros((self.num_envs, ACTIONS), np.int8)
+        final, masks = np.full(self.num_envs, None, object), np.zeros((self.num_envs, versus.sizes.actions), np.int8)
         observations, masks[rows] = versus.games.observe(versus.seats["seat"][rows], rows=rows)
         masks[rows, DRAW_STOCK] |= ~masks[rows].any(axis=1)
         for row, observation in zip(rows, observations, strict=True):
@@ -115,7 +115,7 @@ class GymVectorEnv(Seated, VectorEnv[Any, Any, Any]):
         return {"final_obs": final, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
 
     def action_masks(self) -> Flags:
-        """(n, 84). The last `info["action_mask"]`, as booleans."""
+        """The last `info["action_mask"]`, as booleans."""
         return self._versus.observe()[1].view(np.bool_)
 
     def render(self) -> tuple[Any, ...] | None:

@@ -11,7 +11,6 @@ from .._core.layout import Masks, Observations, Rows
 from .._core.rules import RulesLike
 from .._core.threads import share
 from ..kernels.access import Insider
-from ..kernels.layout import ACTIONS, OBSERVATION_SIZE
 from ..kernels.versus import DEALT, FORFEITING, IN_PYTHON, LEARNER, OPPONENT, REFUSED, SEAT, relay
 from ..plumbing import reseed
 from .driver import PLAYER, Driver
@@ -46,7 +45,7 @@ class Versus:
         history = self._opponent.form == PLAYER
         self.games = Games(n, threads=threads, rules=rules, episode=episode, reward=reward, history=history)
         self.everywhere, self._waiting, self.seats = np.arange(n), np.empty(n, np.int64), np.zeros(n, SEAT)
-        self.started = False
+        self.started, self.sizes = False, self.games._sizes
 
     def require_reset(self) -> None:
         if not self.started:
@@ -91,9 +90,9 @@ class Versus:
 
     def _play(self, given: int, rows: Rows, actions: Rows, look: bool) -> Seen:
         games, compiled = self.games, self._compiled() if self._compiled else IN_PYTHON
-        n, history = len(self.seats), games._history
+        n, history, sizes = len(self.seats), games._history, self.sizes
         while True:
-            observations, masks = np.empty((n, OBSERVATION_SIZE), np.float32), np.empty((n, ACTIONS), np.int8)
+            observations, masks = np.empty((n, sizes.observation), np.float32), np.empty((n, sizes.actions), np.int8)
             waiting = share(
                 relay, games._threads, n, games._state, self.seats, given, rows, actions, compiled, look,
                 games._rule_array, history.with_room(), history.counts, self._waiting, observations, masks,

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..kernels import batch
 from ..kernels.deck import PLAYERS
-from ..kernels.layout import ACTIONS
+from ..kernels.layout import Sizes, sizes_by
 from ..plumbing import Refusal, as_array, brief, integers
 from .cards import Card
 from .layout import ACTION_NAMES, Masks, Rows
@@ -25,8 +25,9 @@ class NoSuchGame(Refusal, IndexError):
 
 def illegal_action(action: int, mask: Masks) -> str:
     """Why an action was refused, in words."""
-    name = ACTION_NAMES[action] if 0 <= action < ACTIONS else f"actions are 0 to {ACTIONS - 1}"
-    legal = ", ".join(f"{choice} ({ACTION_NAMES[choice]})" for choice in np.flatnonzero(mask))
+    names = ACTION_NAMES[sizes_by(mask.shape)]
+    name = names[action] if 0 <= action < len(names) else f"actions are 0 to {len(names) - 1}"
+    legal = ", ".join(f"{choice} ({names[choice]})" for choice in np.flatnonzero(mask))
     return f"action {action} ({name}) is illegal; the legal actions are {legal}"
 
 
@@ -98,12 +99,13 @@ def _buffer(name: str, array: object, shape: tuple[int, int], *dtypes: type[np.g
     return array if type(array) is np.ndarray and array.dtype == dtypes[0] else array.view(dtypes[0], np.ndarray)
 
 
-def checked_out(out: object, n: int, width: int, dtype: type[np.generic], state: NDArray[Any]) -> tuple[Any, Masks]:
+def checked_out(out: object, n: int, sizes: Sizes, packed: bool, state: NDArray[Any]) -> tuple[Any, Masks]:
     """The caller's two arrays, as kernels take them."""
     if not isinstance(out, tuple | list) or len(out) != 2:
         raise Refusal(f"out must be a pair of arrays, (observation, mask), not {brief(out)}")
+    width, dtype = (sizes.packed, np.uint8) if packed else (sizes.observation, np.float32)
     observations = _buffer("observation", out[0], (n, width), dtype)
-    masks = _buffer("mask", out[1], (n, ACTIONS), np.int8, np.bool_)
+    masks = _buffer("mask", out[1], (n, sizes.actions), np.int8, np.bool_)
     if np.may_share_memory(observations, masks):
         raise Refusal("out's observation and mask overlap in memory")
     if np.may_share_memory(observations, state) or np.may_share_memory(masks, state):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,23 +13,37 @@ from ..kernels.deck import (
     DECK_SIZE,
     FULL_DECK,
     JOKER,
+    JOKERS,
     MAX_JOKERS,
     RANKS,
     SUITS,
-    WHOLE_SUIT,
+    WIDE_CARDS,
+    WIDE_RANKS,
+    alone,
     first_joker_first,
     join,
+    suit_cards,
 )
 from ..kernels.jit import uncompiled
+from ..kernels.layout import NARROW, WIDE, Sizes
+from ..kernels.terms import deck_of
 from ..plumbing import Refusal, brief, whole_number
 from .display import Drawn
+from .rules import NAMED, Rules, RulesLike
 from .words import parse_cards
 
-RANK_LETTERS = "1234567JQK"
+RANK_LETTERS = "123456789JQK"
 SUIT_LETTERS = "oceb"
-CARD_NAMES = (*(rank + suit for suit in SUIT_LETTERS for rank in RANK_LETTERS), "*")
+# Each card's suit and rank, as places among those letters. Cards are shown in this order.
+SUIT_AND_RANK = {
+    card: (suit, rank) for suit in range(SUITS) for rank, card in enumerate(suit_cards(suit, WIDE_RANKS))
+} | {JOKER: (SUITS, WIDE_RANKS)}
+CARD_NAMES = tuple(
+    "*" if card == JOKER else RANK_LETTERS[rank] + SUIT_LETTERS[suit]
+    for card, (suit, rank) in sorted(SUIT_AND_RANK.items())
+)
 
-_join, _first_joker_first = uncompiled(join), uncompiled(first_joker_first)
+_alone, _join, _first_joker_first = uncompiled(alone), uncompiled(join), uncompiled(first_joker_first)
 
 HandLike: TypeAlias = str | int | np.integer[Any] | Iterable[int | str]
 
@@ -38,16 +52,22 @@ class Card(int):
     """A card's number, which prints as `7c`. Unlike the number 0, every card is true."""
 
     __slots__ = ()
+    _RANKS = RANKS
 
     @property
     def rank(self) -> int | None:
-        """1 to 7, then 8, 9 and 10 for J, Q and K, so that neighbours in a run differ by one. None for a joker."""
-        return None if self == JOKER else self % RANKS + 1
+        """From 1 up, so that neighbours in a run differ by one. None for a joker.
+
+        J, Q and K are 8, 9 and 10; or in a `Position` whose deck has 8s and 9s, 10, 11 and 12.
+        """
+        if self == JOKER:
+            return None
+        return suit_cards(SUIT_AND_RANK[self][0], self._RANKS if self < JOKER else WIDE_RANKS).index(self) + 1
 
     @property
     def suit(self) -> str | None:
         """The letter o, c, e or b. None for a joker."""
-        return None if self == JOKER else SUIT_LETTERS[self // RANKS]
+        return None if self == JOKER else CARD_NAMES[self][1]
 
     def __bool__(self) -> bool:
         return True
@@ -59,8 +79,13 @@ class Card(int):
         return format(int(self) if form.endswith("d") else repr(self), form)
 
 
-DECK = tuple(map(Card, range(CARDS)))
-_BITS = {card: 1 << card for card in DECK}
+class _WideCard(Card):
+    __slots__ = ()
+    _RANKS = WIDE_RANKS
+
+
+DECKS = {NARROW: tuple(map(Card, range(CARDS))), WIDE: tuple(map(_WideCard, range(WIDE_CARDS)))}
+_BITS = {card: _alone(card) for card in range(WIDE_CARDS)}
 
 
 class Hand(int, Drawn):
@@ -70,38 +95,55 @@ class Hand(int, Drawn):
 def hand_of(cards: Iterable[int]) -> int:
     hand = 0
     for card in cards:
-        if card != JOKER and hand >> card & 1:
+        if card != JOKER and hand & _BITS[card]:
             raise Refusal(f"{CARD_NAMES[card]} is repeated, and the deck has only one")
-        if card == JOKER and (hand >> JOKER).bit_count() == MAX_JOKERS:
+        if card == JOKER and (hand & JOKERS).bit_count() == MAX_JOKERS:
             raise Refusal("there is a third joker, and the deck has only two")
-        hand = _join(hand, 1 << card)
+        hand = _join(hand, _BITS[card])
     return hand
 
 
 def cards_of(hand: int) -> tuple[int, ...]:
+    """Suit by suit from the 1 up, and then the jokers."""
     cards = []
     while hand:
-        cards.append(min((hand & -hand).bit_length() - 1, JOKER))
+        bit = (hand & -hand).bit_length() - 1
+        cards.append(bit - (bit > JOKER))
         hand &= hand - 1
-    return tuple(cards)
+    return tuple(sorted(cards, key=SUIT_AND_RANK.__getitem__))
 
 
 @functools.cache
 def _cards_by_suit() -> list[list[tuple[Card, ...]]]:
-    """For each suit, and for the jokers, the cards that its bits stand for."""
+    """For each suit of the narrow layout, and for the jokers, the cards that its bits stand for."""
     tables: list[list[tuple[Card, ...]]] = [[()] for _ in range(SUITS + 1)]
-    for bit in range(DECK_SIZE):
-        tables[bit // RANKS] += [(*cards, DECK[min(bit, JOKER)]) for cards in tables[bit // RANKS]]
+    for bit in range(JOKER + MAX_JOKERS):
+        tables[bit // RANKS] += [(*cards, DECKS[NARROW][min(bit, JOKER)]) for cards in tables[bit // RANKS]]
     return tables
 
 
-def deck_cards(hand: int) -> tuple[Card, ...]:
+def deck_cards(hand: int, sizes: Sizes) -> tuple[Card, ...]:
     """As `cards_of`, in `Card`s."""
+    if sizes is WIDE:
+        return tuple(map(DECKS[WIDE].__getitem__, cards_of(hand)))
     cards: tuple[Card, ...] = ()
     for table in _cards_by_suit():
-        cards += table[hand & WHOLE_SUIT]
+        cards += table[hand & (1 << RANKS) - 1]
         hand >>= RANKS
     return cards
+
+
+def check_in_deck(cards: Sequence[int], rules: Rules) -> None:
+    deck = deck_of(rules)
+    if (jokers := cards.count(JOKER)) > rules.jokers:
+        wild = "; the 1 of oros is their wild card" * rules.wild_ace
+        raise Refusal(f"too many jokers: these rules have {rules.jokers}, and there are {jokers}{wild}")
+    if strays := [card for card in cards if card not in deck]:
+        (suit, rank), name = SUIT_AND_RANK[strays[0]], CARD_NAMES[strays[0]]
+        lacks = f"no {RANK_LETTERS[rank]}s{', so J follows 7' * (rules.ranks == RANKS)}"
+        others = " or ".join([named for named, own in NAMED.items() if strays[0] in deck_of(own)][:2])
+        cause = lacks if suit < rules.suits else f"only {rules.suits} suits"
+        raise Refusal(f"{name} is not a card under these rules: the deck has {cause}. It is one under {others}")
 
 
 def format_cards(cards: Iterable[int]) -> str:
@@ -118,15 +160,21 @@ def to_cards(cards: object) -> list[int]:
     for card in cards:
         if isinstance(card, Hand):
             raise Refusal("a sequence must hold cards, not hands: several hands go in a NumPy array")
-        found += parse_cards(card) if isinstance(card, str) else [whole_number("a card", card, 0, JOKER)]
+        found += parse_cards(card) if isinstance(card, str) else [whole_number("a card", card, 0, WIDE_CARDS - 1)]
         if len(found) > 100 * DECK_SIZE:
-            raise Refusal(f"there are over {100 * DECK_SIZE:,} cards, and the deck has {DECK_SIZE}")
+            raise Refusal(f"there are over {100 * DECK_SIZE:,} cards, and no deck has more than {DECK_SIZE}")
     return found
 
 
-def parse_hand(text: str | Iterable[int | str]) -> Hand:
-    """Read cards such as `"4c 5c 6c Qo Qe * 3b"`, `"5♥-6♥-7♥"` or `"sota de copas"` as an integer with a bit a card."""
-    return Hand(hand_of(to_cards(text)))
+def parse_hand(text: str | Iterable[int | str], *, rules: RulesLike = None) -> Hand:
+    """Read cards such as `"4c 5c 6c Qo Qe * 3b"`, `"5♥-6♥-7♥"` or `"sota de copas"` as an integer with a bit a card.
+
+    They must be in the deck of `rules`. A card has the same bit under all rules that have it.
+    """
+    hand = hand_of(cards := to_cards(text))
+    if rules is not None or hand > JOKERS | JOKERS - 1:
+        check_in_deck(cards, Rules.parse(rules))
+    return Hand(hand)
 
 
 def to_hand(hand: object) -> int:
@@ -134,7 +182,7 @@ def to_hand(hand: object) -> int:
     if type(hand) is list or type(hand) is tuple:
         bits = 0
         for card in hand:
-            bits |= _BITS[card] if type(card) is Card else 0
+            bits |= _BITS[card] if isinstance(card, Card) else 0
         if bits.bit_count() == len(hand):  # so all are `Card`s, and none is repeated
             return bits
     if isinstance(hand, Card):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..kernels import batch, single, terms_of
 from ..kernels.deck import PLAYERS
-from ..kernels.layout import ACTIONS, OBSERVATION_SIZE, PACKED_SIZE
+from ..kernels.layout import check_layout, sizes_by, sizes_of
 from ..kernels.state import ALL_PLACED, GAME, NOBODY
 from ..plumbing import Refusal, as_array, derive_seed, float_rows, integers, one_of, whole_number
 from . import pickles, set_up
@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
     points: NDArray[np.int32]
     """(n, 2). What each seat added to its score in this step."""
     terminated: NDArray[np.bool_]
-    """(n,). Whether the episode is decided. It stays true until the game is reset."""
+    """(n,). Whether the episode is decided or drawn. It stays true until the game is reset."""
     truncated: NDArray[np.bool_]
     """(n,). Whether the match has reached `max_rounds` undecided. It stays true too."""
     round_over: NDArray[np.bool_]
@@ -65,7 +65,7 @@ class Games:
     Every array returned is new, unless `out` gives it. One `Games` belongs to one thread at a time.
 
     `episode` is "match" or "round". `reward` is "win" (±1 when the episode is decided) or "points" (after each round,
-    their points less mine, over `score_limit`; ±1 for a Chinchón).
+    their points less mine, over `score_limit`; ±1 for a Chinchón that wins).
 
     `history` keeps the moves, for positions and records. `threads` is the most that share a call. Without `seed`, a
     fresh one is drawn. `rules` is anything that `Rules.parse` takes.
@@ -97,7 +97,7 @@ class Games:
         one_of("reward", reward, ("win", "points"))
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self._rules, self._episode, self._reward = Rules.parse(rules), episode, reward
-        self._rule_array = terms_of(self._rules, episode, reward)
+        self._rule_array, self._sizes = terms_of(self._rules, episode, reward), sizes_of(self._rules)
         self._state, self._history, self._all = state, history, np.arange(len(state))
         self._placed: NDArray[Any] | None = None  # of PLACED, if some hidden cards were dealt with no regard to play
 
@@ -135,9 +135,12 @@ class Games:
 
         The opponent's hand is guessed evenly, unless `their_hands` gives one for each row, or one for all.
         """
-        rows = float_rows("observations", observation, OBSERVATION_SIZE)
+        given, sizes = as_array("observations", observation), sizes_of(Rules.parse(rules))
+        if given.shape[-1:] == (sizes_by(given.shape).observation,):
+            check_layout("an observation of this length", sizes_by(given.shape), sizes)
+        rows = float_rows("observations", given, sizes.observation)
         games = cls._of(_blank_state(len(rows)), seed, threads=threads, rules=rules, episode=episode, reward=reward)
-        games._placed = set_up.guess_at(games._state, rows, their_hands, games._rule_array)
+        games._placed = set_up.guess_at(games._state, rows, their_hands, games._rules)
         return games
 
     @classmethod
@@ -164,7 +167,7 @@ class Games:
         episode: str = "match",
         reward: str = "win",
     ) -> Self:
-        """`n` games in which seat 0 is to move: to discard if `hand` has eight cards, and otherwise to draw.
+        """`n` games in which seat 0 is to move: to discard if `hand` has a card too many, and otherwise to draw.
 
         What is not given is dealt, anew in each game. `pile` is the cards under the up-card and `stock` the next cards
         to be drawn, both from the top. `their_hand` is hidden from seat 0, and `their_known` is not. `turn` counts the
@@ -176,8 +179,8 @@ class Games:
             "discards": (my_discards, their_discards),
             "passes": (my_passes, their_passes),
         }
-        placed = set_up.Placed.read(hand, their_hand, up_card, pile, stock, history, scores, turn)
-        games._placed = placed.set_up(games._state, games._rule_array)
+        placed = set_up.Placed.read(hand, their_hand, up_card, pile, stock, history, scores, turn, games._rules)
+        games._placed = placed.set_up(games._state)
         return games
 
     def __len__(self) -> int:
@@ -252,7 +255,7 @@ class Games:
         stored = pickles.upgraded(stored)
         history = History(*map(np.array, stored["history"])) if stored["history"] else History.empty(0)
         options = (stored[name] for name in ("threads", "rules", "episode", "reward"))
-        self._adopt(pickles.state_from(stored["fields"]), history, *options)
+        self._adopt(pickles.state_from(stored["fields"], terms_of(Rules.parse(stored["rules"]))), history, *options)
         self._placed = None if stored.get("placed") is None else np.array(stored["placed"])
 
     def observe(
@@ -266,6 +269,7 @@ class Games:
         """Observations (n, 419) and action masks (n, 84): each game's mover's, or one seat's, or a seat's for each.
 
         `packed` gives uint8 rows of 112 bytes, for `unpack`. `out` is a pair of contiguous arrays to write them into.
+        With `ranks=12` the three sizes are 499, 100 and 120.
         """
         if packed is not False:
             one_of("packed", packed, (False, True))
@@ -273,11 +277,12 @@ class Games:
         return self._observe(chosen, _NONE if seat is None else checked_seats(seat, len(chosen)), out, packed)
 
     def _observe(self, rows: Rows, seats: Rows = _NONE, out: Any = None, packed: bool = False) -> tuple[Any, Masks]:
-        n, (kernel, width, dtype) = len(rows), _PACKED if packed else _FLOATS
+        n, sizes, kernel = len(rows), self._sizes, batch.observe_packed if packed else batch.observe
         if out is None:
-            out = arrays = np.empty((n, width), dtype), np.empty((n, ACTIONS), np.int8)
+            seen = np.empty((n, sizes.packed), np.uint8) if packed else np.empty((n, sizes.observation), np.float32)
+            out = arrays = seen, np.empty((n, sizes.actions), np.int8)
         else:
-            arrays = checked_out(out, n, width, dtype, self._state)
+            arrays = checked_out(out, n, sizes, packed, self._state)
         share(kernel, self._threads, n, self._state, rows, seats, self._rule_array, *arrays)
         return out[0], out[1]
 
@@ -378,13 +383,9 @@ class Games:
 
     def _refusal(self, rows: Rows, actions: Rows) -> IllegalAction:
         """Of the first illegal one among these actions."""
-        masks, inside = self.observe(rows=rows)[1], (actions >= 0) & (actions < ACTIONS)
+        masks, inside = self.observe(rows=rows)[1], (actions >= 0) & (actions < self._sizes.actions)
         fault = (masks.any(axis=1) > inside * masks[np.arange(len(rows)), inside * actions]).argmax()
         return IllegalAction(f"game {rows[fault]}: {illegal_action(actions[fault], masks[fault])}")
-
-
-_FLOATS: tuple[Any, int, type[np.generic]] = batch.observe, OBSERVATION_SIZE, np.float32
-_PACKED: tuple[Any, int, type[np.generic]] = batch.observe_packed, PACKED_SIZE, np.uint8
 
 
 def _blank_state(n: int) -> NDArray[Any]:

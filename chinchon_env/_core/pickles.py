@@ -17,15 +17,19 @@ def fields_of(state: NDArray[Any]) -> dict[str, NDArray[Any]]:
     return {name: state[name].copy() for name in state.dtype.names or ()}
 
 
-def state_from(fields: Mapping[str, NDArray[Any]]) -> NDArray[Any]:
-    """A field that the record has gained since version 1 is zero where a pickle lacks it."""
+def state_from(fields: Mapping[str, NDArray[Any]], rule_array: NDArray[Any]) -> NDArray[Any]:
+    """A field that the record has gained since version 1 is zero where a pickle lacks it. So is spare room."""
     if strange := (fields.keys() - set(GAME.names or ())) | (set(old_formats.GAME_1.names or ()) - fields.keys()):
         raise Refusal(f"these pickled Games do not fit this release, in the field {min(strange)!r}")
     state = np.zeros(len(fields["hands"]), GAME)
     for name, values in fields.items():
-        if values.shape != state[name].shape or not np.can_cast(values.dtype, state[name].dtype):
+        own = state[name][:, : values.shape[-1]] if name in ("stock", "pile") else state[name]
+        if values.shape != own.shape or not np.can_cast(values.dtype, own.dtype):
             raise Refusal(f"these pickled Games do not fit this release, in the field {name!r}")
-        state[name] = values
+        own[:] = values
+    held = np.bitwise_count(state["hands"]).sum(axis=1, dtype=np.int64)
+    if (held + state["stock_size"] + state["pile_size"] != rule_array["deck_size"]).any():
+        raise Refusal("these pickled Games do not have the deck of their rules")
     return state
 
 

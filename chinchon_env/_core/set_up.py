@@ -7,14 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels import complete, guess, possible
-from ..kernels import layout as at
-from ..kernels.deck import HAND_SIZE, JOKER, PLAYERS
+from ..kernels import complete, guess, possible, terms_of
+from ..kernels.deck import JOKER, PLAYERS
 from ..kernels.possible import ME, THEM
 from ..kernels.state import ALL_PLACED, DISCARDING, DRAWING, PLACED
-from ..plumbing import Refusal, brief, integers, whole_number
-from .cards import Card, cards_of, format_cards, hand_of, to_cards, to_hand
-from .rules import LIMITS
+from ..plumbing import Refusal, brief, in_words, integers, whole_number
+from .cards import Card, cards_of, check_in_deck, format_cards, hand_of, to_cards, to_hand
+from .rules import LIMITS, Rules
 
 _MAX_SCORE = 1 << 23
 
@@ -28,14 +27,18 @@ def _hands(given: object, n: int) -> NDArray[np.int64]:
     return integers("their_hands", given, n)
 
 
-def guess_at(state: NDArray[Any], rows: NDArray[np.float32], their_hands: object, rule_array: NDArray[Any]) -> Any:
+def _told(fault: int, rules: Rules) -> str:
+    return possible.FAULTS[fault].format(size=in_words(rules.hand_size), drawn=in_words(rules.hand_size + 1))
+
+
+def guess_at(state: NDArray[Any], rows: NDArray[np.float32], their_hands: object, rules: Rules) -> Any:
     """Returns the PLACED records, unless their hands are given."""
     hands = np.empty(0, np.int64) if their_hands is None else _hands(their_hands, len(rows))
-    row, fault = guess.guess(rows, hands, state, rule_array, np.empty(at.OBSERVATION_SIZE, np.float32))
+    row, fault = guess.guess(rows, hands, state, terms_of(rules), np.empty(rows.shape[1], np.float32))
     if fault >= possible.NOT_CARDS:
-        raise Refusal(f"their_hands[{row}] does not fit observation {row}: {possible.FAULTS[fault]}")
+        raise Refusal(f"their_hands[{row}] does not fit observation {row}: {_told(fault, rules)}")
     if fault != possible.SOUND:
-        raise Refusal(f"no game could show observation {row}: {possible.FAULTS[fault]}")
+        raise Refusal(f"no game could show observation {row}: {_told(fault, rules)}")
     return _placed(state, (state["hands"][:, ME], 0), 0) if their_hands is None else None
 
 
@@ -67,6 +70,7 @@ class Placed:
     history: dict[str, list[int]]  # the state's known, discards and passes, by seat
     scores: list[int]
     turn: int | None
+    rules: Rules
 
     @classmethod
     def read(
@@ -79,18 +83,20 @@ class Placed:
         history: Mapping[str, Sequence[object]],
         scores: object,
         turn: object,
+        rules: Rules,
     ) -> Self:
+        whole, words = rules.hand_size, in_words(rules.hand_size)
         past = {field: [to_hand(cards) for cards in seats] for field, seats in history.items()}
         hands = [
             _with(cards_of(to_hand("" if cards is None else cards)), cards_of(known))
             for cards, known in zip((hand, their_hand), past["known"], strict=True)
         ]
-        if hand is not None and (size := to_hand(hand).bit_count()) not in (HAND_SIZE, HAND_SIZE + 1):
-            raise Refusal(f"hand must have seven cards, or eight to discard from, not {size}")
+        if hand is not None and (size := to_hand(hand).bit_count()) not in (whole, whole + 1):
+            raise Refusal(f"hand must have {words} cards, or {in_words(whole + 1)} to discard from, not {size}")
         if hand is not None and (strays := hands[ME][size:]):
             raise Refusal(f"my_known has {format_cards(strays)}, which is not in the hand")
-        if len(hands[THEM]) > HAND_SIZE or (hand is None and len(hands[ME]) > HAND_SIZE):
-            raise Refusal(f"a hand has seven cards, and {max(map(len, hands))} are given")
+        if len(hands[THEM]) > whole or (hand is None and len(hands[ME]) > whole):
+            raise Refusal(f"a hand has {words} cards, and {max(map(len, hands))} are given")
         top = [] if up_card is None else to_cards(up_card)
         if up_card is not None and len(top) != 1:
             raise Refusal(f"up_card must be one card, not {brief(up_card)}")
@@ -112,12 +118,13 @@ class Placed:
             past,
             [whole_number("a score", score, -_MAX_SCORE, _MAX_SCORE) for score in scores],
             None if turn is None else whole_number("turn", turn, 0, LIMITS["max_turns"][1]),
+            rules,
         )
 
     def _least_turn(self) -> int:
         """Each card under the up-card took a turn, as did each card in a player's history."""
         mine, theirs = (max(cards[seat].bit_count() for cards in self.history.values()) for seat in (ME, THEM))
-        if len(self.hands[ME]) > HAND_SIZE:  # this turn's draw explains one of my known cards or passes
+        if len(self.hands[ME]) > self.rules.hand_size:  # this turn's draw explains one of my known cards or passes
             mine = max(mine - 1, self.history["discards"][ME].bit_count())
         return max(len(self.buried), PLAYERS * mine, PLAYERS * theirs - 1)
 
@@ -131,24 +138,23 @@ class Placed:
             if card != JOKER and card in self.hands[ME] + self.hands[THEM]
         ]
 
-    def set_up(self, state: NDArray[Any], rule_array: NDArray[Any]) -> NDArray[Any]:
+    def set_up(self, state: NDArray[Any]) -> NDArray[Any]:
         """Write the position into seeded games, and deal each what it leaves open. Returns their PLACED records."""
         placed = [*self.hands[ME], *self.hands[THEM], *self.up_card, *self.buried, *self.stock]
-        if (jokers := cards_of(hand_of(placed)).count(JOKER)) > rule_array["jokers"][0]:
-            raise Refusal(f"too many jokers: these rules have {rule_array['jokers'][0]}, and there are {jokers}")
+        check_in_deck(cards_of(hand_of(placed)), self.rules)
         turn = self._least_turn() if self.turn is None else self.turn
         state["turn"], state["first"], state["mover"] = turn, turn % PLAYERS, ME
-        state["phase"] = DISCARDING if len(self.hands[ME]) > HAND_SIZE else DRAWING
+        state["phase"] = DISCARDING if len(self.hands[ME]) > self.rules.hand_size else DRAWING
         state["hands"] = [hand_of(cards) for cards in self.hands]
         for field, cards in self.history.items():
             state[field] = cards
         pile, stock = np.array(self.buried[::-1] + self.up_card, np.int64), np.array(self.stock, np.int64)
-        fault = complete.complete(state, pile, bool(self.up_card), stock, np.array(self.scores), rule_array)
+        fault = complete.complete(state, pile, bool(self.up_card), stock, np.array(self.scores), terms_of(self.rules))
         if fault == possible.HISTORY and (strays := self._held_though_let_go()):
             raise Refusal(
                 f"no game could reach this position: {format_cards(strays)} is in a hand, but was discarded or passed "
                 "over. Only a discard can be taken, and it is then known"
             )
         if fault != possible.SOUND:
-            raise Refusal(f"no game could reach this position: {possible.FAULTS[fault]}")
+            raise Refusal(f"no game could reach this position: {_told(fault, self.rules)}")
         return _placed(state, [hand_of(cards + self.stock) for cards in self.hands], len(self.stock))

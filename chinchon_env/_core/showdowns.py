@@ -22,7 +22,7 @@ class Showdowns:
     closer: NDArray[np.int64]
     """(n,). The seat that closed, or -1."""
     hands: NDArray[np.int64]
-    """(n, 2). The seven cards that each seat showed."""
+    """(n, 2). The cards that each seat showed."""
     points: NDArray[np.int64]
     """(n, 2). What each seat added."""
     laid_off: NDArray[np.int64]

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..kernels.deck import JOKER, RANKS
+from ..kernels.deck import JOKER, WIDE_RANKS, suit_cards
 from ..plumbing import Refusal, brief
 
 MAX_TEXT = 10_000  # characters
@@ -25,11 +25,12 @@ _RANKS = _numbered(
     "5 cinco five",
     "6 seis six",
     "7 siete seven",
+    "8 ocho eight",
+    "9 nueve nine",
     "j s 10 sota diez jack knave ten",
     "q c 11 caballo once queen knight horse eleven",
     "k r 12 rey doce king twelve",
 )
-_MISSING_RANKS = {"8": 8, "ocho": 8, "eight": 8, "9": 9, "nueve": 9, "nine": 9}
 _SUITS = _numbered(
     "o ♦ ♢ oros oro coins coin golds gold diamonds diamond diamantes",
     "c ♥ ♡ copas copa cups cup hearts heart corazones",
@@ -37,7 +38,7 @@ _SUITS = _numbered(
     "b ♣ ♧ bastos basto clubs club batons baton treboles",
 )
 _JOINED = {
-    rank + suit: _SUITS[suit] * RANKS + _RANKS[rank]
+    rank + suit: suit_cards(_SUITS[suit], WIDE_RANKS)[_RANKS[rank]]
     for rank, suit in itertools.product(_RANKS, _SUITS)
     if len(rank) == 1 or rank.isdigit()
 } | dict.fromkeys(("*", "🃏", "joker", "comodin"), JOKER)
@@ -102,7 +103,7 @@ def _with_suit(rank: str, word: str, rest: Iterator[tuple[str, str]]) -> list[in
     """What a rank and the words after it name: one card, or so many jokers."""
     suit, suit_word = next(((part, whole) for part, whole in rest if part not in ("de", "of")), ("", ""))
     if suit in _SUITS:
-        return [_SUITS[suit] * RANKS + _RANKS[rank]]
+        return [suit_cards(_SUITS[suit], WIDE_RANKS)[_RANKS[rank]]]
     if suit in _JOKERS:
         return [JOKER] * (_RANKS[rank] + 1)
     if not suit or suit in _FILLERS or (suit_word != word and (suit in _RANKS or suit in _JOINED)):
@@ -118,8 +119,6 @@ def _cards(words: list[str]) -> list[int]:
             cards.append(_JOINED[part])
         elif part in _RANKS:
             cards += _with_suit(part, word, parts)
-        elif part in _MISSING_RANKS:
-            raise _not_a_card(word, f"the deck has no {_MISSING_RANKS[part]}s, so J follows 7")
         elif part in _SUITS:
             raise _not_a_card(word, "a suit needs a rank before it, as in 7 de oros")
         elif part in _JOKERS:
@@ -128,7 +127,7 @@ def _cards(words: list[str]) -> list[int]:
             raise _not_a_card(word, _unknown_suit(part[1]))
         elif part not in _FILLERS:
             raise _not_a_card(
-                word, "write a rank (1 to 7, J, Q, K) and a suit (o, c, e, b), as in 7c, or * for a joker"
+                word, "write a rank (a number, J, Q or K) and a suit (o, c, e, b), as in 7c, or * for a joker"
             )
     return cards
 

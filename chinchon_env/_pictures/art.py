@@ -6,11 +6,11 @@ A card is 100 wide and 150 high. A sign or a figure fills a square from -100 to 
 import math
 from typing import NamedTuple
 
-from .._core.cards import CARD_NAMES
-from ..kernels.deck import CARDS, JOKER, RANKS
+from .._core.cards import CARD_NAMES, SUIT_AND_RANK
+from ..kernels.deck import JOKER, WIDE_CARDS
 
 WIDTH, HEIGHT = 100, 150
-FACE_DOWN = CARDS
+FACE_DOWN = WIDE_CARDS
 PAPER = "#fffdf6"
 SIGNS = ("oros", "copas", "espadas", "bastos", "joker")
 INKS = ("#96620a", "#c0252b", "#1a56b0", "#22702c", "#7b2fa3")
@@ -168,7 +168,7 @@ def _rey(robe: str) -> Drawing:
 
 
 _FIGURES = {"sota": _sota, "caballo": _caballo, "rey": _rey}
-_PIPS = (  # for the ranks 1 to 7: the size of a sign, and where each stands
+_PIPS = (  # for the ranks 1 to 9: the size of a sign, and where each stands
     (37, [(50, 88)]),
     (22, [(50, 65), (50, 117)]),
     (18, [(76, 58), (50, 90), (24, 122)]),
@@ -176,6 +176,8 @@ _PIPS = (  # for the ranks 1 to 7: the size of a sign, and where each stands
     (16, [(x, y) for y in (62, 122) for x in (23, 77)] + [(50, 92)]),
     (14.5, [(x, y) for y in (59, 92, 125) for x in (29, 71)]),
     (13.5, [(x, y) for y in (59, 92, 125) for x in (19, 81)] + [(50, 92)]),
+    (13, [(x, y) for y in (59, 92, 125) for x in (18, 82)] + [(50, 75.5), (50, 108.5)]),
+    (13, [(x, y) for y in (59, 92, 125) for x in (19, 50, 81)]),
 )
 _LEANS = (0, 0, 28, 28)
 
@@ -207,7 +209,7 @@ DRAWINGS: dict[str, Drawing] = {
         for name, figure in _FIGURES.items()
         for sign, robe in zip(SIGNS, _ROBES, strict=False)
     },
-    **{f"card-{CARD_NAMES[card]}": _face(*divmod(card, RANKS)) for card in range(JOKER)},
+    **{f"card-{CARD_NAMES[card]}": _face(*place) for card, place in SUIT_AND_RANK.items() if card != JOKER},
     f"card-{CARD_NAMES[JOKER]}": [Stamp("joker", 50, 94, 42)],
     "card-back": _back(),
 }

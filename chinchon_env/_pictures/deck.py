@@ -10,8 +10,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from .._core.cards import CARD_NAMES, RANK_LETTERS
-from ..kernels.deck import JOKER, RANKS
+from .._core.cards import CARD_NAMES, RANK_LETTERS, SUIT_AND_RANK
+from ..kernels.deck import JOKER
 from . import art
 
 WIDTH, HEIGHT = 68, 102
@@ -58,7 +58,7 @@ def _paint(draw: ImageDraw.ImageDraw, mark: art.Shape | art.Stamp, origin: compl
 
 def _index(draw: ImageDraw.ImageDraw, card: int) -> None:
     """The rank and a small sign, in the corner that shows when a card lies under others."""
-    suit, rank = divmod(card, RANKS)
+    suit, rank = SUIT_AND_RANK[card]
     words, x, size = ("JOKER", 50, 22) if card == JOKER else (RANK_LETTERS[rank], 18, 29)
     draw.text((x * _FINE, 21 * _FINE), words, art.INKS[suit], font(size * _FINE, bold=True), anchor="mm")
     if card != JOKER:

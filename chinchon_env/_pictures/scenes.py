@@ -7,11 +7,10 @@ from .._core.cards import cards_of
 from .._core.hands import Arrangement, Cards, Settlement, arrange_held
 from .._core.position import pile_of
 from .._core.rules import Rules
-from ..kernels.access import card_points
-from ..kernels.deck import HAND_SIZE
 from ..kernels.state import OVER, Game
+from ..kernels.terms import card_points
 from .art import FACE_DOWN
-from .words import CLOSES, count_of, last_move, what_next
+from .words import close_in_words, count_of, last_move, what_next
 
 MELD, LAID_OFF, PILE, STOCK, KNOWN, PLAIN = "meld", "laid off", "pile", "stock", "known", "plain"
 
@@ -82,7 +81,9 @@ def settlement_scene(settlement: Settlement, names: Sequence[str] | None = None,
     barred = ", so no layoffs" if settlement.kind in ("clean", "joker_chinchon") else ""
     return Scene(
         rows,
-        "Stalemate: each adds their own deadwood" if stalemate else f"Showdown: {CLOSES[settlement.kind]}{barred}",
+        "Stalemate: each adds their own deadwood"
+        if stalemate
+        else f"Showdown: {close_in_words(settlement.kind, rules)}{barred}",
         footer,
     )
 
@@ -98,7 +99,7 @@ def _seat_row(game: Game, rules: Rules, seat: int, name: str, visible: bool) -> 
     title, hand = f"{name}: {count_of(game['scores'][seat], 'point')}", int(game["hands"][seat])
     if visible:
         held = arrange_held(hand, rules)
-        after = " after the best discard" if hand.bit_count() > HAND_SIZE else ""
+        after = " after the best discard" if hand.bit_count() > rules.hand_size else ""
         return Row(title, _groups(held), f"deadwood {held.deadwood}{after}")
     known = cards_of(int(game["known"][seat]))
     groups = Group((FACE_DOWN,) * (hand.bit_count() - len(known))), Group(known, "known", KNOWN)
@@ -119,4 +120,4 @@ def table_scene(game: Game, rules: Rules, seat: int, reveal: bool, names: Sequen
         if game["phase"] == OVER
         else f"Round {game['round'] + 1}, turn {game['turn'] + 1}"
     )
-    return Scene(rows, heading, f"{last_move(game, names)} {what_next(game, names)}".strip())
+    return Scene(rows, heading, f"{last_move(game, rules, names)} {what_next(game, names)}".strip())

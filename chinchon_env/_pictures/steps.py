@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from .._core.cards import CARD_NAMES, cards_of
+from .._core.cards import CARD_NAMES, SUIT_AND_RANK, cards_of
 from .._core.games import Games
-from .._core.hands import Arrangement, Settlement, arrange_held
+from .._core.hands import Arrangement, Settlement, arrange_held, wins_match
 from .._core.position import pile_of
 from .._core.rules import Rules
 from .._core.showdowns import showdowns_of
 from .._records.match import MatchRecord
 from ..kernels import layout as at
-from ..kernels.access import card_points
-from ..kernels.deck import CARDS, JOKER, PLAYERS, RANKS
-from ..kernels.state import CHINCHON, DISCARDING, KINDS, NOBODY, OVER, Game
+from ..kernels.deck import PLAYERS
+from ..kernels.state import DISCARDING, NOBODY, OVER, Game
+from ..kernels.terms import card_points, out_above, wild_card
 
 Data = dict[str, Any]
 
@@ -29,7 +29,7 @@ def _names(cards: Iterable[int]) -> list[str]:
 
 
 def _arranged(held: Arrangement, rules: Rules) -> Data:
-    loose = sorted(held.loose, key=lambda card: (card == JOKER, card % RANKS))
+    loose = sorted(held.loose, key=lambda card: (card == wild_card(rules), SUIT_AND_RANK[card][1]))
     melds, costs = [_names(meld) for meld in held.melds], [card_points(rules)[card] for card in loose]
     return {"melds": melds, "loose": _names(loose), "costs": costs, "deadwood": held.deadwood}
 
@@ -40,26 +40,24 @@ def _hand(game: Game, seat: int, rules: Rules, visible: bool) -> Data:
     return public | _arranged(arrange_held(hand, rules), rules) if visible else public
 
 
-def _move(before: Game, after: Game, visible: bool) -> Data:
+def _move(before: Game, after: Game, rules: Rules, visible: bool) -> Data:
     action, move = int(after["last_action"]), {"seat": int(before["mover"])}
     if action == at.DRAW_STOCK:
-        card = CARD_NAMES[after["stock"][after["stock_size"]]] if visible else None
-        return move | {"verb": "draw", "card": card, "reshuffled": not before["stock_size"]}
+        drawn = CARD_NAMES[after["stock"][after["stock_size"]]] if visible else None
+        return move | {"verb": "draw", "card": drawn, "reshuffled": not before["stock_size"]}
     if action == at.TAKE_UP_CARD:
         return move | {"verb": "take", "card": CARD_NAMES[after["last_taken"]]}
-    return move | {
-        "verb": "close" if action >= at.CLOSE else "discard",
-        "card": CARD_NAMES[(action - at.DISCARD) % CARDS],
-    }
+    closes, card = divmod(action - at.DISCARD, at.sizes_of(rules).cards)
+    return move | {"verb": "close" if closes else "discard", "card": CARD_NAMES[card]}
 
 
 def _choices(game: Game, rules: Rules) -> Data:
     """The deadwood that each discard leaves, and the closes, best first. One that is `out` passes the score limit."""
     position = Games._of(np.array([game]), 0, rules=rules).position()
-    left, found, closes = position.observation[at.DEADWOOD_WITHOUT :] * at.SCALE, position.closes, []
+    left, found, closes = at.plane_of(position.observation, at.DEADWOOD_WITHOUT) * at.SCALE, position.closes, []
     for move, kind, points in found:
-        (verb, card), wins = move.split(), kind == KINDS[CHINCHON]
-        out = not wins and position.scores[0] + points > rules.score_limit
+        (verb, card), wins = move.split(), wins_match(kind, rules)
+        out = not wins and position.scores[0] + points > out_above(rules)
         best = (kind, points) == found[0][1:]
         closes.append({"verb": verb, "card": card, "wins": wins, "points": points, "out": out, "best": best})
     return {"left": {str(card): int(left[card]) for card in position.hand}, "closes": closes}
@@ -84,19 +82,21 @@ def _showdown(game: Game, settlement: Settlement, rules: Rules) -> Data:
     ending = {
         "kind": settlement.kind,
         "closer": None if closer == NOBODY else closer,
-        "points": None if game["kind"] == CHINCHON else game["points"].tolist(),
+        "points": None if wins_match(settlement.kind, rules) else game["points"].tolist(),
         "barsLayoffs": rules.layoffs and closer != NOBODY and not settlement.closer.deadwood,
-        "level": bool(game["phase"] != OVER and game["scores"].min() > rules.score_limit),
+        "level": bool(game["phase"] != OVER and game["scores"].min() > out_above(rules)),
     }
     return {"mover": None, "hands": hands[::-1] if closer == 1 else hands, "showdown": ending}
 
 
 def cause_of(record: MatchRecord) -> str:
-    """Why a match ended: "chinchon", "wentOver" or "bothOver" if it was won, and otherwise its result."""
+    """Why a match ended: "chinchon", "lower", "wentOver" or "bothOver" if it was won, and otherwise its result."""
     if record.result != "won":
         return record.result
-    if record.showdowns()[-1].kind == KINDS[CHINCHON]:
+    if wins_match(record.showdowns()[-1].kind, record.rules):
         return "chinchon"
+    if record.rules.rounds:
+        return "lower"
     return "bothOver" if min(record.scores) > record.rules.score_limit else "wentOver"
 
 
@@ -108,7 +108,7 @@ def steps_of(record: MatchRecord, seat: int | None, since: int = 0) -> Iterator[
             game, before = games[index], games[index - 1]
             step = {
                 "round": number,
-                "move": _move(before, game, before["mover"] in seats) if index else None,
+                "move": _move(before, game, record.rules, before["mover"] in seats) if index else None,
                 "scores": game["scores"].tolist(),
                 "stock": int(game["stock_size"]),
                 "pile": _names(reversed(pile_of(game))),

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
-from .._core.cards import CARD_NAMES, cards_of
+from .._core.cards import CARD_NAMES, SUIT_AND_RANK, cards_of
 from .._core.showdowns import showdowns_of
 from .._records.match import MatchRecord
 from ..kernels import layout as at
-from ..kernels.deck import RANKS
 from .art import FACE_DOWN
 from .scenes import KNOWN, LAID_OFF, MELD, PILE, STOCK, Group, Scene, showdown_scene
 from .words import just_drawn, move_in_words, short_names
@@ -18,7 +17,9 @@ _COLOURS = ("yellow", "red", "bright_blue", "green", "magenta")  # the four suit
 
 def _cards(cards: Iterable[int]) -> Text:
     return Text(" ").join(
-        Text.assemble(("##", "dim") if card == FACE_DOWN else (CARD_NAMES[card], f"bold {_COLOURS[card // RANKS]}"))
+        Text.assemble(
+            ("##", "dim") if card == FACE_DOWN else (CARD_NAMES[card], f"bold {_COLOURS[SUIT_AND_RANK[card][0]]}")
+        )
         for card in cards
     )
 
@@ -61,10 +62,10 @@ def transcript(record: MatchRecord) -> Text:
         for move in range(0, len(played.actions), 2):
             before, drawn = positions[move], positions[move + 1]
             draw, *discard = played.actions[move : move + 2]
-            seat, words = before["mover"], move_in_words(draw, drawn["last_taken"])
+            seat, words = before["mover"], move_in_words(draw, drawn["last_taken"], record.rules)
             if draw == at.DRAW_STOCK:
                 words = f"{'' if before['stock_size'] else 'reshuffled, '}drew {just_drawn(drawn)}"
-            words = ", ".join([words, *(move_in_words(action, 0) for action in discard)])
+            words = ", ".join([words, *(move_in_words(action, 0, record.rules) for action in discard)])
             kept = cards_of(int(positions[move + 1 + len(discard)]["hands"][seat]))
             lines.append(Text.assemble(f"  {names[seat]:{width}}  {words:34} ", _cards(kept)))
         if played.ending and (settlement := showdowns_of(positions[-1:], record.rules)[0]):

@@ -5,19 +5,15 @@ import re
 from collections.abc import Sequence
 
 from .._core.cards import CARD_NAMES
+from .._core.hands import wins_match
+from .._core.rules import Rules
 from ..kernels import layout as at
-from ..kernels.deck import CARDS, NO_CARD
+from ..kernels.deck import NO_CARD
 from ..kernels.jit import uncompiled
 from ..kernels.play import mover_at
 from ..kernels.state import DRAWING, NO_ROUND, NOBODY, OVER, Game
-from ..plumbing import printable
+from ..plumbing import in_words, printable
 
-CLOSES = {
-    "chinchon": "a Chinchón, which wins the match",
-    "joker_chinchon": "a seven-card run with a joker",
-    "clean": "every card melded",
-    "standard": "a standard close",
-}
 _LONGEST_NAME = 24
 
 
@@ -52,11 +48,22 @@ def count_of(number: int, thing: str) -> str:
     return f"{number} {thing}{'' if abs(number) == 1 else 's'}"
 
 
-def move_in_words(action: int, taken: int) -> str:
+def close_in_words(kind: str, rules: Rules) -> str:
+    wild = "the wild ace" if rules.wild_ace else "a joker"
+    return {
+        "chinchon": "a Chinchón" + ", which wins the match" * wins_match(kind, rules),
+        "joker_chinchon": f"a {in_words(rules.hand_size)}-card run with {wild}",
+        "clean": "every card melded",
+        "standard": "a standard close",
+    }[kind]
+
+
+def move_in_words(action: int, taken: int, rules: Rules) -> str:
     """A move as both players saw it, so a card drawn from the stock is not named."""
     if action < at.DISCARD:
         return "drew from the stock" if action == at.DRAW_STOCK else f"took {CARD_NAMES[taken]}"
-    return f"discarded {CARD_NAMES[(action - at.DISCARD) % CARDS]}{' and closed' if action >= at.CLOSE else ''}"
+    closes, card = divmod(action - at.DISCARD, at.sizes_of(rules).cards)
+    return f"discarded {CARD_NAMES[card]}{' and closed' * closes}"
 
 
 def just_drawn(game: Game) -> str:
@@ -64,11 +71,11 @@ def just_drawn(game: Game) -> str:
     return str(CARD_NAMES[game["stock"][game["stock_size"]]])
 
 
-def last_move(game: Game, names: Sequence[str]) -> str:
+def last_move(game: Game, rules: Rules, names: Sequence[str]) -> str:
     action = int(game["last_action"])
     if action != NO_CARD:
         seat = uncompiled(mover_at)(int(game["first"]), int(game["turn"]) - (action >= at.DISCARD))
-        return f"{names[seat]} {move_in_words(action, game['last_taken'])}."
+        return f"{names[seat]} {move_in_words(action, game['last_taken'], rules)}."
     if game["kind"] == NO_ROUND:
         return ""
     added = ", ".join(f"{name} {points:+}" for name, points in zip(names, game["points"], strict=True))
@@ -78,4 +85,6 @@ def last_move(game: Game, names: Sequence[str]) -> str:
 def what_next(game: Game, names: Sequence[str]) -> str:
     if game["phase"] != OVER:
         return f"{names[game['mover']]} to {'draw' if game['phase'] == DRAWING else 'discard'}."
-    return "It ended with no winner." if game["winner"] == NOBODY else f"{names[game['winner']]} won."
+    if game["winner"] == NOBODY:
+        return "It ended with no winner." if game["truncated"] else "It is a draw."
+    return f"{names[game['winner']]} won."

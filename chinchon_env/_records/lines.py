@@ -5,13 +5,14 @@ import json
 from typing import Any, NamedTuple
 
 from .._core import words
-from .._core.cards import CARD_NAMES, format_cards
+from .._core.cards import CARD_NAMES, check_in_deck, format_cards
 from .._core.layout import ACTION_NAMES, ACTION_OF, ENV_ID
 from .._core.rules import Rules, rules_from_json
 from .._core.words import parse_card, parse_cards
 from ..kernels import layout
-from ..kernels.deck import PLAYERS
+from ..kernels.deck import PLAYERS, WIDE_RANKS
 from ..kernels.state import KINDS
+from ..kernels.terms import stored_fields
 from ..plumbing import Refusal, brief, check_seed, one_of, whole_number
 from .scripts import Round, script_of, transcribed
 
@@ -19,8 +20,8 @@ FORMAT = 2  # a line of format 1 reads the same way
 MAX_LINE = 4 << 20  # bytes. A usual match takes 4 kB, and the longest under the standard rules 400 kB
 MAX_NAME = 1_000
 _MAX_SCORE = 1 << 31
-_RESULTS = ("won", "forfeit", "truncated", "unfinished")
-_ROUNDS = '"rounds":['
+_RESULTS = ("won", "drawn", "forfeit", "truncated", "unfinished")
+_ROUNDS, _WIDE = '"rounds":[', f'"ranks":{WIDE_RANKS}'
 _LAST_RULES: dict[str, Rules] = {}
 _CARD_OF = {name: card for card, name in enumerate(CARD_NAMES)}
 
@@ -46,6 +47,7 @@ class Duel(NamedTuple):
 
 def encode(record: Any) -> str:
     """A record's line, without a line end."""
+    names = ACTION_NAMES[layout.sizes_of(record.rules)]
     rounds = [
         {
             "first": played.first,
@@ -53,7 +55,7 @@ def encode(record: Any) -> str:
             "up_card": CARD_NAMES[played.up_card],
             "stock": format_cards(played.stock),
             "reshuffles": [format_cards(stock) for stock in played.reshuffles],
-            "moves": [ACTION_NAMES[action] for action in played.actions],
+            "moves": [names[action] for action in played.actions],
         }
         | (dict(zip(("kind", "points", "scores"), played.ending, strict=True)) if played.ending else {})
         for played in record._rounds
@@ -61,7 +63,7 @@ def encode(record: Any) -> str:
     fields = {"format": FORMAT, "env": ENV_ID, "players": record.players}
     fields |= {"duel": record.duel._asdict()} if record.duel else {}
     fields |= {"sha256": record._sha256} if record._sha256 else {}
-    fields |= {"rules": vars(record.rules), "rounds": rounds, "result": record.result, "winner": record.winner}
+    fields |= {"rules": stored_fields(record.rules), "rounds": rounds, "result": record.result, "winner": record.winner}
     line = json.dumps(fields, separators=(",", ":"))
     if len(line) >= MAX_LINE:
         raise Refusal(f"a match is too long to record: its line would be over {MAX_LINE:,} bytes")
@@ -85,10 +87,11 @@ def _cards(text: Any) -> bytes:
         return bytes(parse_cards(text))
 
 
-def _action(move: object) -> int:
+def _action(move: object, rules: Rules) -> int:
+    sizes = layout.sizes_of(rules)
     if isinstance(move, str):
-        if move in ACTION_OF:
-            return ACTION_OF[move]
+        if move in ACTION_OF[sizes]:
+            return ACTION_OF[sizes][move]
         try:
             said = words.parse_move(move)
         except Refusal as error:
@@ -99,7 +102,8 @@ def _action(move: object) -> int:
             case (words.TAKE, None):
                 return layout.TAKE_UP_CARD
             case (words.DISCARD | words.CLOSE as verb, int(card)):
-                return card + (layout.CLOSE if verb == words.CLOSE else layout.DISCARD)
+                check_in_deck([card], rules)
+                return card + (sizes.close if verb == words.CLOSE else layout.DISCARD)
     raise Refusal(f"{brief(move)} is not a move")
 
 
@@ -131,7 +135,7 @@ def checked_duel(fields: object) -> Duel | None:
     return Duel(check_seed(seed), whole_number('"match"', match, 1, _MAX_SCORE), paired, agents, tuple(hashes))
 
 
-def _round(fields: Any) -> Round:
+def _round(fields: Any, rules: Rules) -> Round:
     first, ending = whole_number('"first"', _field(fields, "first", object), 0, PLAYERS - 1), None
     if fields.keys() & {"kind", "points", "scores"}:
         one_of('"kind"', _field(fields, "kind", str), KINDS[1:])
@@ -149,16 +153,16 @@ def _round(fields: Any) -> Round:
         up_card=parse_card(_field(fields, "up_card", str)),
         stock=_cards(_field(fields, "stock", str)),
         reshuffles=tuple(_cards(stock) for stock in _field(fields, "reshuffles", list)),
-        actions=bytes(map(_action, _field(fields, "moves", list))),
+        actions=bytes(_action(move, rules) for move in _field(fields, "moves", list)),
         ending=ending,
     )
 
 
-def _script(fields: Any) -> bytes:
+def _script(fields: Any, rules: Rules) -> bytes:
     rounds = []
     for number, played in enumerate(_field(fields, "rounds", list), 1):
         try:
-            rounds.append(_round(played))
+            rounds.append(_round(played, rules))
         except Refusal as error:
             raise Refusal(f"round {number}: {error}") from None
     if not rounds:
@@ -174,10 +178,10 @@ def _rules(fields: Any) -> Rules:
     return rules
 
 
-def _read(line: str) -> tuple[Any, bytes]:
+def _read(line: str, sizes: layout.Sizes) -> tuple[Any, bytes]:
     """The fields, and the script if a kernel could read the rounds, which are most of a line."""
     start = line.find(_ROUNDS) + len(_ROUNDS)
-    script, end = transcribed(line, start) if start >= len(_ROUNDS) else (b"", 0)
+    script, end = transcribed(line, start, sizes) if start >= len(_ROUNDS) else (b"", 0)
     if script:
         with contextlib.suppress(ValueError, RecursionError, LookupError, TypeError):
             fields = json.loads(f"{line[:start]}null{line[end:]}")
@@ -191,7 +195,8 @@ def _read(line: str) -> tuple[Any, bytes]:
 
 def decode(line: str) -> tuple[Any, ...]:
     """A line as the fields of a `MatchRecord`. Its form is checked here, and its moves by the record."""
-    fields, script = _read(line)
+    likely = layout.WIDE if _WIDE in line else layout.NARROW
+    fields, script = _read(line, likely)
     version = whole_number('"format"', _field(fields, "format", object), 1, _MAX_SCORE)
     if version > FORMAT:
         raise Refusal(f"the record has format {version}, and this release reads up to {FORMAT}: upgrade chinchon-env")
@@ -201,6 +206,9 @@ def decode(line: str) -> tuple[Any, ...]:
     one_of('"result"', result, _RESULTS)
     if winner is not None:
         whole_number('"winner"', winner, 0, PLAYERS - 1)
-    script = script or _script(fields)
+    rules = _rules(rules)
+    if script and layout.sizes_of(rules) is not likely:
+        fields, script = json.loads(line), b""
+    script = script or _script(fields, rules)
     duel, hashes = checked_duel(fields.get("duel")), checked_hashes(fields.get("sha256"))
-    return players, _rules(rules), result, winner, script, duel, hashes
+    return players, rules, result, winner, script, duel, hashes

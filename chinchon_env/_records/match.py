@@ -32,9 +32,9 @@ class Decisions(NamedTuple):
     """A match as examples to learn from, a row for each decision."""
 
     observation: Observations
-    """(n, 419). What the mover saw."""
+    """(n, 419) in the standard game. What the mover saw."""
     action_mask: Masks
-    """(n, 84). What the mover could do."""
+    """(n, 84) in the standard game. What the mover could do."""
     action: NDArray[np.int64]
     """(n,). What the mover did."""
     seat: NDArray[np.int64]
@@ -53,7 +53,7 @@ class MatchRecord:
     rules: Rules
     """The rules that it was played under."""
     result: str
-    """One of "won", "forfeit", "truncated" and "unfinished"."""
+    """One of "won", "drawn", "forfeit", "truncated" and "unfinished"."""
     winner: int | None
     """The seat that won, or None."""
     _script: bytes = dataclasses.field(repr=False)
@@ -124,8 +124,8 @@ class MatchRecord:
                 break
             left -= len(played.actions)
         moves = np.empty((1, left, 2), np.uint8)
-        replay.list_moves(states, moves[0])
-        games = Games._of(states[left : left + 1], 0, rules=self.rules)
+        games = Games._of(states[left : left + 1].copy(), 0, rules=self.rules)
+        replay.list_moves(states, moves[0], games._rule_array)
         games._history = History(moves, np.array([left]))
         return games.position(0, seat)
 

@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arguments import illegal_action
-from .._core.cards import cards_of, hand_of
+from .._core.cards import cards_of, check_in_deck, hand_of
 from .._core.games import Games
 from .._core.layout import ACTION_NAMES
 from .._core.rules import Rules
 from ..kernels import replay, terms_of
 from ..kernels.deck import JOKER
-from ..kernels.state import DRAWING, GAME, KINDS, OVER
-from ..plumbing import Refusal
+from ..kernels.layout import sizes_of
+from ..kernels.state import DRAWING, GAME, KINDS, NOBODY, OVER
+from ..kernels.terms import deck_of
+from ..plumbing import Refusal, in_words
 from .scripts import Ending, Round, rounds_in
 
 States = NDArray[Any]
@@ -27,7 +29,9 @@ def _ending_of(game: Any) -> Ending:
 def result_of(game: Any) -> tuple[str, int | None]:
     if game["phase"] != OVER:
         return "unfinished", None
-    return ("truncated", None) if game["truncated"] else ("won", int(game["winner"]))
+    if game["winner"] == NOBODY:
+        return "truncated" if game["truncated"] else "drawn", None
+    return "won", int(game["winner"])
 
 
 def rounds_of(start: Any, actions: NDArray[np.int64], rules: Rules) -> tuple[tuple[Round, ...], Any]:
@@ -74,17 +78,18 @@ def replay_match(script: bytes, rules: Rules) -> States:
 def _cause(fault: int, played: Round, number: int, move: int, at: States, rules: Rules) -> str:
     if fault == replay.WRONG_DECK:
         hand_of(deck := [*b"".join(played.hands), played.up_card, *played.stock])  # which names a repeated card
-        return f"the {len(deck)} cards dealt are not the deck of {JOKER + rules.jokers}"
+        check_in_deck([card for card in deck if card != JOKER], rules)
+        return f"the {len(deck)} cards dealt are not the deck of {len(deck_of(rules))}"
     if fault == replay.ILLEGAL:
         return f"move {move + 1}: {illegal_action(played.actions[move], Games._of(at, 0, rules=rules).observe()[1][0])}"
     if fault == replay.ROUND_ALREADY_OVER:
-        return f"move {move + 1} ({ACTION_NAMES[played.actions[move]]}) comes after the round's end"
+        return f"move {move + 1} ({ACTION_NAMES[sizes_of(rules)][played.actions[move]]}) comes after the round's end"
     found = _ending_of(at[0]) if at[0]["round"] > number else None
     return {
         replay.MATCH_OVER: "the match was already over",
         replay.ROUND_NOT_OVER: "the round before it is not finished",
         replay.WRONG_FIRST: f"seat {1 - played.first} must move first, as the first player alternates",
-        replay.WRONG_HANDS: "each seat must be dealt seven cards",
+        replay.WRONG_HANDS: f"each seat must be dealt {in_words(rules.hand_size)} cards",
         replay.WRONG_RESHUFFLE: "the reshuffles are not the cards that the pile held when the stock was empty",
         replay.WRONG_ENDING: f"the record says {_tell(played.ending)}, but the moves give {_tell(found)}",
     }[fault]

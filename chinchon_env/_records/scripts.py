@@ -13,6 +13,7 @@ from .._core.cards import CARD_NAMES
 from .._core.layout import ACTION_NAMES
 from ..kernels import replay as at
 from ..kernels.deck import PLAYERS
+from ..kernels.layout import Sizes
 from ..kernels.state import KINDS
 
 Ending = tuple[str, tuple[int, ...], tuple[int, ...]]  # the kind, the points and the scores
@@ -53,7 +54,7 @@ def rounds_in(script: bytes) -> Iterator[Round]:
 
 
 @functools.cache
-def _usual_round() -> tuple[NDArray[Any], NDArray[Any]]:
+def _usual_round(sizes: Sizes) -> tuple[NDArray[Any], NDArray[Any]]:
     """The steps and the trie that read a finished round with no reshuffle, as `lines.encode` writes it."""
     nodes: list[dict[int, int]] = []
 
@@ -68,9 +69,9 @@ def _usual_round() -> tuple[NDArray[Any], NDArray[Any]]:
             nodes[node][at.VALUE] = value
         return root
 
-    cards = root_of({name: card for card, name in enumerate(CARD_NAMES)})
+    cards = root_of({name: card for card, name in enumerate(CARD_NAMES[: sizes.cards])})
     numbers = root_of({str(number): number for number in _USUAL_NUMBERS})
-    moves = root_of({f'"{name}"': action for action, name in enumerate(ACTION_NAMES)})
+    moves = root_of({f'"{name}"': action for action, name in enumerate(ACTION_NAMES[sizes])})
     steps = []
     for before, *step in (
         ('{"first":', root_of({str(seat): seat for seat in range(PLAYERS)}), 0, at.FIRST),
@@ -93,10 +94,10 @@ def _usual_round() -> tuple[NDArray[Any], NDArray[Any]]:
     return np.array(steps), trie
 
 
-def transcribed(line: str, start: int) -> tuple[bytes, int]:
+def transcribed(line: str, start: int, sizes: Sizes) -> tuple[bytes, int]:
     """The script of the rounds from `line[start]` on, and where they end. It is empty unless all are as usual."""
     if not line.isascii():
         return b"", 0
     text, script = np.frombuffer(line.encode() + b"\0", np.uint8), np.empty(len(line) + _HEADING.size, np.uint8)
-    size, end = at.transcribe(text, start, *_usual_round(), script)
+    size, end = at.transcribe(text, start, *_usual_round(sizes), script)
     return script[:size].tobytes(), end

@@ -1,8 +1,9 @@
 """A record file as a table: a row for each move, each round or each match."""
 
 import itertools
+import operator
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from numpy.typing import NDArray
 
 from .._core.cards import CARD_NAMES
 from .._core.layout import ACTION_NAMES
-from ..kernels.deck import CARDS, PLAYERS
-from ..kernels.layout import DISCARD, DRAW_STOCK, TAKE_UP_CARD
-from ..kernels.state import DISCARDING, GAME, KINDS, NOBODY
+from ..kernels import replay, terms_of
+from ..kernels.deck import PLAYERS
+from ..kernels.layout import DISCARD, DRAW_STOCK, TAKE_UP_CARD, sizes_of
+from ..kernels.state import GAME, KINDS, NOBODY
 from ..plumbing import Refusal, brief, one_of
 from .files import read_records
 from .match import MatchRecord
@@ -20,7 +22,6 @@ from .match import MatchRecord
 Columns = dict[str, NDArray[Any]]
 
 _MATCHES_AT_ONCE = 256
-_VERBS = ("draw", "take", *["discard"] * CARDS, *["close"] * CARDS)
 
 
 def _named(names: Sequence[str], numbers: NDArray[Any]) -> NDArray[Any]:
@@ -42,20 +43,20 @@ def _winners(records: Sequence[MatchRecord]) -> NDArray[np.int64]:
 
 def _joined(states: Iterable[NDArray[Any]]) -> NDArray[Any]:
     """Joined as bytes, since NumPy copies records field by field."""
-    return np.frombuffer(b"".join(map(memoryview, states)), GAME)  # type: ignore[arg-type]
+    return np.frombuffer(bytearray().join(map(memoryview, states)), GAME)  # type: ignore[arg-type]
 
 
 def _moves(records: Sequence[MatchRecord]) -> Columns:
-    rounds = [states for record in records for states in record._replay()]
+    rules, rounds = records[0].rules, [states for record in records for states in record._replay()]
+    names, cards = ACTION_NAMES[sizes_of(rules)], sizes_of(rules).cards
     before, after = _joined(states[:-1] for states in rounds), _joined(states[1:] for states in rounds)
     sizes = np.array([sum(len(played.actions) for played in record._rounds) for record in records])
     match, rows = np.arange(len(records)).repeat(sizes), np.arange(len(before))
     seat, action = before["mover"].astype(np.int64), after["last_action"].astype(np.int64)
     up_card = np.where(before["pile_size"] > 0, before["pile"][rows, before["pile_size"] - 1], -1)
     drawn = after["stock"][rows, after["stock_size"]]  # it still stands in its place
-    card = np.select([action == DRAW_STOCK, action == TAKE_UP_CARD], [drawn, up_card], (action - DISCARD) % CARDS)
-    threshold = np.array([record.rules.close_threshold for record in records])[match]
-    too_early = np.array([not record.rules.first_turn_close for record in records])[match] & (before["turn"] < PLAYERS)
+    card = np.select([action == DRAW_STOCK, action == TAKE_UP_CARD], [drawn, up_card], (action - DISCARD) % cards)
+    replay.find_closers(before, terms_of(rules), may_close := np.empty(len(before), bool))
     return {
         "match": match,
         "decision": rows - (sizes.cumsum() - sizes)[match],
@@ -63,8 +64,8 @@ def _moves(records: Sequence[MatchRecord]) -> Columns:
         "turn": before["turn"],
         "seat": seat,
         "player": _players(records)[match, seat],
-        "move": _named(ACTION_NAMES, action),
-        "kind": _named(_VERBS, action),
+        "move": _named(names, action),
+        "kind": _named([name.split()[0] for name in names], action),
         "card": _named(CARD_NAMES, card),
         "hand": before["hands"][rows, seat],
         "up_card": _named(CARD_NAMES, up_card),
@@ -74,7 +75,7 @@ def _moves(records: Sequence[MatchRecord]) -> Columns:
         "deadwood": before["deadwood"][rows, seat],
         "deadwood_if_taken": before["best_without"],
         "deadwood_after": after["deadwood"][rows, seat],
-        "may_close": (before["phase"] == DISCARDING) & (before["best_without"] <= threshold) & ~too_early,
+        "may_close": may_close,
         "won": _winners(records)[match] == seat,
     }
 
@@ -121,6 +122,13 @@ _TABLES: dict[str, Callable[[Sequence[MatchRecord]], Columns]] = {
 }
 
 
+def _batches(records: Iterable[MatchRecord]) -> Iterator[list[MatchRecord]]:
+    """The matches of each have the same rules."""
+    for _, alike in itertools.groupby(records, operator.attrgetter("rules")):
+        while batch := list(itertools.islice(alike, _MATCHES_AT_ONCE)):
+            yield batch
+
+
 def read_table(path: str | os.PathLike[str], table: str = "moves", *, on_cut: str = "raise") -> Columns:
     """A record file's "moves", "rounds" or "matches", as columns that `pandas.DataFrame` takes.
 
@@ -129,10 +137,11 @@ def read_table(path: str | os.PathLike[str], table: str = "moves", *, on_cut: st
     if not isinstance(path, str | os.PathLike):
         raise Refusal(f"read_table takes the path of a record file, not {brief(path)}")
     one_of("table", table, tuple(_TABLES))
-    records, parts = read_records(path, on_cut=on_cut), list[Columns]()
-    while batch := list(itertools.islice(records, _MATCHES_AT_ONCE)):
+    parts, done = list[Columns](), 0
+    for batch in _batches(read_records(path, on_cut=on_cut)):
         part = _TABLES[table](batch)
-        part["match"] += 1 + len(parts) * _MATCHES_AT_ONCE
+        part["match"] += 1 + done
+        done += len(batch)
         parts.append({name: own.astype(np.int64) if own.dtype.kind == "i" else own for name, own in part.items()})
     if not parts:
         raise Refusal(f"{path} holds no whole match")

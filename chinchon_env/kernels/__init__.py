@@ -4,7 +4,8 @@ Kernels trust their arguments and check no bounds, so their callers validate eve
 from folders called `kernels`, because those files are what the compile cache is keyed on.
 """
 
-from .access import state_of, terms_of
+from .access import state_of
 from .jit import entry, kernel
+from .terms import terms_of
 
 __all__ = ["entry", "kernel", "state_of", "terms_of"]

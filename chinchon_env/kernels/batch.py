@@ -8,9 +8,9 @@ import numpy as np
 
 from .crew import arrive, found_by_all, leave, next_piece, report
 from .jit import entry, kernel
-from .layout import CHECK_WORD
+from .layout import CHECK_WORD, WIDE_WORD
 from .machine import get_word, prefetch, scratch, wide
-from .observe import checksum, expand, show, show_packed
+from .observe import checksum, expand, show, show_packed, wide_mark
 from .play import advance, card_moved, forfeit, is_legal, reward_of, start_match
 from .state import GAME, NO_FAULT, NOBODY, OVER, Array, Game, RuleRecord
 
@@ -75,7 +75,7 @@ def make_move(
     if not legal:
         forfeit(game)
     elif len(counts):
-        moves[row, counts[row], 0], moves[row, counts[row], 1] = action, card_moved(game, action)
+        moves[row, counts[row], 0], moves[row, counts[row], 1] = action, card_moved(game, action, rules)
         counts[row] += 1
     return scored, float(np.float32(reward_of(game, not legal, rules)) if scored or not legal else 0.0)
 
@@ -147,7 +147,10 @@ def unpack(packed: Array, observations: Array) -> int:
     for i in range(len(packed)):
         for word in range(CHECK_WORD):
             words[word] = get_word(packed[i], word)
-        if checksum(words) != get_word(packed[i], CHECK_WORD):
+        mark = wide_mark(packed[i])
+        if checksum(words) + mark != get_word(packed[i], CHECK_WORD) or (
+            mark and get_word(packed[i], WIDE_WORD) != mark
+        ):
             return i
         expand(words, observations[i])
     return NO_FAULT

@@ -3,13 +3,12 @@
 from .chance import GUESS, shuffle, stream_for
 from .deck import (
     DECK_SIZE,
-    HAND_SIZE,
     NO_CARD,
     PLAYERS,
+    alone,
     join,
     less,
     list_cards,
-    whole_deck,
 )
 from .jit import entry, kernel
 from .machine import count, scratch
@@ -20,20 +19,21 @@ from .state import Array, Game, RuleRecord
 
 @kernel
 def _complete(game: Game, pile: Array, has_up_card: bool, stock: Array, rules: RuleRecord) -> int:
-    free = less(less(whole_deck(rules.jokers), game.hands[ME]), game.hands[THEM])
+    free = less(less(rules.deck, game.hands[ME]), game.hands[THEM])
     for placed in (pile, stock):
         for card in placed:
-            free = less(free, 1 << card)
+            free = less(free, alone(card))
     cards = scratch(DECK_SIZE)
     left = list_cards(free, cards)
-    open_places = max(HAND_SIZE - count(game.hands[ME]), 0) + HAND_SIZE - count(game.hands[THEM]) + (not has_up_card)
+    size = rules.hand_size
+    open_places = max(size - count(game.hands[ME]), 0) + size - count(game.hands[THEM]) + (not has_up_card)
     if left < open_places:
         return CROWDED
     shuffle(cards, left, stream_for(game.seed, game.match, GUESS, 0))
     for seat in range(PLAYERS):
-        while count(game.hands[seat]) < HAND_SIZE:
+        while count(game.hands[seat]) < size:
             left -= 1
-            game.hands[seat] = join(game.hands[seat], 1 << cards[left])
+            game.hands[seat] = join(game.hands[seat], alone(cards[left]))
     for card in pile:
         add_to_pile(game, card)
     if not has_up_card:

@@ -1,37 +1,47 @@
-"""Cards as numbers, and hands as bits.
+"""Cards as numbers, and hands as bits. A card has the same number under all rules.
 
-Card `suit * RANKS + rank` is one bit of a hand. The jokers are both card `JOKER`; a hand's first joker is bit `JOKER`
-and its second the bit above, so the two can never be told apart.
+Card `suit * RANKS + rank`, for the ranks 1 to 7, J, Q and K, is that bit of a hand. The jokers are both card `JOKER`; a
+hand's first joker is bit `JOKER` and its second the bit above, so the two can never be told apart. The 8s and 9s come
+last, suit by suit, so each is one bit above its number.
 """
 
 from typing import Any
-
-import numpy as np
 
 from .jit import kernel
 from .machine import count, lowest
 
 PLAYERS = 2
-HAND_SIZE = 7
-CHOICES = HAND_SIZE + 1  # the cards to choose a discard from
+LEAST_HAND, HAND_SIZE = 3, 7  # the second is the standard size, and the most
+CHOICES = HAND_SIZE + 1  # the most cards to choose a discard from
 SUITS = 4
-RANKS = 10
+RANKS, WIDE_RANKS = 10, 12  # without the 8s and 9s, and with them
 FACES = 3  # J, Q and K
+NUMBERS = RANKS - FACES  # the ranks below them, 1 to 7
+WILD_ACE = 0  # the 1 of oros
 JOKER = SUITS * RANKS
-CARDS = JOKER + 1  # different cards
+CARDS, WIDE_CARDS = JOKER + 1, SUITS * WIDE_RANKS + 1  # different cards
 MAX_JOKERS = 2
-DECK_SIZE = JOKER + MAX_JOKERS
-UNDEALT = DECK_SIZE - PLAYERS * HAND_SIZE  # the most that the stock and the pile hold between them
+DECK_SIZE = SUITS * WIDE_RANKS + MAX_JOKERS  # at most
+UNDEALT = DECK_SIZE - PLAYERS * LEAST_HAND  # the most that the stock and the pile hold between them
 NO_CARD = -1
 
-ONE_JOKER = 1 << JOKER
-NATURALS = ONE_JOKER - 1  # every card but the jokers
+ONE_JOKER, SECOND_JOKER = 1 << JOKER, 2 << JOKER
+JOKERS = ONE_JOKER | SECOND_JOKER
+NATURALS = ~JOKERS
 FULL_DECK = (1 << DECK_SIZE) - 1
-WHOLE_SUIT = (1 << RANKS) - 1
-ACES = sum(1 << (suit * RANKS) for suit in range(SUITS))
-_BELOW_KING = ACES * (WHOLE_SUIT >> 1)
-SUIT_OF = np.array([WHOLE_SUIT << (card - card % RANKS) for card in range(JOKER)])  # all cards of a card's suit
-RANK_OF = np.array([ACES << (card % RANKS) for card in range(JOKER)])  # all cards of a card's rank
+
+
+def suit_cards(suit: int, ranks: int) -> list[int]:
+    """The cards of a suit that has so many ranks, from the 1 up."""
+    usual, more = range(suit * RANKS, (suit + 1) * RANKS), WIDE_RANKS - RANKS
+    between = range(CARDS + suit * more, CARDS + (suit + 1) * more) if ranks == WIDE_RANKS else ()
+    return [*usual[:NUMBERS], *between, *usual[NUMBERS:]][:ranks]
+
+
+@kernel
+def alone(card: int) -> int:
+    """The hand that has only this card."""
+    return 1 << card + (card > JOKER)
 
 
 @kernel
@@ -43,56 +53,42 @@ def join(hand: int, other: int) -> int:
 @kernel
 def less(hand: int, other: int) -> int:
     """`hand` without the cards in `other`. Shifting the jokers' bits down removes one for each place."""
-    return (hand & ~other & NATURALS) | (hand >> JOKER >> int(count(other >> JOKER))) << JOKER
+    return hand & ~other & NATURALS | (hand & JOKERS) >> int(count(other & JOKERS)) & JOKERS
 
 
 @kernel
 def first_joker_first(hand: int) -> int:
     """A hand as kernels hold it, from one that may have its only joker on the second joker's bit."""
-    return hand - ONE_JOKER if hand >> JOKER == 0b10 else hand
+    return hand - ONE_JOKER if hand & JOKERS == SECOND_JOKER else hand
 
 
 @kernel
 def jokers_in(hand: int) -> int:
-    return int(count(hand >> JOKER))
+    return int(count(hand & JOKERS))
 
 
 @kernel
 def lowest_card(hand: int) -> int:
-    """The lowest card of a hand. `hand &= hand - 1` clears it, which is how kernels walk through a hand."""
-    return min(int(lowest(hand)), JOKER)
+    """The lowest card of a hand that has any. `hand &= hand - 1` clears it, which is how kernels walk a hand."""
+    bit = int(lowest(hand))
+    return bit - (bit > JOKER)
 
 
 @kernel
 def holds(hand: int, card: int) -> bool:
-    return hand >> card & 1 == 1
+    return hand & alone(card) != 0
 
 
 @kernel
-def one_up(cards: int) -> int:
-    """The next card in the suit of each of these. Kings and jokers have none."""
-    return (cards & _BELOW_KING) << 1
+def by_number(hand: int) -> int:
+    """A bit for each card of a hand at the card's own number, as actions are laid out."""
+    return hand & SECOND_JOKER - 1 | hand >> CARDS + 1 << CARDS
 
 
 @kernel
-def one_down(cards: int) -> int:
-    """The card before each of these in its suit. Aces and jokers have none."""
-    return (cards & NATURALS) >> 1 & _BELOW_KING
-
-
-@kernel
-def ranks_held(hand: int) -> tuple[int, int, int, int]:
-    """The ranks of which a hand has at least one card, two, three and all four. Times ACES, they are in every suit."""
-    once = twice = thrice = four = 0
-    for suit in range(SUITS):
-        ranks = hand >> (suit * RANKS) & WHOLE_SUIT
-        once, twice, thrice, four = once | ranks, twice | once & ranks, thrice | twice & ranks, thrice & ranks
-    return once, twice, thrice, four
-
-
-@kernel
-def whole_deck(jokers: int) -> int:
-    return (1 << (JOKER + jokers)) - 1
+def place_of(hand: int, card: int) -> int:
+    """A card's place in a hand is the number of cards below it."""
+    return int(count(hand & alone(card) - 1))
 
 
 @kernel

@@ -7,9 +7,8 @@ from .chance import GUESS, branch, shuffle, stream_for
 from .deck import (
     DECK_SIZE,
     FULL_DECK,
-    HAND_SIZE,
-    JOKER,
     NO_CARD,
+    alone,
     first_joker_first,
     join,
     less,
@@ -32,11 +31,12 @@ from .possible import (
     check_cards,
     check_history,
     check_their_hand,
+    kept_chinchon,
     scores_in_range,
     unseen_cards,
 )
-from .showdown import kind_of
-from .state import CHINCHON, DISCARDING, DRAWING, NOBODY, OVER, Array, Game, RuleRecord
+from .showdown import kind_of, wins_match
+from .state import DISCARDING, DRAWING, NOBODY, OVER, Array, Game, RuleRecord
 
 
 @kernel
@@ -53,7 +53,7 @@ def _read_turn(row: Array, game: Game, their_size: int, rules: RuleRecord) -> in
         return TURN
     game.turn, game.first = turn, ME if row[layout.MOVED_FIRST] else THEM
     game.mover = mover_at(game.first, turn)
-    game.phase = DISCARDING if count(game.hands[ME]) > HAND_SIZE or their_size > HAND_SIZE else DRAWING
+    game.phase = DISCARDING if max(count(game.hands[ME]), their_size) > rules.hand_size else DRAWING
     for seat, index in ((ME, layout.MY_SCORE), (THEM, layout.THEIR_SCORE)):
         game.scores[seat] = _whole(row[index], layout.SCORE_SCALE)
     if not scores_in_range(game, rules):
@@ -72,7 +72,7 @@ def _end_if_over(row: Array, game: Game, rules: RuleRecord) -> None:
     if row[layout.TO_DRAW] or row[layout.TO_DISCARD]:
         return
     just_moved = game.mover == THEM and game.phase == DRAWING and game.turn > 0
-    if just_moved and kind_of(game.hands[ME], game.deadwood[ME]) == CHINCHON:
+    if just_moved and wins_match(kind_of(game.hands[ME], game.deadwood[ME], rules), rules):
         game.phase, game.winner = OVER, ME
     elif game.mover == ME or game.turn == rules.max_turns or scores_decide(game, rules):
         game.phase = OVER
@@ -86,7 +86,7 @@ def deal_hidden(game: Game, hidden: Array, size: int, rules: RuleRecord) -> None
         game.stock[place] = hidden[place]
     theirs = game.known[THEM]
     for place in range(game.stock_size, size):
-        theirs = join(theirs, 1 << hidden[place])
+        theirs = join(theirs, alone(hidden[place]))
     game.hands[THEM] = theirs
     value_hands(game, rules)
 
@@ -105,7 +105,7 @@ def rebuild(row: Array, game: Game, stream: np.uint64, rules: RuleRecord) -> int
     game.passes[ME], game.passes[THEM] = read_plane(row, layout.MY_PASSES), read_plane(row, layout.THEIR_PASSES)
     game.stock_size = min(max(_whole(row[layout.STOCK], layout.SCALE), -1), DECK_SIZE)
     game.last_action, game.reshuffles = NO_CARD, 0
-    their_size = JOKER + rules.jokers - count(game.hands[ME]) - count(pile) - game.stock_size
+    their_size = rules.deck_size - count(game.hands[ME]) - count(pile) - game.stock_size
     fault = _read_turn(row, game, their_size, rules)
     fault = check_cards(game, pile, top, their_size, rules) or fault or check_history(game, pile, rules)
     if fault or game.stock_size < 0:
@@ -130,7 +130,7 @@ def rebuild(row: Array, game: Game, stream: np.uint64, rules: RuleRecord) -> int
 def _shows(game: Game, row: Array, spare_row: Array) -> bool:
     write_observation(game, ME, spare_row)
     differences = 0
-    for index in range(layout.OBSERVATION_SIZE):
+    for index in range(len(row)):
         differences += spare_row[index] != row[index]
     return differences == 0
 
@@ -148,8 +148,7 @@ def give_them(game: Game, hand: int, stream: np.uint64, rules: RuleRecord) -> in
     shuffle(game.stock, list_cards(stock, game.stock), stream)
     game.hands[THEM] = hand
     value_hands(game, rules)
-    kept_for_a_turn = game.phase != OVER and count(hand) == HAND_SIZE and game.turn > (game.first == ME)
-    return ALREADY_WON if kept_for_a_turn and kind_of(hand, game.deadwood[THEM]) == CHINCHON else SOUND
+    return ALREADY_WON if kept_chinchon(game, hand, rules) else SOUND
 
 
 @entry

@@ -4,12 +4,25 @@ Every match ends: a round has `max_turns` turns at most, and a match `max_rounds
 """
 
 from .chance import DEAL, FIRST_PLAYER, RESHUFFLE, below, shuffle, stream_for
-from .deck import DECK_SIZE, HAND_SIZE, JOKER, NATURALS, NO_CARD, ONE_JOKER, PLAYERS, holds, join, less
+from .deck import (
+    DECK_SIZE,
+    HAND_SIZE,
+    NO_CARD,
+    PLAYERS,
+    alone,
+    by_number,
+    join,
+    less,
+    list_cards,
+    lowest_card,
+    place_of,
+)
 from .jit import entry, kernel
-from .layout import ACTIONS, CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
+from .layout import DISCARD, DRAW_STOCK, TAKE_UP_CARD
+from .line import line_up
 from .machine import scratch
-from .melds import deadwood_of, place_of, weigh_discards
-from .showdown import closer_points, defend, kind_of
+from .melds import closing_deadwood, deadwood_of, weigh_discards
+from .showdown import closer_points, defend, kind_of, wins_match
 from .state import CHINCHON, DISCARDING, DRAWING, NO_ROUND, NOBODY, OVER, STALEMATE, Array, Game, RuleRecord
 
 _DRAWS = 1 << DRAW_STOCK | 1 << TAKE_UP_CARD
@@ -33,10 +46,10 @@ def next_first(first: int) -> int:
 
 
 @kernel
-def card_moved(game: Game, action: int) -> int:
+def card_moved(game: Game, action: int, rules: RuleRecord) -> int:
     """The card of an action that has just been played. One that has left the stock still stands in its place there."""
     if action >= DISCARD:
-        return card_of(action)
+        return card_of(action, rules)
     return int(game.stock[game.stock_size] if action == DRAW_STOCK else game.last_taken)
 
 
@@ -44,15 +57,15 @@ def card_moved(game: Game, action: int) -> int:
 def add_to_pile(game: Game, card: int) -> None:
     game.pile[game.pile_size] = card
     game.pile_size += 1
-    game.pile_cards = join(game.pile_cards, 1 << card)
+    game.pile_cards = join(game.pile_cards, alone(card))
 
 
 @kernel
 def weigh(game: Game, rules: RuleRecord) -> None:
-    """Value the eight cards that the mover has to choose from."""
+    """Value the cards that the mover has to choose from."""
     hand = game.hands[game.mover]
     if game.phase == DRAWING:
-        hand = join(hand, 1 << up_card(game))
+        hand = join(hand, alone(up_card(game)))
     game.best_without = weigh_discards(hand, game.without, rules)
 
 
@@ -61,19 +74,19 @@ def value_hands(game: Game, rules: RuleRecord) -> None:
     """Work out what depends on the hands, after they were set by hand."""
     weigh(game, rules)
     for seat in range(PLAYERS):
-        holds_eight = seat == game.mover and game.phase == DISCARDING
-        game.deadwood[seat] = game.best_without if holds_eight else deadwood_of(game.hands[seat], rules)
+        has_drawn = seat == game.mover and game.phase == DISCARDING
+        game.deadwood[seat] = game.best_without if has_drawn else deadwood_of(game.hands[seat], rules)
 
 
 @kernel
 def lay_out(game: Game, deck: Array, rules: RuleRecord) -> None:
-    """Start a round from a deck, top card last: seven cards for each seat, the up-card, and the stock."""
-    top = JOKER + rules.jokers
+    """Start a round from a deck, top card last: a hand for each seat, the up-card, and the stock."""
+    top = rules.deck_size
     for seat in range(PLAYERS):
         hand = 0
-        for _ in range(HAND_SIZE):
+        for _ in range(rules.hand_size):
             top -= 1
-            hand = join(hand, 1 << deck[top])
+            hand = join(hand, alone(deck[top]))
         game.hands[seat], game.deadwood[seat] = hand, deadwood_of(hand, rules)
         game.known[seat] = game.discards[seat] = game.passes[seat] = 0
     game.pile_size = game.pile_cards = 0
@@ -89,9 +102,7 @@ def lay_out(game: Game, deck: Array, rules: RuleRecord) -> None:
 @entry
 def deal(game: Game, rules: RuleRecord) -> None:
     deck = scratch(DECK_SIZE)
-    for place in range(DECK_SIZE):
-        deck[place] = min(place, JOKER)
-    shuffle(deck, JOKER + rules.jokers, stream_for(game.seed, game.match, DEAL, game.round))
+    shuffle(deck, list_cards(rules.deck, deck), stream_for(game.seed, game.match, DEAL, game.round))
     lay_out(game, deck, rules)
 
 
@@ -111,24 +122,38 @@ def start_match(game: Game, rules: RuleRecord) -> None:
 
 
 @kernel
-def may_close(game: Game, deadwood: int, rules: RuleRecord) -> bool:
+def low_enough(game: Game, deadwood: int, rules: RuleRecord) -> bool:
+    """Whether the mover may close with this deadwood, but for `max_loose`."""
     return bool((deadwood <= rules.close_threshold) & (rules.first_turn_close | (game.turn >= PLAYERS)))
 
 
+@entry
+def closing_discards(game: Game, hand: int, rules: RuleRecord) -> int:
+    """The cards that the mover may close with, by number. Of `game`, only `turn` and `without` are read."""
+    closes, rest = 0, hand
+    for place in range(rules.hand_size + 1):
+        card, deadwood = lowest_card(rest), game.without[place]
+        if rules.max_loose < HAND_SIZE and deadwood <= rules.close_threshold:
+            deadwood = closing_deadwood(less(hand, alone(card)), deadwood, rules)
+        closes |= low_enough(game, deadwood, rules) << card
+        rest &= rest - 1
+    return closes
+
+
 @kernel
-def card_of(action: int) -> int:
-    return action - (CLOSE if action >= CLOSE else DISCARD)
+def card_of(action: int, rules: RuleRecord) -> int:
+    return int(action - (rules.close if action >= rules.close else DISCARD))
 
 
 @kernel
 def is_legal(game: Game, action: int, rules: RuleRecord) -> bool:
     """Whether the mover of an unfinished game may play an action, whatever its number."""
     hand = game.hands[game.mover]
-    if 0 <= action < CLOSE:
-        return holds(_DRAWS if game.phase == DRAWING else (hand & (NATURALS | ONE_JOKER)) << DISCARD, action)
-    if not CLOSE <= action < ACTIONS or game.phase == DRAWING or not holds(hand, action - CLOSE):
+    if 0 <= action < rules.close:
+        return bool((_DRAWS if game.phase == DRAWING else by_number(hand) << DISCARD) >> action & 1)
+    if not rules.close <= action < rules.actions or game.phase == DRAWING:
         return False
-    return may_close(game, game.without[place_of(hand, action - CLOSE)], rules)
+    return bool(closing_discards(game, hand, rules) >> action - rules.close & 1)
 
 
 @entry
@@ -149,11 +174,11 @@ def reshuffle(game: Game) -> None:
 @kernel
 def _draw_stock(game: Game, rules: RuleRecord) -> None:
     seat = game.mover
-    game.passes[seat] |= 1 << up_card(game)
+    game.passes[seat] |= alone(up_card(game))
     if game.stock_size == 0:
         reshuffle(game)
     game.stock_size -= 1
-    game.hands[seat] = join(game.hands[seat], 1 << game.stock[game.stock_size])
+    game.hands[seat] = join(game.hands[seat], alone(game.stock[game.stock_size]))
     if game.stock_size == 0:  # with no card left face down, each player can deduce the other's hand
         for anyone in range(PLAYERS):
             game.known[anyone] = game.hands[anyone]
@@ -165,34 +190,36 @@ def _draw_stock(game: Game, rules: RuleRecord) -> None:
 def _take_up_card(game: Game) -> None:
     seat, card = game.mover, up_card(game)
     game.pile_size -= 1
-    game.pile_cards = less(game.pile_cards, 1 << card)
-    game.hands[seat] = join(game.hands[seat], 1 << card)
-    game.known[seat] = join(game.known[seat], 1 << card)
-    game.phase, game.last_taken = DISCARDING, card  # these eight cards were weighed when the turn began
+    game.pile_cards = less(game.pile_cards, alone(card))
+    game.hands[seat] = join(game.hands[seat], alone(card))
+    game.known[seat] = join(game.known[seat], alone(card))
+    game.phase, game.last_taken = DISCARDING, card  # these cards were weighed when the turn began
 
 
 @kernel
 def _discard(game: Game, card: int) -> None:
     seat = game.mover
     game.deadwood[seat] = game.without[place_of(game.hands[seat], card)]
-    game.hands[seat] = less(game.hands[seat], 1 << card)
-    game.known[seat] = less(game.known[seat], 1 << card)
-    game.discards[seat] |= 1 << card
+    game.hands[seat] = less(game.hands[seat], alone(card))
+    game.known[seat] = less(game.known[seat], alone(card))
+    game.discards[seat] |= alone(card)
     add_to_pile(game, card)
     game.turn += 1
 
 
 @entry
-def _score_round(game: Game, kind: int, rules: RuleRecord) -> None:
+def _score_round(game: Game, closes: bool, rules: RuleRecord) -> None:
     closer, defender = game.mover, 1 - game.mover
-    game.kind, game.closer, game.turns, game.laid_off = kind, NOBODY if kind == STALEMATE else closer, game.turn, 0
+    game.kind, game.closer, game.turns, game.laid_off = STALEMATE, NOBODY, game.turn, 0
     for seat in range(PLAYERS):
-        game.shown[seat] = game.hands[seat]
-        game.points[seat] = 0 if kind == CHINCHON else game.deadwood[seat]
-    if kind != CHINCHON and kind != STALEMATE:
-        game.points[closer] = closer_points(kind, game.deadwood[closer], rules)
-        game.points[defender] = defend(game.hands[closer], game.deadwood[closer], game.hands[defender], rules)[0]
-        game.laid_off = game.deadwood[defender] - game.points[defender]
+        game.shown[seat], game.points[seat] = game.hands[seat], game.deadwood[seat]
+    if closes:
+        hand, theirs = game.hands[closer], line_up(game.hands[defender], rules)
+        deadwood = closing_deadwood(hand, game.deadwood[closer], rules)
+        game.kind, game.closer = kind_of(hand, deadwood, rules), closer
+        left = defend(line_up(hand, rules), deadwood, theirs, rules)[0]
+        game.points[closer], game.laid_off = closer_points(game.kind, deadwood, rules), game.deadwood[defender] - left
+        game.points[defender] = 0 if wins_match(game.kind, rules) else left
     for seat in range(PLAYERS):
         game.scores[seat] += game.points[seat]
     game.round += 1
@@ -201,19 +228,23 @@ def _score_round(game: Game, kind: int, rules: RuleRecord) -> None:
 @kernel
 def scores_decide(game: Game, rules: RuleRecord) -> bool:
     """Whether somebody is out. If both are, the lower score wins, and equal scores play another round."""
-    return bool(max(game.scores[0], game.scores[1]) > rules.score_limit and game.scores[0] != game.scores[1])
+    return bool(max(game.scores[0], game.scores[1]) > rules.out_above and game.scores[0] != game.scores[1])
+
+
+@kernel
+def _lower(points: Array) -> int:
+    return NOBODY if points[0] == points[1] else int(points[1] < points[0])
 
 
 @kernel
 def _judge(game: Game, rules: RuleRecord) -> None:
     """End the episode if the round just scored ends it."""
-    if game.kind == CHINCHON:
+    if wins_match(game.kind, rules):
         game.phase, game.winner = OVER, game.closer
     elif rules.one_round:
-        game.phase = OVER
-        game.winner = NOBODY if game.points[0] == game.points[1] else int(game.points[1] < game.points[0])
-    elif scores_decide(game, rules):
-        game.phase, game.winner = OVER, int(game.scores[1] < game.scores[0])
+        game.phase, game.winner = OVER, _lower(game.points)
+    elif scores_decide(game, rules) or (rules.fixed_rounds and game.round >= rules.max_rounds):
+        game.phase, game.winner = OVER, _lower(game.scores)
     elif game.round >= rules.max_rounds:
         game.phase, game.truncated = OVER, True
 
@@ -229,11 +260,11 @@ def play(game: Game, action: int, rules: RuleRecord) -> bool:
             _take_up_card(game)
         game.deadwood[game.mover] = game.best_without
         return False
-    _discard(game, card_of(action))
-    kind = kind_of(game.hands[game.mover], game.deadwood[game.mover])
-    closes = action >= CLOSE or kind == CHINCHON  # any discard that leaves a Chinchón wins
+    _discard(game, card_of(action, rules))
+    kind = kind_of(game.hands[game.mover], game.deadwood[game.mover], rules)
+    closes = action >= rules.close or kind == CHINCHON  # any discard that leaves a Chinchón ends the round
     if closes or game.turn >= rules.max_turns:
-        _score_round(game, kind if closes else STALEMATE, rules)
+        _score_round(game, closes, rules)
         _judge(game, rules)
         if game.phase != OVER:
             game.first = next_first(game.first)
@@ -266,4 +297,4 @@ def reward_of(game: Game, forfeited: bool, rules: RuleRecord) -> float:
     if forfeited:  # which is worth no more than the worst round that can be played
         widest = (rules.max_score - rules.score_limit - rules.min_score) // rules.max_rounds
         return float(max(2.0, widest / rules.score_limit) * result)
-    return result if game.kind == CHINCHON else float((game.points[1] - game.points[0]) / rules.score_limit)
+    return result if wins_match(game.kind, rules) else float((game.points[1] - game.points[0]) / rules.score_limit)

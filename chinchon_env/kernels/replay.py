@@ -1,11 +1,11 @@
 """Playing a list of actions again, and keeping the game as it stood before each."""
 
-from .deck import CARDS, DECK_SIZE, HAND_SIZE, JOKER, PLAYERS, join, whole_deck
+from .deck import DECK_SIZE, JOKER, PLAYERS, WIDE_CARDS, alone, join
 from .jit import entry, kernel
 from .layout import DRAW_STOCK
 from .machine import get_word, put_word, scratch, wide
-from .play import advance, card_moved, is_legal, lay_out, play, reshuffle
-from .state import DRAWING, NO_ROUND, NOBODY, OVER, Array, Game, RuleRecord
+from .play import advance, card_moved, closing_discards, is_legal, lay_out, play, reshuffle
+from .state import DISCARDING, DRAWING, NO_ROUND, NOBODY, OVER, Array, Game, RuleRecord
 
 # A script is a match's rounds as bytes. Each starts with these 64-bit words. Those before FIRST are the sizes of the
 # parts that follow them: cards, from the top, and actions. Each reshuffle's cards end in END.
@@ -28,11 +28,17 @@ def trace(positions: Array, actions: Array, rule_array: Array) -> None:
 
 
 @entry
-def list_moves(positions: Array, moves: Array) -> None:
+def list_moves(positions: Array, moves: Array, rule_array: Array) -> None:
     """Write the action and its card for the first moves of a round that goes on after them."""
     for i in range(len(moves)):
         after = positions[i + 1]
-        moves[i, 0], moves[i, 1] = after.last_action, card_moved(after, after.last_action)
+        moves[i, 0], moves[i, 1] = after.last_action, card_moved(after, after.last_action, rule_array[0])
+
+
+@entry
+def find_closers(positions: Array, rule_array: Array, may_close: Array) -> None:
+    for i, game in enumerate(positions):
+        may_close[i] = game.phase == DISCARDING and closing_discards(game, game.hands[game.mover], rule_array[0]) != 0
 
 
 @kernel
@@ -41,8 +47,8 @@ def _restock(game: Game, order: Array) -> bool:
     reshuffle(game)
     if len(order) <= game.stock_size or order[game.stock_size] != END:
         return False
-    surplus = scratch(CARDS)
-    for card in range(CARDS):
+    surplus = scratch(WIDE_CARDS)
+    for card in range(WIDE_CARDS):
         surplus[card] = 0
     for place in range(game.stock_size):
         surplus[game.stock[place]] += 1
@@ -51,7 +57,7 @@ def _restock(game: Game, order: Array) -> bool:
         game.stock[place] = order[game.stock_size - 1 - place]
         surplus[game.stock[place]] -= 1
     wrong = 0
-    for card in range(CARDS):
+    for card in range(WIDE_CARDS):
         wrong += surplus[card] != 0
     return wrong == 0
 
@@ -59,13 +65,13 @@ def _restock(game: Game, order: Array) -> bool:
 @kernel
 def _deal_again(game: Game, dealt: Array, rules: RuleRecord) -> bool:
     """Lay recorded cards out, and return whether they are the deck."""
-    if len(dealt) != JOKER + rules.jokers:
+    if len(dealt) != rules.deck_size:
         return False
     deck, cards = scratch(DECK_SIZE), 0
     for place in range(len(dealt)):
         deck[place] = dealt[len(dealt) - 1 - place]
-        cards = join(cards, 1 << deck[place]) if deck[place] == JOKER else cards | 1 << deck[place]
-    if cards != whole_deck(rules.jokers):
+        cards = join(cards, alone(deck[place])) if deck[place] == JOKER else cards | alone(deck[place])
+    if cards != rules.deck:
         return False
     lay_out(game, deck, rules)
     return True
@@ -79,7 +85,7 @@ def _replay_round(positions: Array, script: Array, rules: RuleRecord) -> tuple[i
         start += get_word(script, part)
     if game.first != get_word(script, FIRST):
         return WRONG_FIRST, 0, 0
-    if get_word(script, HAND) != HAND_SIZE or get_word(script, OTHER_HAND) != HAND_SIZE:
+    if get_word(script, HAND) != rules.hand_size or get_word(script, OTHER_HAND) != rules.hand_size:
         return WRONG_HANDS, 0, 0
     if not _deal_again(game, script[8 * HEADING : start], rules):
         return WRONG_DECK, 0, 0

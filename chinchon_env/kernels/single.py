@@ -1,22 +1,24 @@
 """What Python asks of one game. A call costs more than the work, so each does all that its caller needs."""
 
 from .batch import make_move
-from .deck import CARDS, UNDEALT
+from .deck import UNDEALT, WIDE_CARDS
 from .jit import entry
-from .layout import ACTIONS, DRAW_STOCK, PACKED_SIZE
+from .layout import DRAW_STOCK, NARROW, WIDE
 from .machine import put_word, wide
 from .observe import show, show_packed
 from .play import is_legal, mover_at
 from .state import NOBODY, OVER, Array
 
 REFUSED = NOBODY - 1
-HIDDEN = CARDS  # in place of a card that the other seat drew
+HIDDEN = WIDE_CARDS  # in place of a card that the other seat drew
 # What a seat knows, as bytes: its packed observation, a word for the rounds finished, its mask, whether the episode
 # is over, and the pile's size and cards from the top. Then each of this round's moves: mine, the action and its card.
-ROUNDS, MASK = PACKED_SIZE, PACKED_SIZE + 8
-IS_OVER = MASK + ACTIONS
+# There is room for the wide layout.
+ROUNDS, MASK = WIDE.packed, WIDE.packed + 8
+IS_OVER = MASK + WIDE.actions
 PILE_SIZE, PILE = IS_OVER + 1, IS_OVER + 2
 MOVES, MOVE_SIZE = PILE + UNDEALT, 3
+_NARROW_ACTIONS, _NARROW_PACKED = NARROW.actions, NARROW.packed
 
 
 @entry
@@ -41,9 +43,10 @@ def look(games: Array, seat: int, rule_array: Array, row: Array, mask: Array) ->
 @entry
 def describe(games: Array, row: int, seat: int, rule_array: Array, moves: Array, counts: Array, known: Array) -> int:
     """Write what a seat knows, or with NOBODY the mover, over zeros. Returns how many bytes that is."""
-    game = games[row]
+    game, rules = games[row], rule_array[0]
     seat = game.mover if seat == NOBODY else seat
-    show_packed(game, seat, known, known[MASK:IS_OVER], rule_array[0])
+    packed = known[: _NARROW_PACKED if rules.actions == _NARROW_ACTIONS else ROUNDS]
+    show_packed(game, seat, packed, known[MASK : MASK + rules.actions], rules)
     put_word(known, ROUNDS // 8, game.round)
     known[IS_OVER], known[PILE_SIZE] = game.phase == OVER, game.pile_size
     for place in range(game.pile_size):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numba
 import numpy as np
 from numba.core import types
 
@@ -14,7 +15,7 @@ from .layout import DRAW_STOCK
 from .machine import instruction, wide
 from .observe import show
 from .play import is_legal
-from .state import OVER, Array, Game, RuleRecord
+from .state import OVER, RULES, Array, Game, RuleRecord
 
 SEAT = np.dtype(
     [
@@ -31,18 +32,18 @@ SEAT = np.dtype(
 DEALT, OPPONENT, LEARNER, FORFEITING = range(4)
 REFUSED = -1
 IN_PYTHON = 0  # in place of a compiled opponent's address
-_CHOOSER = types.int64(types.float32[::1], types.int8[::1])
+_CHOOSER = types.int64(types.float32[::1], types.int8[::1], numba.from_dtype(RULES))
 
 
 def address_of(chooser: Any) -> int:
-    """Of an entry from one observation and its mask to a legal action. It holds for this process only."""
+    """Of an entry from one observation, its mask and the rules to a legal action. It holds for this process only."""
     chooser.compile(_CHOOSER.args)
     made = chooser.overloads[_CHOOSER.args]
     return int(made.library.get_pointer_to_function(made.fndesc.llvm_func_name))
 
 
 @instruction
-def _ask(typing: Any, address: Any, row: Any, mask: Any) -> Any:
+def _ask(typing: Any, address: Any, row: Any, mask: Any, rules: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kinds = _CHOOSER.return_type, _CHOOSER.args
         chooser = builder.inttoptr(args[0], context.call_conv.get_function_type(*kinds).as_pointer())
@@ -103,7 +104,7 @@ def relay(
             _begin(game, seat, given, 0 if given == DEALT else actions[i], rows[i], moves, counts, rules)
             while opponent != IN_PYTHON and _awaits_opponent(game, seat):
                 show(game, wide(game.mover), seen, mask, rules)
-                _pay(seat, make_move(game, _ask(opponent, seen, mask), True, 0, moves, counts[:0], rules)[1])
+                _pay(seat, make_move(game, _ask(opponent, seen, mask, rules), True, 0, moves, counts[:0], rules)[1])
             seat.terminated, seat.truncated = game.phase == OVER and not game.truncated, game.truncated
             seat.won = game.winner == seat.seat and seat.steps > 0
         start, stop, done = next_piece(job, thread, PLAYING, len(rows), done)

@@ -4,7 +4,19 @@ Like `chinchon_env.kernels`, this is outside the promise of stability.
 """
 
 from .awaiting import awaited
-from .checks import Refusal, as_array, brief, float_rows, integers, one_of, plain, printable, real_number, whole_number
+from .checks import (
+    Refusal,
+    as_array,
+    brief,
+    float_rows,
+    in_words,
+    integers,
+    one_of,
+    plain,
+    printable,
+    real_number,
+    whole_number,
+)
 from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, output_to_stderr, run
 from .cores import cores, default_threads
 from .files import AnyPath, append_lines, check_writable, replacing, same_file, try_writing_in, write_atomically
@@ -29,6 +41,7 @@ __all__ = [
     "default_threads",
     "derive_seed",
     "float_rows",
+    "in_words",
     "integers",
     "new_app",
     "one_of",

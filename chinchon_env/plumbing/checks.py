@@ -30,6 +30,11 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def in_words(number: int) -> str:
+    """Of a number from 0 to 10."""
+    return ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")[number]
+
+
 def whole_number(name: str, value: object, low: int, high: int) -> int:
     if type(value) is int and low <= value <= high:
         return value

@@ -19,7 +19,10 @@ if TYPE_CHECKING:  # the library is often used with no command, so these load wh
     from rich.console import RenderableType
 
 MISTAKE, INTERRUPTED = 2, 130
-RULES_HELP = 'Rules that differ from the standard ones, such as "score_limit=70,jokers=0,face_points=10/10/10".'
+RULES_HELP = (
+    "standard, argentina, spain, mini or tiny; or rules that differ, alone or after one of those, "
+    'such as "spain,score_limit=70" or "jokers=0,face_points=10/10/10".'
+)
 
 
 def new_app(help_text: str, version: str) -> typer.Typer:

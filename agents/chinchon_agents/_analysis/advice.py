@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from chinchon_env import Games, Position, Rules, format_hand
+from chinchon_env import Games, Position, Rules, format_hand, layout
+from chinchon_env.kernels.deck import JOKER
 from chinchon_env.plumbing import Refusal, awaited, brief
 
 from .._loading import AgentLike, RulesLike, load_quietly, name_of, policy_of
-from .._players.agent import ACTION_NAMES, SCORE, AgentError, Scores, as_batch, as_bot, raised
+from .._players.agent import SCORE, AgentError, Scores, as_batch, as_bot, raised
 from .._players.policy import Policy
 from .._report import MARGINS, Grid, Report, house_rules, margin, other_rules_note, percent
 from .._search.search import Search
@@ -55,7 +56,8 @@ def _outs(reasons: Reasons) -> str:
 
 def _likely_cards(evidence: Evidence) -> list[str]:
     known, expected = evidence.position.their_known, evidence.opponent.their_cards
-    *hidden, jokers = expected - np.bincount(np.array(known, np.int64), minlength=len(expected))
+    hidden = expected - np.bincount(np.array(known, np.int64), minlength=len(expected))
+    jokers, hidden[JOKER] = hidden[JOKER], 0
     likely = [card for card in np.argsort(hidden)[::-1][:_LIKELY_CARDS].tolist() if hidden[card] > 0]
     guesses = [f"{format_hand([card])} {hidden[card]:.0%}" for card in likely]
     guesses += [f"and {jokers:.1f} jokers on average"] * bool(jokers)
@@ -66,7 +68,8 @@ def _likely_cards(evidence: Evidence) -> list[str]:
 def _remarks(evidence: Evidence) -> list[str]:
     best, remarks = evidence.ranked[0], []
     if 0 < len(closers := evidence.quick_reasons[best].closers) <= _MOST_OUTS:
-        remarks.append(f"With {ACTION_NAMES[best]}, these would let you close: {format_hand(closers)}.")
+        move = layout(evidence.position.rules).action_names[best]
+        remarks.append(f"With {move}, these would let you close: {format_hand(closers)}.")
     return [*_likely_cards(evidence), *remarks, *evidence.supposed, *house_rules(evidence.position.rules)]
 
 
@@ -86,9 +89,9 @@ class Advice(Report):
 
     @classmethod
     def _of(cls, agent: str, evidence: Evidence) -> Self:
-        scores = evidence.scores
+        scores, names = evidence.scores, layout(evidence.position.rules).action_names
         errors = [None] * len(scores.values) if scores.errors is None else scores.errors.tolist()
-        moves = (Move(one, ACTION_NAMES[one], float(scores.values[one]), errors[one]) for one in evidence.ranked)
+        moves = (Move(one, names[one], float(scores.values[one]), errors[one]) for one in evidence.ranked)
         return cls(agent, tuple(moves), scores.measure, scores.win_chance, evidence)
 
     @property
@@ -99,7 +102,7 @@ class Advice(Report):
 
     @property
     def their_cards(self) -> NDArray[np.float64]:
-        """(41,): how many of each card the opponent is expected to hold, those that are known included."""
+        """By card number: how many of each the opponent is expected to hold, those that are known included."""
         return self._evidence.opponent.their_cards.copy()
 
     @property

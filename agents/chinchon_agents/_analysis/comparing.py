@@ -13,16 +13,17 @@ from numpy.typing import NDArray
 
 import chinchon_env as ce
 from chinchon_env.kernels import state_of
+from chinchon_env.kernels.terms import out_above
 from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, reseed, show_progress, whole_number
 
 from .._arena.statistics import Estimate, Floats, rate, ratio
 from .._loading import AgentLike, load_quietly, name_of
-from .._players.agent import ACTION_NAMES, Actions, AgentError, Masks, Observations, as_bot, raised
-from .._players.policy import Policy, shipped_policy
+from .._players.agent import Actions, AgentError, Masks, Observations, as_bot, raised
+from .._players.policy import Policy
 from .._report import Grid, Report, house_rules, margin, other_rules_note, percent
 from .._search.odds import chances_by_score
 from .._search.open_hands import guessed_games, with_likely_hands
-from .._search.playouts import as_shown
+from .._search.playouts import as_shown, default_policy
 from .._search.search import Search
 from .._search.trials import standard_error
 
@@ -104,8 +105,9 @@ def _read_plan(name: str, plan: Any, games: ce.Games) -> tuple[int | None, Any]:
         except Refusal as as_agent:
             raise Refusal(f"the plan {brief(name)} is no legal move ({as_move}), and no agent ({as_agent})") from None
     if len(barred := np.flatnonzero(games.observe()[1][:, action] == 0)):
-        raise Refusal(f"the plan {brief(name)} is to {ACTION_NAMES[action]}, which game {barred[0]} does not allow")
-    return action, shipped_policy()
+        move = ce.layout(games.rules).action_names[action]
+        raise Refusal(f"the plan {brief(name)} is to {move}, which game {barred[0]} does not allow")
+    return action, default_policy(games.rules)
 
 
 def _play(games: ce.Games, action: int | None, drivers: dict[str, ce.Driver], rounds: int) -> Iterator[float]:
@@ -125,7 +127,9 @@ def _play(games: ce.Games, action: int | None, drivers: dict[str, ce.Driver], ro
 
 
 def _results(games: ce.Games, seats: NDArray[np.int64]) -> Floats:
-    in_play = (games.scores.max(axis=1) <= games.rules.score_limit) & (games.last_round.kind != "chinchon")
+    rules = games.rules
+    in_play = (games.scores.max(axis=1) <= out_above(rules)) & (state_of(games)["round"] != (rules.rounds or -1))
+    in_play &= (games.last_round.kind != "chinchon") | (rules.chinchon_points is not None)
     if (in_play & (games.winner >= 0)).any():
         raise Refusal('these games end with their round: make them with episode="match", and give rounds=1')
     results = np.where(games.winner < 0, 0.5, games.winner == seats)
@@ -154,7 +158,7 @@ def compare(
 ) -> Comparison:
     """Play each plan in copies of `games`, for the seat that is to move, and say how often it wins.
 
-    A plan is an agent, or a move after which the champion plays on. With `rounds`, play stops when that many have
+    A plan is an agent, or a move after which `master`'s policy plays on. With `rounds`, play stops when that many have
     ended, and `win_chance` values the scores: `rounds=1` asks what a plan is worth in this round alone, far faster.
     A `Position` stands for 1,000 games. There, and where `from_position` or `from_observations` left a hand open, it is
     guessed as `master` does. `against` plays the other seat, and `seed` fixes the guesses and the agents' chance.
@@ -166,9 +170,9 @@ def compare(
     if isinstance(games, ce.Position):
         if not games.legal:
             raise Refusal("the game is over or that seat is not to move, so there is no move to make")
-        games = guessed_games(Search(shipped_policy(), games.rules), games, _GUESSES, seed)
+        games = guessed_games(Search(default_policy(games.rules), games.rules), games, _GUESSES, seed)
     elif isinstance(games, ce.Games) and len(games):
-        games = with_likely_hands(Search(shipped_policy(), games.rules), games, seed)
+        games = with_likely_hands(Search(default_policy(games.rules), games.rules), games, seed)
     else:
         raise Refusal(
             f"compare takes a Position, or a Games as from Games.from_position(..., n=1000), not {brief(games)}"

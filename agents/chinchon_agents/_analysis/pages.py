@@ -4,16 +4,12 @@ from importlib import resources
 from typing import Any
 
 import chinchon_env as ce
-from chinchon_env.kernels.jit import uncompiled
-from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK
-from chinchon_env.kernels.play import card_of
 
 from .._report import margin
 from .._search.odds import win_chance
 from .advice import Advice
 
 WEB = resources.files(__package__) / "web"
-_CARD_NAMES = ce.layout().card_names
 _LIKELIEST = 14  # cards of the opponent's that are listed, their known ones among them
 _MOST_IN_FULL = 30  # mistakes of a review
 
@@ -24,10 +20,9 @@ def _short(value: float | None) -> float | None:
     return None if value is None else round(float(value), 6)
 
 
-def _move(action: int) -> Data:
-    if action < DISCARD:
-        return {"verb": "draw" if action == DRAW_STOCK else "take", "card": None}
-    return {"verb": "close" if action >= CLOSE else "discard", "card": _CARD_NAMES[uncompiled(card_of)(action)]}
+def _move(name: str) -> Data:
+    verb, card = name.split()
+    return {"verb": verb, "card": card if verb in ("discard", "close") else None}
 
 
 def advice_data(advice: Advice, *, in_full: bool = True) -> Data:
@@ -42,10 +37,10 @@ def advice_data(advice: Advice, *, in_full: bool = True) -> Data:
             "taken": why.taken,
         }
         cards = {"outs": list(map(str, why.outs)), "closers": list(map(str, why.closers))}
-        moves.append(_move(move.action) | {name: _short(figure) for name, figure in figures.items()} | cards)
+        moves.append(_move(move.name) | {name: _short(figure) for name, figure in figures.items()} | cards)
     their_cards = advice.their_cards if in_full else None
     held = [] if their_cards is None else sorted(enumerate(their_cards), key=lambda pair: -pair[1])
-    theirs = [[_CARD_NAMES[card], _short(expected)] for card, expected in held[:_LIKELIEST]]
+    theirs = [[ce.format_hand([card]), _short(expected)] for card, expected in held[:_LIKELIEST] if expected]
     return {"moves": moves, "theirs": theirs, "otherRules": advice.other_rules}
 
 
@@ -82,6 +77,6 @@ def review_page(review: Any, *, table: str | None = None) -> str:
         "lost": review.lost,
         "lostMargin": map(margin, review.lost_error),
     }
-    data = {name: list(map(_short, values)) for name, values in figures.items()}
+    data = {name: None if values is None else list(map(_short, values)) for name, values in figures.items()}
     extra = {"review": {"decisions": decisions, "otherRules": review.other_rules, **data}, "table": table}
     return str(review.record.page().html(main="review", folders=[WEB], extra=extra))

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 import chinchon_env as ce
 from chinchon_env.kernels import prospects, terms_of
-from chinchon_env.kernels.deck import CARDS, JOKER
-from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
+from chinchon_env.kernels.layout import DISCARD, DRAW_STOCK, TAKE_UP_CARD, sizes_of
+from chinchon_env.kernels.terms import deck_of
 
-from .._players.agent import ACTION_NAMES, Scores
-from .._players.policy import Policy, shipped_policy
+from .._players.agent import Scores
+from .._players.policy import Policy
 from .._search.guessing import counts_of
 from .._search.open_hands import guessed_games
+from .._search.playouts import default_policy
 from .._search.search import Search
 
 _GUESSES = 512
@@ -60,21 +61,27 @@ def _without(cards: Cards, card: int) -> Cards:
 
 
 def _unseen(position: ce.Position) -> NDArray[np.int64]:
-    """(41,): how many of each card may still be drawn. From an empty stock, those are the pile's."""
+    """How many of each card may still be drawn. From an empty stock, those are the pile's."""
+
+    def counts(cards: Sequence[int]) -> NDArray[np.int64]:
+        return np.bincount(np.array(cards, np.int64), minlength=sizes_of(position.rules).cards)
+
     if not position.stock_size:
-        return np.bincount(np.array(position.pile[1:], np.int64), minlength=CARDS)
-    seen = np.bincount([*position.hand, *position.pile, *position.their_known], minlength=CARDS)
-    return np.array([*[1] * JOKER, position.rules.jokers], np.int64) - seen
+        return counts(position.pile[1:])
+    return counts(deck_of(position.rules)) - counts([*position.hand, *position.pile, *position.their_known])
 
 
 def _prospects(kept: Cards, position: ce.Position) -> tuple[Prospects, float]:
-    """Of seven cards; and their mean deadwood after one more draw and the best discard."""
-    rules, unseen, hand, after = position.rules, _unseen(position), ce.parse_hand(kept), np.empty(CARDS, np.int64)
+    """Of a hand; and its mean deadwood after one more draw and the best discard."""
+    rules, unseen, kind = position.rules, _unseen(position), type(position.hand[0])
+    hand, terms, after = ce.parse_hand(kept, rules=rules), terms_of(rules), np.empty(len(unseen), np.int64)
     draws, deadwood = np.flatnonzero(unseen), ce.deadwood(kept, rules=rules)
-    prospects.foresee(hand, int((1 << draws).sum()), after, terms_of(rules)[0])
-    outs, closers = draws[prospects.outs(hand) >> draws & 1 == 1], draws[after[draws] <= rules.close_threshold]
-    found = Prospects(deadwood, tuple(map(ce.Card, outs)), tuple(map(ce.Card, closers)))
-    return found, float(np.average(after[draws], weights=unseen[draws])) if len(draws) else deadwood
+    wanted = int(ce.parse_hand(draws.tolist(), rules=rules))
+    prospects.foresee(hand, wanted, after, terms[0])
+    found = prospects.outs(hand, terms[0]) & wanted, prospects.closers(hand, wanted, after, terms[0])
+    outs, closers = (tuple(map(kind, np.flatnonzero(counts_of(np.array([own]), rules)))) for own in found)
+    mean = float(np.average(after[draws], weights=unseen[draws])) if len(draws) else deadwood
+    return Prospects(deadwood, outs, closers), mean
 
 
 def _prospects_after(action: int, position: ce.Position) -> Prospects:
@@ -85,18 +92,19 @@ def _prospects_after(action: int, position: ce.Position) -> Prospects:
     if action == TAKE_UP_CARD and up_card is not None:
         choices = [*((*_without(hand, card), up_card) for card in hand), hand]
         return _prospects(min(choices, key=lambda kept: ce.deadwood(kept, rules=position.rules)), position)[0]
-    found = _prospects(_without(hand, (action - DISCARD) % CARDS), position)[0]
-    return found._replace(outs=(), closers=()) if action >= CLOSE else found
+    closes, card = divmod(action - DISCARD, sizes_of(position.rules).cards)
+    found = _prospects(_without(hand, card), position)[0]
+    return found._replace(outs=(), closers=()) if closes else found
 
 
 def _guess_opponent(search: Search, position: ce.Position) -> Opponent:
     """What the opponent is likely to hold, and how often the policy takes each discard with such hands."""
     guessed, taken = guessed_games(search, position, _GUESSES, seed=0), {}
-    for action in (DISCARD + np.flatnonzero(position.action_mask[DISCARD:CLOSE])).tolist():
+    for action in (DISCARD + np.flatnonzero(position.action_mask[DISCARD : sizes_of(position.rules).close])).tolist():
         games = guessed.copy()
         if not games.step(np.full(_GUESSES, action)).round_over.any():
             taken[action] = float(np.mean(search.logits(*games.observe()).argmax(axis=1) == TAKE_UP_CARD))
-    return Opponent(counts_of(guessed.hands[:, 1]).mean(axis=0), taken)
+    return Opponent(counts_of(guessed.hands[:, 1], position.rules).mean(axis=0), taken)
 
 
 @dataclasses.dataclass
@@ -111,7 +119,8 @@ class Evidence:
 
     @cached_property
     def opponent(self) -> Opponent:
-        return _guess_opponent(Search(self.policy or shipped_policy(), self.position.rules), self.position)
+        rules = self.position.rules
+        return _guess_opponent(Search(self.policy or default_policy(rules), rules), self.position)
 
     @cached_property
     def ranked(self) -> list[int]:
@@ -131,7 +140,5 @@ class Evidence:
 
     @cached_property
     def reasons(self) -> dict[str, Reasons]:
-        taken = self.opponent.taken
-        return {
-            ACTION_NAMES[action]: own._replace(taken=taken.get(action)) for action, own in self.quick_reasons.items()
-        }
+        taken, names = self.opponent.taken, ce.layout(self.position.rules).action_names
+        return {names[action]: own._replace(taken=taken.get(action)) for action, own in self.quick_reasons.items()}

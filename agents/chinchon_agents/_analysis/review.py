@@ -5,16 +5,16 @@ from __future__ import annotations
 import dataclasses
 import math
 import os
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import chinchon_env as ce
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, show_progress, whole_number
 
-from .._loading import AgentLike, load_quietly, name_of
-from .._luck import luck_of
-from .._players.agent import ACTION_NAMES, Scores
+from .._loading import AgentLike, load_quietly, name_of, policy_of
+from .._luck import has_luck, luck_of
+from .._players.agent import Scores
 from .._players.policy import Policy
 from .._report import MARGINS, Grid, Report, house_rules, margin, other_rules_note, percent
 from .._search.master import Master
@@ -31,6 +31,7 @@ _CLEARLY = 2  # standard errors that a cost must pass to be graded
 _MOST_ROUNDS = 20  # whose chances are printed
 _ENDINGS = {
     "won": "won",
+    "drawn": "was drawn",
     "forfeit": "won on a forfeit",
     "truncated": "was undecided",
     "unfinished": "is unfinished, and is reviewed as far as it goes",
@@ -77,12 +78,12 @@ class Review(Report):
     """One for each decision, in order."""
     chances: tuple[float, ...]
     """Seat 0's chance of winning before each decision and after the last, with both hands known."""
-    luck: tuple[float, float]
-    """What the deals and the draws added to the chance of winning."""
+    luck: tuple[float, float] | None
+    """What the deals and the draws added to the chance of winning. None under rules for which that is not measured."""
     other_rules: bool
     """Whether the network learned other rules than the match's."""
     _scores: tuple[Scores, ...] = dataclasses.field(compare=False)
-    _policy: Policy = dataclasses.field(compare=False)
+    _policy: Policy | None = dataclasses.field(compare=False)
 
     def _of_seat(self, seat: int) -> list[ReviewRow]:
         return [row for row in self.rows if row.seat == seat]
@@ -111,7 +112,8 @@ class Review(Report):
             "winner": record.winner,
             "scores": list(record.scores),
             "agent": self.agent,
-            **{name: list(getattr(self, name)) for name in ("lost", "lost_error", "luck", "chances")},
+            **{name: list(getattr(self, name)) for name in ("lost", "lost_error", "chances")},
+            "luck": self.luck and list(self.luck),
             "rows": [row._asdict() for row in self.rows],
             "other_rules": self.other_rules,
             "rules": dataclasses.asdict(record.rules),
@@ -159,7 +161,7 @@ class Review(Report):
             "decisions": f"{len(grades):,}",
             **{grade: f"{grades.count(grade):,}" for grade in GRADES},
             "lost by play": f"{self.lost[seat]:z.1%} ± {margin(self.lost_error[seat]):.1%}",
-            "luck of the cards": f"{self.luck[seat]:+z.1%}",
+            **({"luck of the cards": f"{self.luck[seat]:+z.1%}"} if self.luck else {}),
         }
 
     def _sections(self) -> list[str | Grid]:
@@ -172,7 +174,8 @@ class Review(Report):
             *other_rules_note(self.other_rules),
             *(section for seat in seats for section in self._mistakes(seat)),
             Grid(["", *names], [[title, *(own[title] for own in totals)] for title in totals[0]]),
-            "Luck and play need not add up to the result, since a sound move can still turn out badly.",
+            *["Luck and play need not add up to the result, since a sound move can still turn out badly."]
+            * bool(self.luck),
             f"Chance of winning for {names[0]}, deal by deal: {self._chances_by_round()}",
             self._outcome(),
         ]
@@ -189,14 +192,14 @@ def _master_of(agent: AgentLike, seed: int | None, rules: ce.Rules) -> Master:
     loaded = load_quietly(agent, seed, rules)
     if isinstance(loaded, Policy):
         return Master(loaded, rules, check_seed(seed))
-    if not isinstance(loaded, Master) or not isinstance(loaded._search.policy, Policy):
+    if not isinstance(loaded, Master) or loaded.name != "master":
         raise Refusal(f"{name_of(agent)} cannot review: use master, or a policy for master to search on")
-    return Master(loaded._search.policy, rules, check_seed(seed), loaded._guesses)
+    return Master(loaded._policy, rules, check_seed(seed), loaded._guesses)
 
 
-def _row(decision: int, number: int, seat: int, action: int, priced: Priced) -> ReviewRow:
-    (scores, loss), move = priced, ACTION_NAMES[action]
-    better = None if scores.choice in (action, None) else ACTION_NAMES[scores.choice or 0]
+def _row(decision: int, number: int, seat: int, action: int, priced: Priced, names: Sequence[str]) -> ReviewRow:
+    (scores, loss), move = priced, names[action]
+    better = None if scores.choice in (action, None) else names[scores.choice or 0]
     grade = _grade(loss.mean, loss.error)
     return ReviewRow(decision, number, seat, move, better, loss.mean, loss.error, grade, scores.win_chance or 0.0)
 
@@ -227,9 +230,9 @@ def review(
     moves = zip(
         pricing.rounds[: len(priced)].tolist(), decisions.seat.tolist(), decisions.action.tolist(), priced, strict=True
     )
-    rows = tuple(_row(decision, *move) for decision, move in enumerate(moves))
-    luck, policy = float(luck_of([record])[0]), cast(Policy, master._search.policy)
-    scores = tuple(own.scores for own in priced)
-    return Review(
-        record, name_of(agent), rows, tuple(chances), (luck, -luck), master._search.other_rules, scores, policy
-    )
+    names = ce.layout(record.rules).action_names
+    rows = tuple(_row(decision, *move, names) for decision, move in enumerate(moves))
+    luck = float(luck_of([record])[0]) if has_luck(record.rules) else None
+    scores, other_rules = tuple(own.scores for own in priced), master._search.other_rules
+    by_seat = None if luck is None else (luck, -luck)
+    return Review(record, name_of(agent), rows, tuple(chances), by_seat, other_rules, scores, policy_of(master))

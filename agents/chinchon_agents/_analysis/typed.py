@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import chinchon_env as ce
-from chinchon_env.kernels import state_of
-from chinchon_env.kernels.deck import HAND_SIZE, JOKER, ONE_JOKER, RANKS
-from chinchon_env.kernels.prospects import outs
-from chinchon_env.plumbing import Refusal, whole_number
+from chinchon_env.kernels import state_of, terms_of
+from chinchon_env.kernels.prospects import partners_of
+from chinchon_env.kernels.terms import deck_of, last_round, wild_card
+from chinchon_env.plumbing import Refusal, in_words, whole_number
 
 from .._loading import RulesLike
 
@@ -16,15 +16,20 @@ _HIDDEN = ("their_hand", "stock")  # keywords that no agent may see
 
 def _least_useful(position: ce.Position) -> int:
     """The dearest of the cards that have least to do with those in sight. A player would have passed it over."""
-    held = ce.parse_hand([card for card in (*position.hand, *position.their_known) if card != JOKER])
-    # With a joker, the outs of one card are all those that it could be in a meld with.
-    free = (card for card in range(JOKER) if not held >> card & 1)
-    return min(free, key=lambda card: ((outs(1 << card | ONE_JOKER) & held).bit_count(), -(card % RANKS)))
+    rules, wild = position.rules, wild_card(position.rules)
+    held, [terms] = {*position.hand, *position.their_known}, terms_of(rules)
+    near = terms["spots"][list(held - {wild})]
+
+    def use(card: int) -> tuple[bool, int, int]:
+        spot = int(terms["spots"][card])
+        return card == wild, int((partners_of(spot, terms) >> near & 1).sum()), -(spot % terms["stride"])
+
+    return min((card for card in deck_of(rules) if card not in held), key=use)
 
 
 def _set_up(typed: Mapping[str, Any], number: object, rules: RulesLike) -> ce.Position:
     games = ce.Games.from_position(**typed, seed=0, rules=rules)
-    state_of(games)["round"] = whole_number("round", number, 1, games.rules.max_rounds) - 1
+    state_of(games)["round"] = whole_number("round", number, 1, last_round(games.rules)) - 1
     return games.position()
 
 
@@ -41,8 +46,8 @@ def read_position(typed: Mapping[str, Any], rules: RulesLike) -> tuple[ce.Positi
     supposed *= typed.get("turn") is None
     if typed.get("up_card") is not None:
         return position, supposed
-    if len(position.hand) == HAND_SIZE:
-        raise Refusal("with seven cards the choice is what to draw: give the up-card too")
+    if len(position.hand) == position.rules.hand_size:
+        raise Refusal(f"with {in_words(len(position.hand))} cards the choice is what to draw: give the up-card too")
     top, *under = position.pile[1:] or [_least_useful(position)]
     if not position.pile[1:]:
         supposed.append(f"No up-card was given, so it is taken to be {ce.format_hand([top])}.")

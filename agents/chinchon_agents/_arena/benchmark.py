@@ -12,14 +12,14 @@ import numpy as np
 import chinchon_env as ce
 from chinchon_env.plumbing import Refusal, brief, one_of
 
-from .._loading import AgentLike, RulesLike
-from .._luck import LUCK_VERSION
+from .._loading import AgentLike, RulesLike, champion_for
+from .._luck import LUCK_VERSION, has_luck
 from .._report import Grid, Report, house_rules, percent
 from .duel_result import DuelResult, estimate_dict, provenance
 from .duels import MAX_AGENTS, entrants_of
 from .running import even_matches, run
 from .schedule import Contest
-from .statistics import Estimate, adjusted_rate
+from .statistics import Estimate, adjusted_rate, rate
 
 # Protocol 1. A change to any of this, to the opponents' moves or to the measure of luck makes another protocol.
 PROTOCOL = 1
@@ -28,11 +28,16 @@ MATCHES = 2_000  # against each opponent
 OPPONENTS = ("greedy", "lookahead", "champion-1")
 
 
+def _opponents(rules: ce.Rules) -> tuple[str, ...]:
+    """A deck with a champion of its own has that in the place of champion-1."""
+    return OPPONENTS if champion_for(rules) == champion_for(ce.Rules()) else (*OPPONENTS[:-1], champion_for(rules))
+
+
 def _score(duels: Sequence[DuelResult]) -> Estimate:
     """The duels share their deals, so a deal's mean over the opponents is the unit of chance."""
     results = [duel._units() for duel in duels]
     deals = min(map(len, results))
-    return adjusted_rate(np.mean([one[:deals] for one in results], axis=0))
+    return (adjusted_rate if duels[0].adjusted else rate)(np.mean([one[:deals] for one in results], axis=0))
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -40,7 +45,7 @@ class BenchmarkResult(Report):
     """What `benchmark` found. Print it for the table."""
 
     scores: dict[str, Estimate]
-    """Each agent's mean win rate against the three opponents, less the luck of the cards."""
+    """Each agent's mean win rate against the three opponents, less the luck of the cards where that is measured."""
     score: float
     """The headline figure: the agent's score, or the mean of several."""
     spread: float | None
@@ -84,21 +89,25 @@ class BenchmarkResult(Report):
         return f"<BenchmarkResult {tuple(self.scores)}: {self.score:.1%}>"
 
     def _sections(self) -> list[str | Grid]:
-        def cell(estimate: Estimate | None) -> str:
-            return f"{percent(estimate.value)} ± {(estimate.high - estimate.low) * 50:.1f}" if estimate else ""
+        def cell(estimate: Estimate) -> str:
+            return f"{percent(estimate.value)} ± {(estimate.high - estimate.low) * 50:.1f}"
+
+        def wins(duel: DuelResult) -> Estimate:
+            return duel.adjusted or Estimate(duel.win_rate, *duel.interval)
 
         duels = list(self.duels.values())
+        opponents, luck = _opponents(duels[0].rules), ", less the luck of the cards" * bool(duels[0].adjusted)
         rows = [
-            [name, *(cell(self.duels[name, opponent].adjusted) for opponent in OPPONENTS), cell(score)]
+            [name, *(cell(wins(self.duels[name, opponent])) for opponent in opponents), cell(score)]
             for name, score in self.scores.items()
         ]
         title = f"Benchmark, protocol {PROTOCOL}" if self.protocol else f"Not protocol {PROTOCOL}, so not to be cited"
         value, low, high = next(iter(self.scores.values()))
         forfeits = sum(duel.forfeits[0] for duel in duels)
         return [
-            f"{title}: {min(duel.matches for duel in duels):,} matches against each, less the luck of the cards",
+            f"{title}: {min(duel.matches for duel in duels):,} matches against each{luck}",
             *house_rules(duels[0].rules),
-            Grid(["wins against", *OPPONENTS, "score"], rows),
+            Grid(["wins against", *opponents, "score"], rows),
             "± is half the width of the 95% interval.",
             *[f"Matches forfeited by an illegal move: {forfeits:,}"] * bool(forfeits),
             f"Score: {percent(value)} (95% interval {percent(low)} to {percent(high)})"
@@ -136,9 +145,10 @@ def benchmark(
     rules, matches = ce.Rules.parse(rules), even_matches(matches, len(several) * len(OPPONENTS))
     entrants = entrants_of(several, rules)
     contest = functools.partial(
-        Contest, rules=rules, seed=SEED, matches=matches, luck=True, all_luck=True, on_illegal=on_illegal
+        Contest, rules=rules, seed=SEED, matches=matches, luck=has_luck(rules), all_luck=True, on_illegal=on_illegal
     )
-    contests = [contest(entrants=(one, opponent)) for opponent in entrants_of(OPPONENTS, rules) for one in entrants]
+    opponents = entrants_of(_opponents(rules), rules)
+    contests = [contest(entrants=(one, opponent)) for opponent in opponents for one in entrants]
     return run(
         contests,
         lambda duels: BenchmarkResult._of(duels, len(entrants)),

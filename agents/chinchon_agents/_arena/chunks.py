@@ -7,7 +7,7 @@ import numpy as np
 
 import chinchon_env as ce
 from chinchon_env.kernels import state_of
-from chinchon_env.kernels.deck import HAND_SIZE, PLAYERS
+from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.state import NO_FAULT
 from chinchon_env.plumbing import Refusal, brief, reseed, stop_deferred
 
@@ -100,10 +100,11 @@ class _Batch:
 
     def _blame(self, seat: int, row: int, what: str) -> AgentError:
         seen = self.games.position(row, seat)
+        must = "draw" if len(seen.hand) == seen.rules.hand_size else "discard"
         return AgentError(
             f"agent {brief(self.entrants[seat].name)} {what}. In match {self.numbers[row] + 1} of seed "
             f"{self.contest.seed}, round {seen.round}, turn {seen.turn + 1}, it was to "
-            f"{'draw' if len(seen.hand) == HAND_SIZE else 'discard'} holding {ce.format_hand(seen.hand)}, with up-card "
+            f"{must} holding {ce.format_hand(seen.hand)}, with up-card "
             f"{seen.up_card or 'none'}, {seen.stock_size} cards in the stock, and scores {seen.scores[0]} to "
             f"{seen.scores[1]}."
         )

@@ -49,7 +49,7 @@ class DuelResult(Report):
     matches: int
     """How many are counted."""
     win_rate: float
-    """An undecided match counts half."""
+    """A drawn or undecided match counts half."""
     interval: tuple[float, float]
     """The win rate's."""
     points: Estimate
@@ -191,6 +191,8 @@ class DuelResult(Report):
             Grid(["", first, "95% interval"], measures),
             Grid(["", first, second], styles),
             *[f"A forfeited round counts as lost by {forfeit_points(self.rules)} points."] * any(self.forfeits),
+            *[f"Matches drawn, which count half: {np.count_nonzero(self._rows['result'] == 0.5):,}"]
+            * bool(self.rules.rounds),
             *[MIRRORED] * self._mirrored,
             f"Verdict{', on the win rate less luck' if self.adjusted else ''}: {verdict}.",
         ]

@@ -12,6 +12,7 @@ from chinchon_env import Rules
 from chinchon_env.plumbing import Refusal, brief, check_seed, one_of
 
 from .._loading import AgentLike, RulesLike
+from .._luck import check_luck
 from .duel_result import MIRRORED, DuelResult
 from .league_result import LeagueResult
 from .recording import Recording, claimed, recorded_seed
@@ -63,12 +64,12 @@ def duel(
         matches: How many to play. It is rounded up to even.
         seed: Fixes the deals, and the chances of agents that have `reseed` or generators. One seed then gives one
             result wherever it is played. By default it is fresh, or the record's when resuming.
-        rules: A `Rules`, or text such as `"score_limit=70"`. By default, the standard ones.
+        rules: A `Rules`, or text such as `"argentina"` or `"score_limit=70"`. By default, the standard ones.
         workers: How many processes to play in.
         scheduler: The address of a Dask scheduler to play on instead.
         record: A new file for the matches, which are written as they finish.
         progress: Whether a long duel shows its progress on standard error.
-        luck: Whether to report the win rate less the luck of the cards too.
+        luck: Whether to report the win rate less the luck of the cards too. It needs the standard deck.
         paired: With False, every match has deals of its own.
         on_illegal: `"raise"` stops at an illegal move. With `"forfeit"` it loses its match, and the duel goes on.
         resume: Whether to go on from the matches in `record`, which these same agents must have played.
@@ -83,6 +84,8 @@ def duel(
     """
     _check_options(on_illegal, luck=luck, paired=paired, resume=resume)
     rules, matches, path = Rules.parse(rules), even_matches(matches, 1), None if record is None else Path(record)
+    if luck:
+        check_luck(rules)
     with claimed(path, resume):
         contest = Contest(
             entrants=(Entrant.of(first, rules), Entrant.of(second, rules)),

@@ -95,7 +95,7 @@ def _plays_otherwise(contest: Contest, side: int, matches: Sequence[Match]) -> b
             break
     else:
         return True
-    yardsticks = (other if attempt == 1 else again(agent, _MOST_TIMES)), again(Greedy(), 0)
+    yardsticks = (other if attempt == 1 else again(agent, _MOST_TIMES)), again(Greedy(contest.rules), 0)
     return any(
         _leans([(then == moves).astype(int) - (now == moves) for (then, now), moves in zip(first, own, strict=True)])
         for own in yardsticks

@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Rules
-from chinchon_env.kernels.deck import HAND_SIZE
 from chinchon_env.kernels.state import KINDS, STALEMATE
+from chinchon_env.kernels.terms import card_points, deck_of, least_points, wild_card
 
 from .kernels import tally
 from .statistics import Floats
 
-_DEAREST_NUMBER = 7
-
 
 def forfeit_points(rules: Rules) -> int:
     """What a forfeited round costs: as much as any round can. With less, forfeiting a bad one would pay."""
-    cards = [rules.joker_points] * rules.jokers + [max(_DEAREST_NUMBER, *rules.face_points)] * HAND_SIZE
-    return sum(sorted(cards)[-HAND_SIZE:]) - min(rules.clean_points, rules.joker_chinchon_points)
+    points = card_points(rules)
+    dearest = max(points[card] for card in deck_of(rules) if card != wild_card(rules))
+    cards = [rules.joker_points] * (rules.jokers + rules.wild_ace) + [dearest] * rules.hand_size
+    return sum(sorted(cards)[-rules.hand_size :]) - least_points(rules)
 
 
 def _per(total: float, count: float) -> float | None:
@@ -46,7 +46,7 @@ class Style:
     points_laid_off: float | None
     """The mean that layoffs saved it when the other side closed."""
     jokers_caught: float | None
-    """The mean number of jokers in its hand, melded or not, when the other side closed."""
+    """The mean number of wild cards in its hand, melded or not, when the other side closed."""
     up_cards_taken: float | None
     """The share of its draws."""
     stalemates: int
@@ -66,7 +66,7 @@ class Style:
             points_when_closing=_per(mine[tally.POINTS_CLOSING], closed),
             points_when_caught=_per(mine[tally.POINTS_CAUGHT] + forfeited * forfeit_points(rules), caught),
             points_laid_off=_per(mine[tally.LAID_OFF], caught),
-            jokers_caught=_per(mine[tally.JOKERS_CAUGHT] + forfeited * rules.jokers, caught),
+            jokers_caught=_per(mine[tally.JOKERS_CAUGHT] + forfeited * (rules.jokers + rules.wild_ace), caught),
             up_cards_taken=_per(mine[tally.TAKEN], mine[tally.DRAWS]),
             stalemates=int(mine[tally.BY_KIND + STALEMATE]),
             seconds_per_decision=_per(*timing),

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from typer import Option
 
 import chinchon_env as ce
-from chinchon_env.kernels.deck import CHOICES, NATURALS
-from chinchon_env.plumbing import Refusal, out
+from chinchon_env.kernels.deck import NATURALS
+from chinchon_env.plumbing import Refusal, in_words, out
 
 from .._analysis import advice
 from .._report import house_rules
@@ -21,7 +21,7 @@ def _show_discards(held: int, rules: ce.Rules) -> None:
     ).position()
     cards = position.hand
     left = {card: ce.arrange(cards[:i] + cards[i + 1 :], rules=rules) for i, card in enumerate(cards)}
-    closes = {close.move.split()[1]: f", and you may close {close_result(close)}" for close in position.closes}
+    closes = {close.move.split()[1]: f", and you may close {close_result(close, rules)}" for close in position.closes}
     for card in sorted(left, key=lambda card: ([*closes, str(card)].index(str(card)), left[card].deadwood)):
         out(f"discard {card:2}   {left[card]}{closes.get(str(card), '')}")
 
@@ -31,15 +31,17 @@ def hand(
     against: Annotated[str | None, Option(help="The defender's hand: score a close against it.")] = None,
     rules: HouseRules = None,
 ) -> None:
-    """Show a hand's best melds and its deadwood; for eight cards, after each discard."""
-    held, in_force = ce.parse_hand(" ".join(cards)), ce.Rules.parse(rules)
+    """Show a hand's best melds and its deadwood; for one that has drawn, after each discard."""
+    in_force = ce.Rules.parse(rules)
+    held, size = ce.parse_hand(" ".join(cards), rules=in_force), in_force.hand_size
     if not held:
         raise Refusal("the hand has no cards")
     if against is not None:
         out(ce.settle(held, against, rules=in_force))
-    elif held.bit_count() > CHOICES:
-        raise Refusal(f"a hand has seven cards, or eight to discard from, and this has {held.bit_count()}")
-    elif held.bit_count() == CHOICES:
+    elif held.bit_count() > size + 1:
+        sizes = f"{in_words(size)} cards, or {in_words(size + 1)} to discard from"
+        raise Refusal(f"a hand has {sizes}, and this has {held.bit_count()}")
+    elif held.bit_count() > size:
         _show_discards(held, in_force)
     else:
         out(ce.arrange(held, rules=in_force))
@@ -61,12 +63,13 @@ def advise(
     my_discards: Annotated[str, Option(help="Cards that you discarded in this round.")] = "",
     my_passes: Annotated[str, Option(help="Up-cards that you passed over.")] = "",
     turn: Annotated[int | None, Option(help="Turns finished by both; by default, the fewest that fit.")] = None,
-    round: Annotated[int, Option(help="The round in play, which matters only near max_rounds.")] = 1,
+    round: Annotated[int, Option(help="The round in play, for rules that limit the rounds.")] = 1,
     seed: Annotated[int, Option(help="Fixes the guesses at the hidden cards.")] = 0,
 ) -> None:
-    """Rank the moves of a position: what to draw with seven cards, or what to discard with eight."""
+    """Rank the moves of a position: what to draw, or with a card more, what to discard."""
     table: dict[str, Any] = {"hand": " ".join(cards), "up_card": up_card, "pile": pile, "scores": scores, "turn": turn}
     theirs = {"their_known": their_known, "their_discards": their_discards, "their_passes": their_passes}
-    took = ce.parse_hand(table["hand"]) & ce.parse_hand(their_discards) & NATURALS  # no other way leads to the hand
-    mine = {"my_known": ce.parse_hand(my_known) | took, "my_discards": my_discards, "my_passes": my_passes}
+    held, thrown, known = (ce.parse_hand(own, rules=rules) for own in (table["hand"], their_discards, my_known))
+    took = held & thrown & NATURALS  # no other way leads to the hand
+    mine = {"my_known": known | took, "my_discards": my_discards, "my_passes": my_passes}
     out(advice.advise(agent, rules=rules, seed=seed, round=round, **table | theirs | mine))

@@ -6,7 +6,7 @@ import textwrap
 from typing import Any
 
 import chinchon_env as ce
-from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK
+from chinchon_env.kernels.layout import DISCARD, DRAW_STOCK, sizes_of
 from chinchon_env.plumbing import Refusal, out
 
 from .._table.coach import hint_for, review_of
@@ -15,7 +15,7 @@ from .._table.session import YOU, Made, Session
 HELP = """\
 Your melds are shown in [brackets].
   To draw:     s for the stock, or t (or the card itself) to take the up-card
-  To discard:  the card, such as 7c; or close 7c to close the round with it
+  To discard:  the card, such as 3c; or close 3c to close the round with it
   At any time: hint, help, quit
   En español:  robar, coger, tiro 7 de oros, cierro sota de copas, pista, ayuda, salir"""
 _WIDTH = 88
@@ -33,7 +33,7 @@ def play(session: Session) -> None:
             out()
             out(session.games.view(seat=YOU, names=session.players, caption=False))
         made = _ask_until_legal(session) if session.mover == YOU else session.make(session.think())
-        out(f"{session.players[made.seat]} {_in_words(made)}.")
+        out(f"{session.players[made.seat]} {_in_words(made, session.games.rules)}.")
         if made.round_over:
             out()
             out(session.games.view(names=session.players, showdown=True))
@@ -49,12 +49,12 @@ def offer_review(session: Session) -> None:
             out()
 
 
-def _in_words(made: Made) -> str:
+def _in_words(made: Made, rules: ce.Rules) -> str:
     if made.action == DRAW_STOCK:
         return f"drew {made.card or 'from the stock'}"
     if made.action < DISCARD:
         return f"took {made.card}"
-    return f"discarded {made.card}{' and closed' if made.action >= CLOSE else ''}"
+    return f"discarded {made.card}{' and closed' if made.action >= sizes_of(rules).close else ''}"
 
 
 def _help(rules: ce.Rules) -> None:
@@ -65,15 +65,16 @@ def _help(rules: ce.Rules) -> None:
         out(f"Rules that are not standard: {rules.describe()}")
 
 
-def close_result(close: Any) -> str:
+def close_result(close: Any, rules: ce.Rules) -> str:
     """Of one of `Position.closes`."""
-    return "with a Chinchón, which wins" if close.kind == "chinchon" else f"for {close.points:+}"
+    wins = close.kind == "chinchon" and rules.chinchon_points is None
+    return "with a Chinchón, which wins" if wins else f"for {close.points:+}"
 
 
 def _prompt(position: ce.Position) -> str:
     if position.action_mask[DRAW_STOCK]:
         return f"Draw: (s)tock, or (t)ake {position.up_card}? "
-    closes = "; ".join(f"{close.move} {close_result(close)}" for close in position.closes)
+    closes = "; ".join(f"{close.move} {close_result(close, position.rules)}" for close in position.closes)
     return f"Discard which card{f' (or {closes})' if closes else ''}? "
 
 

@@ -1,15 +1,15 @@
 """Finding an agent by its name."""
 
-from .._players.champions import CHAMPION
+from .._players.champions import champion_for
 from .built_in import NAMES, policy_of
 from .finding import load, load_quietly
 from .names import AgentLike, RulesLike, lasting_name, name_of
 
 __all__ = [
-    "CHAMPION",
     "NAMES",
     "AgentLike",
     "RulesLike",
+    "champion_for",
     "lasting_name",
     "load",
     "load_quietly",

@@ -6,8 +6,8 @@ from chinchon_env import Rules
 from chinchon_env.plumbing import Refusal
 
 from .._players.baselines import Greedy, Lookahead, Random
-from .._players.champions import CHAMPION, CHAMPIONS, champion_file
-from .._players.policy import Policy, shipped_policy
+from .._players.champions import CHAMPIONS, champion_file, champion_for
+from .._players.policy import Policy
 from .._players.policy_file import read_policy
 from .._search.master import Master
 from .names import allow, name_of
@@ -24,7 +24,7 @@ def policy_of(agent: object) -> Policy | None:
 def _master(rules: Rules, seed: int, policy: Any = None, **budget: int) -> Master:
     if not isinstance(policy, Policy | None):
         raise Refusal(f"master searches on a policy, such as champion or a policy.onnx, not on {name_of(policy)}")
-    return Master(policy or shipped_policy(), rules, seed, **budget)
+    return Master(policy, rules, seed, **budget)
 
 
 def built_in(name: str, seed: int, rules: Rules, options: dict[str, Any]) -> Any:
@@ -32,10 +32,10 @@ def built_in(name: str, seed: int, rules: Rules, options: dict[str, Any]) -> Any
     match name:
         case "random" | "greedy" | "lookahead":
             allow(options, name)
-            return Random(seed) if name == "random" else Greedy() if name == "greedy" else Lookahead(rules)
+            return Random(seed) if name == "random" else Greedy(rules) if name == "greedy" else Lookahead(rules)
         case "search":
             return Master(Lookahead(rules), rules, seed, **allow(options, name, "guesses"))
         case "master":
             return _master(rules, seed, **allow(options, name, "guesses", "policy"))
-    file = read_policy(champion_file(CHAMPION if name == "champion" else name), name)
+    file = read_policy(champion_file(champion_for(rules) if name == "champion" else name), name)
     return Policy(file, name, seed=seed, **allow(options, "a policy", "temperature"))

@@ -32,8 +32,9 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
     Args:
         agent: One of these. Options may follow a name, as in `"master:guesses=64:policy=runs/mine"`.
 
-            - `random`, `greedy`, `lookahead`, `search`, `master`, `champion-1`, `champion-2`, or `champion` for the
-              latest. These always mean the built-in agent: write `./master` for a path of that name.
+            - `random`, `greedy`, `lookahead`, `search`, `master`, `champion-1`, `champion-2`,
+              `champion-argentina-1`, `champion-spain-1`, or `champion` for the latest that suits `rules`. These always
+              mean the built-in agent: write `./master` for a path of that name.
             - The path of a policy file, or of a run folder.
             - `"my_module:MyAgent"`, which is imported, from the current folder first, and called if it is a class or
               needs no argument.
@@ -48,10 +49,16 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
         The agent. A champion or a file gives a `Policy`.
 
     Raises:
-        ValueError: If there is no such agent, or it has no such option.
+        ValueError: If there is no such agent, it has no such option, or its network has another layout than `rules`.
     """
-    rules = Rules.parse(rules)
-    made = load_quietly(agent, seed, rules, **options)
+    given, rules = rules is not None, Rules.parse(rules)
+    made = _made(agent, seed, rules, options)
+    try:
+        made = _under(made, rules)
+    except Refusal:
+        if given:
+            raise
+        return made  # a network for the other layout, which refuses these observations itself
     if as_bot(made).learned_other(rules):
         warnings.warn(
             f"{name_of(made)} was trained under other rules: it plays legally, but maybe not well", stacklevel=2
@@ -61,11 +68,19 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
 
 def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options: Any) -> Any:
     """With no warning about rules, for a caller whose result says so itself."""
+    return _under(_made(agent, seed, rules, options), rules)
+
+
+def _under(agent: Any, rules: Rules) -> Any:
+    return agent.under(rules) if isinstance(agent, Bot) else agent
+
+
+def _made(agent: AgentLike, seed: int | None, rules: Rules, options: dict[str, Any]) -> Any:
     chosen_seed = check_seed(seed)
     if not isinstance(agent, str | os.PathLike):
         allow(options, "an agent that is already made")
         Driver(agent)  # which refuses whatever has no form of agent
-        return agent.under(rules) if isinstance(agent, Bot) else agent
+        return agent
     name = name_of(agent)
     if len(name) > MAX_NAME or not name.isprintable():
         raise Refusal(f"an agent's name must be printable and at most {MAX_NAME:,} characters, not {brief(name)}")

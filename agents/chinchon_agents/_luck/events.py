@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from chinchon_env import MatchRecord, Rules
 from chinchon_env.kernels import state_of, terms_of
 from chinchon_env.kernels.state import GAME
+from chinchon_env.plumbing import Refusal
 
 from .kernels.events import EVENT, EVENT_KINDS, find_luck
 from .kernels.workspace import MAX_LINES, WEIGHTS, WORKSPACE
 
 LUCK_VERSION = 1
 WEIGHTS_FILE = Path(__file__).with_name(f"luck-{LUCK_VERSION}.npz")
+_FROZEN_FOR = ("ranks", "suits", "hand_size", "wild_ace", "rounds")  # the fields that must be standard
 
 
 class LuckEvent(NamedTuple):
@@ -39,6 +41,15 @@ class LuckEvent(NamedTuple):
         return self.value - self.expected
 
 
+def has_luck(rules: Rules) -> bool:
+    return all(getattr(rules, name) == getattr(Rules, name) for name in _FROZEN_FOR)
+
+
+def check_luck(rules: Rules) -> None:
+    if not has_luck(rules):
+        raise Refusal(f"luck is measured only with the standard deck and a score limit, not under {rules.describe()}")
+
+
 @functools.cache
 def frozen_weights() -> NDArray[Any]:
     weights = np.zeros(1, WEIGHTS)
@@ -50,6 +61,7 @@ def frozen_weights() -> NDArray[Any]:
 
 def events_of(positions: NDArray[Any], actions: NDArray[np.int64], rules: Rules) -> NDArray[Any]:
     """Rows of EVENT, from the game's state before each action and after the last."""
+    check_luck(rules)
     events = np.empty(2 * len(positions), EVENT)  # the lot, and at most a deal and a draw at each position
     games, work = np.zeros(MAX_LINES, GAME), np.zeros(1, WORKSPACE)
     return events[: find_luck(positions, actions, terms_of(rules), frozen_weights(), games, work, events)]

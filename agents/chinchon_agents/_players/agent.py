@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 import chinchon_env as ce
 from chinchon_env.kernels.access import Insider
-from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
+from chinchon_env.kernels.layout import NARROW, WIDE, sizes_by
 from chinchon_env.kernels.state import NO_FAULT
 from chinchon_env.plumbing import Refusal, as_array, awaited, brief, float_rows, integers, plain
 
@@ -22,7 +22,7 @@ from .kernels.baselines import first_unmarked
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
-ACTION_NAMES = ce.layout().action_names
+_WIDTHS = {sizes.actions: sizes.observation for sizes in (NARROW, WIDE)}
 _FLOATS, _BYTES = np.dtype(np.float32), np.dtype(np.int8)
 CHANCE, SCORE = "chance of winning", "score"  # measures: of agents that search, and in units of an agent's own
 
@@ -31,7 +31,10 @@ class Agent(Protocol):
     """An agent that plays a batch. Any agent may also have `reseed(seed)`, which seeded resets and the arena call."""
 
     def act(self, observation: Observations, action_mask: Masks, /) -> Actions:
-        """(n, 419), (n, 84) -> (n,). Rows come in any subset and order, so `act` remembers nothing between calls."""
+        """(n, 419), (n, 84) -> (n,), or with the sizes that `chinchon_env.layout` gives for its rules.
+
+        Rows come in any subset and order, so `act` remembers nothing between calls.
+        """
         ...
 
 
@@ -105,7 +108,7 @@ class Bot(Insider):
         return False
 
     def under(self, rules: ce.Rules) -> Self:
-        """Itself, or if it was made for other rules, one like it for these."""
+        """Itself, or if it was made for other rules, one like it for these. It refuses those that it can't play."""
         return self
 
     def judge(self, position: ce.Position) -> Scores | None:
@@ -129,12 +132,14 @@ def checked_rows(observation: object, action_mask: object) -> tuple[Observations
     """An agent's two inputs as kernels take them."""
     if _is_plain(action_mask, _BYTES) and _is_plain(observation, _FLOATS) and action_mask.ndim == 2:
         n, width = action_mask.shape
-        if width == ACTIONS and observation.shape == (n, OBSERVATION_SIZE):
+        if observation.shape == (n, _WIDTHS.get(width)):
             return observation, action_mask
-    rows, masks = float_rows("observations", observation, OBSERVATION_SIZE), as_array("action_mask", action_mask)
-    if masks.dtype.kind not in "biu" or masks.shape != (len(rows), ACTIONS):
+    given = as_array("observations", observation)
+    sizes = sizes_by(given.shape)
+    rows, masks = float_rows("observations", given, sizes.observation), as_array("action_mask", action_mask)
+    if masks.dtype.kind not in "biu" or masks.shape != (len(rows), sizes.actions):
         raise Refusal(
-            f"action_mask must be integers of shape ({len(rows)}, {ACTIONS}), not {masks.dtype} of {masks.shape}"
+            f"action_mask must be integers of shape ({len(rows)}, {sizes.actions}), not {masks.dtype} of {masks.shape}"
         )
     return rows, plain(masks, np.int8)
 
@@ -176,6 +181,7 @@ def choose(agent: AnyAgent, observation: Mapping[str, Any] | ce.Position) -> int
         raise Refusal("the action mask is empty: that seat is not to move")
     action = int(integers("an agent's actions", awaited(asked.act(rows, masks)), 1)[0])
     if action not in legal:
-        choices = ", ".join(f"{choice} ({ACTION_NAMES[choice]})" for choice in legal)
+        names = ce.layout(sizes_by(rows.shape).example).action_names
+        choices = ", ".join(f"{choice} ({names[choice]})" for choice in legal)
         raise ce.IllegalAction(f"the agent's action {action} is illegal; the legal actions are {choices}")
     return action

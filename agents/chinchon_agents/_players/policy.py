@@ -6,26 +6,28 @@ import dataclasses
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chinchon_env import Position, Rules
-from chinchon_env.kernels.deck import CARDS
-from chinchon_env.kernels.layout import ACTIONS, OBSERVATION_SIZE
+from chinchon_env.kernels.layout import Sizes, check_layout, sizes_by, sizes_of
 from chinchon_env.plumbing import Refusal, as_array, brief, derive_seed, real_number
 
 from ..network.compiled import CompiledNetwork
 from ..network.outputs import LogitReader
 from .agent import Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
-from .champions import CHAMPION, CHAMPIONS, champion_file
+from .champions import CHAMPIONS, champion_file, champion_for
 from .policy_file import OUTPUTS, PolicyFile, read_policy
 
 _ROWS_AT_ONCE = 256  # keeps a network's activations in the processor's cache
-_ROW_SHAPES = {"logits": (ACTIONS,), "value": (), "belief": (CARDS,)}
 
 Floats = NDArray[np.float64]
+
+
+def _row_shapes(sizes: Sizes) -> dict[str, tuple[int, ...]]:
+    return {"logits": (sizes.actions,), "value": (), "belief": (sizes.cards,)}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -45,7 +47,8 @@ class Policy(Bot):
 
     `load` makes one from a policy file. `forward` is such a file's bytes, or any function from observations (n, 419)
     to logits (n, 84), to `(logits, value)` or to `(logits, value, belief)`. Probabilities may stand in for the logits.
-    `seed` fixes what it samples, and `name` is what tables call it.
+    `seed` fixes what it samples, and `name` is what tables call it. With `ranks=12`, the sizes here are those of
+    `chinchon_env.layout`. A file plays only the layout that it was made for.
     """
 
     def __init__(
@@ -71,8 +74,10 @@ class Policy(Bot):
         self.quick_and_sure = self._network is not None and not self._temperature
         """Whether the kernels play it, at temperature 0. Any other network's answer may depend on its batch."""
         self.reseed(seed)
-        for n in (1, 3) if self._file and not self._file.network else ():  # a batch size frozen at export shows here
-            self._as_logits(self._call(np.zeros((n, OBSERVATION_SIZE), np.float32), belief=True)["logits"])
+        if self._file and not self._file.network:
+            for n in (1, 3):  # a batch size frozen at export shows here
+                blank = np.zeros((n, self._file.sizes.observation), np.float32)
+                self._as_logits(self._call(blank, belief=True)["logits"])
 
     @property
     def _network(self) -> CompiledNetwork | None:
@@ -106,8 +111,18 @@ class Policy(Bot):
     def learned_other(self, rules: Rules) -> bool:
         return self.rules not in (None, rules)
 
+    def under(self, rules: Rules) -> Self:
+        self._check_layout(sizes_of(rules))
+        return self
+
+    def _check_layout(self, needed: Sizes) -> None:
+        if self._file and self._file.sizes is not needed:
+            check_layout(self.name, self._file.sizes, needed)
+
     def _call(self, rows: Observations, *, belief: bool) -> dict[str, NDArray[Any]]:
         """The network's outputs by name, checked. A user's function gets a copy of the rows, which it may change."""
+        self._check_layout(sizes := sizes_by(rows.shape))
+        shapes = _row_shapes(sizes)
         given = self._file(rows, belief=belief) if self._file else self._forward(rows.copy())
         parts = given if isinstance(given, tuple) else (given,)
         outputs = {
@@ -118,16 +133,16 @@ class Policy(Bot):
         for name, part in outputs.items():
             if part.shape == (len(rows), 1) and name == "value":
                 outputs[name] = part[:, 0]
-            elif part.shape == _ROW_SHAPES[name] and len(rows) == 1:  # a squeeze() took the batch's axis too
+            elif part.shape == shapes[name] and len(rows) == 1:  # a squeeze() took the batch's axis too
                 outputs[name] = part[None]
         fit = all(
-            part.dtype.kind in "fiu" and part.shape == (len(rows), *_ROW_SHAPES[name]) for name, part in outputs.items()
+            part.dtype.kind in "fiu" and part.shape == (len(rows), *shapes[name]) for name, part in outputs.items()
         )
         if not fit or "logits" not in outputs or len(parts) > len(OUTPUTS):
-            shapes = " and ".join(f"{part.dtype} {part.shape}" for part in outputs.values()) or "nothing"
+            found = " and ".join(f"{part.dtype} {part.shape}" for part in outputs.values()) or "nothing"
             raise Refusal(
-                f"{self.name} must give logits (n, {ACTIONS}), and may add a value (n,) or (n, 1) and a belief "
-                f"(n, {CARDS}); for n = {len(rows)} it gave {shapes}"
+                f"{self.name} must give logits (n, {sizes.actions}), and may add a value (n,) or (n, 1) and a belief "
+                f"(n, {sizes.cards}); for n = {len(rows)} it gave {found}"
             )
         return outputs
 
@@ -137,7 +152,7 @@ class Policy(Bot):
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             for name, part in self._call(rows[start : start + _ROWS_AT_ONCE], belief=belief).items():
                 if name not in outputs:
-                    outputs[name] = np.full((len(rows), *_ROW_SHAPES[name]), np.nan)
+                    outputs[name] = np.full((len(rows), *part.shape[1:]), np.nan)
                 outputs[name][start : start + _ROWS_AT_ONCE] = part
         outputs["logits"] = np.where(masks, self._as_logits(outputs["logits"]), -np.inf)
         if np.isnan(outputs["logits"]).any():
@@ -147,6 +162,7 @@ class Policy(Bot):
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         """An action for each row: (n, 419), (n, 84) -> (n,)."""
         rows, masks = checked_rows(observation, action_mask)
+        self._check_layout(sizes_by(rows.shape))
         if self.quick_and_sure and self._network and (actions := self._network.act(rows, masks)) is not None:
             return actions
         logits = self._run(rows, masks)["logits"]
@@ -160,8 +176,8 @@ class Policy(Bot):
 
     def _evaluate(self, rows: Observations, masks: Masks, *, belief: bool) -> Evaluation:
         if not len(rows):  # one blank row shows which outputs the network has
-            blank = self._call(np.zeros((1, OBSERVATION_SIZE), np.float32), belief=belief)
-            outputs = {name: np.empty((0, *_ROW_SHAPES[name])) for name in blank}
+            blank = self._call(np.zeros((1, rows.shape[1]), np.float32), belief=belief)
+            outputs = {name: np.empty((0, *part.shape[1:])) for name, part in blank.items()}
         else:
             outputs = self._run(rows, masks, belief=belief)
         logits = outputs.pop("logits")
@@ -179,6 +195,10 @@ class Policy(Bot):
 
 
 @functools.cache
-def shipped_policy() -> Policy:
-    """The champion, from a file that is read only once."""
-    return Policy(read_policy(champion_file(CHAMPION), CHAMPION), CHAMPION)
+def _shipped(name: str) -> Policy:
+    return Policy(read_policy(champion_file(name), name), name)
+
+
+def shipped_policy(rules: Rules) -> Policy:
+    """The champion for these rules, from a file that is read only once."""
+    return _shipped(champion_for(rules))

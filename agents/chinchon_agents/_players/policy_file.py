@@ -10,7 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from chinchon_env import Rules
-from chinchon_env.kernels.layout import ENV_ID, OBSERVATION_SIZE
+from chinchon_env.kernels.layout import ENV_ID, check_layout, sizes_by, sizes_of
 from chinchon_env.plumbing import Refusal, brief
 
 from ..network import graphs
@@ -96,10 +96,12 @@ class PolicyFile:
         self._sessions: dict[Names, Any] = {}
         if ours := _our_graph(model):
             self.metadata, inputs, outputs = graphs.metadata_of(ours), ours.graph.input, ours.graph.output
+            shapes = [[size.dim_value for size in port.type.tensor_type.shape.dim] for port in inputs]
         else:
             whole = open_session(model, name)
             self.metadata = whole.get_modelmeta().custom_metadata_map
             inputs, outputs = whole.get_inputs(), whole.get_outputs()
+            shapes = [port.shape for port in inputs]
         self.rules = self._read_metadata()
         inputs, outputs = ([port.name for port in ports] for ports in (inputs, outputs))
         if inputs != ["observation"] or "logits" not in outputs:
@@ -107,6 +109,9 @@ class PolicyFile:
                 f"{name} must have the input 'observation' and the output 'logits', "
                 f"not {brief(inputs)} and {brief(outputs)}"
             )
+        self.sizes = sizes_of(self.rules) if self.rules else sizes_by(shapes[0])
+        if shapes[0][-1:] == [sizes_by(shapes[0]).observation]:
+            check_layout(f"the graph of {name}", sizes_by(shapes[0]), self.sizes)
         self._outputs = tuple(output for output in OUTPUTS if output in outputs)
         if not ours:
             self._sessions[self._outputs] = whole
@@ -151,7 +156,7 @@ class PolicyFile:
             return dict(zip(names, session.run(names, {"observation": rows}), strict=True))
         except Exception as error:
             raise Refusal(
-                f"{self._name} must take float32 observations of shape (n, {OBSERVATION_SIZE}) for any n: {error}"
+                f"{self._name} must take float32 observations of shape (n, {self.sizes.observation}) for any n: {error}"
             ) from None
 
     def __call__(self, rows: Observations, *, belief: bool = False) -> tuple[NDArray[Any] | None, ...]:

@@ -13,12 +13,11 @@ from chinchon_env.kernels import state_of
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.state import CHINCHON
 
-from .._players.policy import shipped_policy
 from .kernels.odds import Pace
-from .playouts import Playouts
+from .playouts import Playouts, default_policy
 from .threads import in_parallel
 
-_PUTS_OUT = (1 << 15) - 1  # the points of whoever loses to a Chinchón
+PUTS_OUT = (1 << 15) - 1  # the points of whoever loses to a Chinchón
 _MOST_TURNS = 200  # of a round that is measured
 _USUAL_TURNS, _FEW_ROUNDS = 16, 200
 _TINY = 1e-3
@@ -39,7 +38,7 @@ class Endings(NamedTuple):
 
     def pace(self) -> Pace:
         points, shares = self.points[self.bounds[-2] :].astype(float), self.shares[self.bounds[-2] :].astype(float)
-        shares *= points.max(axis=1) < _PUTS_OUT
+        shares *= points.max(axis=1) < PUTS_OUT
         mean = np.average(points.mean(axis=1), weights=shares)
         variances = np.average([np.square(points - mean).mean(axis=1), np.diff(points)[:, 0] ** 2], 1, shares)
         return Pace._make([*np.maximum([mean, *np.sqrt(variances)], _TINY).tolist(), min(float(shares.sum()), 1.0)])
@@ -58,14 +57,15 @@ def measure(
     rules = dataclasses.replace(
         rules, score_limit=Rules().score_limit * unit, max_turns=min(rules.max_turns, _MOST_TURNS)
     )
-    playouts = Playouts(shipped_policy(), rules)
+    playouts = Playouts(default_policy(rules), rules)
     turns = _play(playouts, rules, levels[-1] * unit, levels[-1] * unit, _FEW_ROUNDS)["turns"].mean()
     rounds = min(max(int(rounds * _USUAL_TURNS / turns), _FEW_ROUNDS), rounds)
 
     def ways_at(left: int, their_left: int) -> tuple[NDArray[np.int16], NDArray[np.int64]]:
         games = _play(playouts, rules, left * unit, their_left * unit, rounds)
-        by_chinchon = _PUTS_OUT * (np.arange(PLAYERS) != games["closer"][:, None])
-        points = np.where((games["kind"] == CHINCHON)[:, None], by_chinchon, np.round(games["points"] / unit))
+        by_chinchon = PUTS_OUT * (np.arange(PLAYERS) != games["closer"][:, None])
+        won = (games["kind"] == CHINCHON) & (rules.chinchon_points is None)
+        points = np.where(won[:, None], by_chinchon, np.round(games["points"] / unit))
         return np.unique(points.astype(np.int16), axis=0, return_counts=True)
 
     cells = [functools.partial(ways_at, left, their_left) for left in levels for their_left in levels]

@@ -1,7 +1,8 @@
 """Guessing the opponent's whole hand.
 
 A policy's belief gives each card's chance, and hands drawn from that alone hold too few melds: cards that go together
-are kept together. So many hands are drawn, and a small network weighs each by how much it looks like a real one.
+are kept together. So many hands are drawn, and a small network weighs each by how much it looks like a real one. It
+knows only hands of seven from a whole deck.
 """
 
 import functools
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels import terms_of
-from chinchon_env.kernels.deck import ACES, DECK_SIZE, HAND_SIZE, JOKER, RANKS
+from chinchon_env.kernels.deck import CARDS, JOKER
+from chinchon_env.kernels.layout import sizes_of
+from chinchon_env.kernels.terms import has_whole_deck
 
 from .._players.policy import Floats
 from .._players.policy_file import open_session
@@ -22,7 +25,6 @@ from .kernels import guesses
 WEIGHER_FILE = Path(__file__).with_name("hands.onnx")  # by scripts/train_hands.py
 _DRAWN_FOR_EACH, _LEAST_DRAWN = 16, 512
 _NEVER = 1e-4  # the least chance of any unseen card
-_RUN_STARTS = ACES * ((1 << RANKS - HAND_SIZE + 1) - 1)
 _RULED_OUT = 500
 
 Hands = NDArray[np.int64]
@@ -37,39 +39,38 @@ def stream_from(generator: np.random.Generator) -> np.uint64:
     return generator.integers(1 << 64, dtype=np.uint64)
 
 
-def counts_of(hands: Hands) -> NDArray[np.int64]:
-    """(n, 41): how many of each card the hands hold."""
-    bits = hands[:, None] >> np.arange(DECK_SIZE) & 1
-    return np.column_stack([bits[:, :JOKER], bits[:, JOKER:].sum(axis=1)])
-
-
-def _is_chinchon(hands: Hands) -> NDArray[np.bool_]:
-    lowest = hands & -hands
-    return np.asarray((hands == lowest * ((1 << HAND_SIZE) - 1)) & (lowest & _RUN_STARTS != 0))
+def counts_of(hands: Hands, rules: Rules) -> NDArray[np.int64]:
+    """How many of each card of the layout the hands hold."""
+    bits = hands[:, None] >> np.arange(sizes_of(rules).cards + 1) & 1
+    bits[:, JOKER] += bits[:, CARDS]
+    return np.delete(bits, CARDS, axis=1)
 
 
 class Guesser:
     """What the observer of `game`, an array of one GAME record, makes of the opponent's hand.
 
     It holds the `certain` cards, and others of the `free` ones. Those are by default all that the observer can't see.
+    Without `their_cards`, each is as likely as any other.
     """
 
     def __init__(
-        self, game: NDArray[Any], their_cards: Floats, rules: Rules, certain: int = 0, free: int | None = None
+        self, game: NDArray[Any], their_cards: Floats | None, rules: Rules, certain: int = 0, free: int | None = None
     ) -> None:
-        self._game, self._rule_array = game, terms_of(rules)
+        self._game, self._rule_array, self._weighs = game, terms_of(rules), has_whole_deck(rules)
         known, unseen = guesses.hidden_from(game, self._rule_array)
         self._certain, self._free = (known, unseen) if free is None else (certain, free)
-        known, unseen, left = counts_of(np.array([known, unseen, self._free]))
-        self._chances = ((their_cards - known) / unseen.clip(1)).clip(_NEVER, 1)
-        hidden = HAND_SIZE - self._certain.bit_count()
+        known, unseen, left = counts_of(np.array([known, unseen, self._free]), rules)
+        self._chances = (
+            np.ones(len(left)) if their_cards is None else ((their_cards - known) / unseen.clip(1)).clip(_NEVER, 1)
+        )
+        hidden = rules.hand_size - self._certain.bit_count()
         for _ in range(4):  # a user's belief need not add up, and ours may not under other rules
             self._chances = (self._chances * hidden / max(self._chances @ left, _NEVER)).clip(0, 1)
 
     def draw(self, n: int, generator: np.random.Generator) -> Hands:
         """Hands that follow each card's chance, and nothing more."""
         hands = np.empty(n, np.int64)
-        guesses.draw_hands(self._certain, self._free, self._chances, stream_from(generator), hands)
+        guesses.draw_hands(self._certain, self._free, self._chances, stream_from(generator), self._rule_array, hands)
         return hands
 
     def describe(self, hands: Hands) -> NDArray[np.float32]:
@@ -79,8 +80,11 @@ class Guesser:
 
     def guess(self, n: int, generator: np.random.Generator) -> Hands:
         hands = self.draw(max(_DRAWN_FOR_EACH * n, _LEAST_DRAWN), generator)
-        [log_weights] = _weigher().run(None, {"looks": self.describe(hands)})
-        log_weights[_is_chinchon(hands)] -= _RULED_OUT  # whoever held one has won
+        log_weights = np.zeros(len(hands), np.float32)
+        if self._weighs:
+            [log_weights] = _weigher().run(None, {"looks": self.describe(hands)})
+        guesses.find_chinchons_kept(self._game, hands, self._rule_array, impossible := np.empty(len(hands), bool))
+        log_weights[impossible] -= _RULED_OUT
         ends = np.exp(log_weights - log_weights.max(), dtype=float).cumsum()
         teeth = (np.arange(n) + generator.random()) * (ends[-1] / n)
         return np.asarray(hands[np.searchsorted(ends[:-1], teeth)])

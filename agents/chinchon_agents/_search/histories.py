@@ -8,41 +8,49 @@ import numpy as np
 
 from chinchon_env import Rules
 from chinchon_env.kernels import layout
-from chinchon_env.kernels.deck import CARDS, HAND_SIZE, JOKER, PLAYERS, RANKS
+from chinchon_env.kernels.deck import JOKER, PLAYERS, suit_cards
+from chinchon_env.kernels.layout import plane_of
+from chinchon_env.kernels.terms import deck_of, wild_card
 
 from .._players.agent import Observations
+from .._players.policy import Floats
 
 HISTORIES = 32
 _MOST_TURNS = 16  # that are filled in; few rounds are longer
-_LET_GO = (np.arange(JOKER) % RANKS + 1.0) ** 2  # how readily each card is. Too many low ones would mean a joker
 
 
-def _naturals(row: Observations, plane: int) -> Observations:
-    return row[plane : plane + JOKER]
+def _readiness(rules: Rules) -> Floats:
+    """How readily each card is let go, and never a wild one. Too many low ones would mean that they hold a joker."""
+    readiness = np.zeros(layout.sizes_of(rules).cards)
+    for suit in range(rules.suits):
+        readiness[suit_cards(suit, rules.ranks)] = np.arange(1, rules.ranks + 1) ** 2
+    readiness[wild_card(rules)] = 0
+    return readiness
 
 
 def _count(row: Observations, plane: int) -> int:
-    return int(row[plane : plane + CARDS].sum())
+    return int(plane_of(row, plane).sum())
 
 
-def _let_go(row: Observations, plane: int, likely: Observations, generator: np.random.Generator) -> None:
+def _let_go(row: Observations, plane: int, likely: Observations, ready: Floats, generator: np.random.Generator) -> None:
     """Add a card to their discards or passes: a `likely` one, or any other in the pile, or else an unseen one."""
-    pile = _naturals(row, layout.PILE)
-    free = pile * (_naturals(row, layout.THEIR_DISCARDS) + _naturals(row, layout.THEIR_PASSES) == 0)
-    unseen = (1 - pile - _naturals(row, layout.HAND) - _naturals(row, layout.THEIR_KNOWN)) * (row[layout.STOCK] > 0)
-    for weights in (free * likely, free, unseen * _LET_GO):
+    pile = plane_of(row, layout.PILE)
+    free = pile * (ready > 0) * (plane_of(row, layout.THEIR_DISCARDS) + plane_of(row, layout.THEIR_PASSES) == 0)
+    unseen = (1 - pile - plane_of(row, layout.HAND) - plane_of(row, layout.THEIR_KNOWN)) * (row[layout.STOCK] > 0)
+    for weights in (free * likely, free, unseen.clip(0) * ready):
         if weights.any():
-            card = generator.choice(JOKER, p=weights.astype(float) / weights.sum(dtype=float))
+            card = generator.choice(len(ready), p=weights.astype(float) / weights.sum(dtype=float))
             row[layout.STOCK] -= (1 - pile[card]) / layout.SCALE
-            row[plane + card] = pile[card] = 1
+            plane_of(row, plane)[card] = pile[card] = 1
             return
 
 
 def _is_whole(row: Observations, turn: int, rules: Rules) -> bool:
     """Whether each draw from the stock has its card passed over, and each of their turns shows what they drew."""
-    drawn = JOKER + rules.jokers - PLAYERS * HAND_SIZE - 1 - int(row[layout.STOCK] * layout.SCALE)
+    drawn = len(deck_of(rules)) - PLAYERS * rules.hand_size - 1 - int(row[layout.STOCK] * layout.SCALE)
     their_turns, passes = (turn + 1) // PLAYERS, _count(row, layout.THEIR_PASSES)
-    thrown_back = int(_naturals(row, layout.THEIR_DISCARDS) @ _naturals(row, layout.MY_DISCARDS))
+    both = plane_of(row, layout.THEIR_DISCARDS) * plane_of(row, layout.MY_DISCARDS)
+    thrown_back = int(both.sum() - both[JOKER])
     thrown_back += turn % PLAYERS and their_turns > 2  # the first up-card, which nobody had discarded
     return (
         passes + _count(row, layout.MY_PASSES) >= min(drawn, turn + 1)
@@ -59,10 +67,10 @@ def whole_histories(row: Observations, rules: Rules, n: int) -> Observations:
         return row[None]
     rows, generator = np.tile(row, (n, 1)), np.random.default_rng(row.view(np.uint32))
     rows[:, layout.TURN], their_turns = turn / layout.SCALE, (turn + 1) // PLAYERS
-    mine, top = _naturals(row, layout.MY_DISCARDS), _naturals(row, layout.UP_CARD)
+    mine, top, ready = plane_of(row, layout.MY_DISCARDS), plane_of(row, layout.UP_CARD), _readiness(rules)
     for own in rows:
         for earlier in range(their_turns - _count(row, layout.THEIR_DISCARDS)):
-            _let_go(own, layout.THEIR_DISCARDS, 1 - mine if earlier else top, generator)
+            _let_go(own, layout.THEIR_DISCARDS, 1 - mine if earlier else top, ready, generator)
         for _ in range(their_turns - _count(row, layout.THEIR_PASSES) - _count(row, layout.THEIR_KNOWN)):
-            _let_go(own, layout.THEIR_PASSES, mine, generator)
+            _let_go(own, layout.THEIR_PASSES, mine, ready, generator)
     return rows

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chinchon_env import Position, Rules
+from chinchon_env.kernels.layout import check_layout, sizes_by, sizes_of
 from chinchon_env.plumbing import derive_seed, whole_number
 
 from .._players.agent import Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .._players.baselines import Lookahead
 from .._players.policy import Policy
 from . import verdicts
+from .playouts import default_policy
 from .search import Search
 
 
@@ -32,13 +34,18 @@ _LEAST_HOPE_TO_ADVISE = 1e-6
 
 
 class Master(Bot):
-    """Where its policy is unsure, it plays the likely moves out on up to `guesses` guesses at the hidden cards."""
+    """Where its policy is unsure, it plays the likely moves out on up to `guesses` guesses at the hidden cards.
+
+    With no policy it is `master` on the default for its rules.
+    """
 
     slow = True
 
-    def __init__(self, policy: Policy | Lookahead, rules: Rules, seed: int | None, guesses: int | None = None) -> None:
-        self.name, self.sha256 = "search" if isinstance(policy, Lookahead) else "master", policy.sha256
-        self._search = Search(policy.under(rules), rules)
+    def __init__(
+        self, policy: Policy | Lookahead | None, rules: Rules, seed: int | None, guesses: int | None = None
+    ) -> None:
+        self._policy, self._search = policy, Search((policy or default_policy(rules)).under(rules), rules)
+        self.name, self.sha256 = "search" if isinstance(policy, Lookahead) else "master", self._search.policy.sha256
         self._effort = _EFFORTS[self.name]
         self._guesses = self._effort.guesses if guesses is None else whole_number("guesses", guesses, 2, MAX_GUESSES)
         self.reseed(seed)
@@ -58,13 +65,14 @@ class Master(Bot):
     def under(self, rules: Rules) -> Self:
         if rules == self._search.rules:
             return self
-        return type(self)(self._search.policy, rules, int(self._generator.integers(1 << 62)), self._guesses)
+        return type(self)(self._policy, rules, int(self._generator.integers(1 << 62)), self._guesses)
 
     def act(self, observation: Observations, action_mask: Masks) -> Actions:
         return self._act_in_rounds(observation, action_mask, 1)
 
     def _act_in_rounds(self, observation: Observations, action_mask: Masks, rounds: ArrayLike) -> Actions:
         rows, masks = checked_rows(observation, action_mask)
+        check_layout(f"this {self.name}", sizes_of(self._search.rules), sizes_by(rows.shape))
         checked_choices(masks, masks.argmax(axis=1))
         trials = self._search.trials(rows, masks, rounds)
         for trial in trials:

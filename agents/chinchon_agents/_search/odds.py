@@ -15,14 +15,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from chinchon_env import Rules
-from chinchon_env.kernels.access import card_points
 from chinchon_env.kernels.cache import cache_folder
 from chinchon_env.kernels.deck import JOKER
+from chinchon_env.kernels.terms import card_points, last_round
 from chinchon_env.plumbing import Refusal, as_array, brief, show_progress, write_atomically
 
-from .._players.policy import Floats, shipped_policy
+from .._players.policy import Floats
+from . import fixed_rounds
 from .endings import Endings, measure
 from .kernels import odds
+from .playouts import default_policy
 
 STANDARD_FILE = Path(__file__).with_name("odds.npz")  # by scripts/measure_odds.py
 SIZE = 160
@@ -30,6 +32,7 @@ ROUNDS = 4000  # in each cell, under house rules
 _STANDARD = Rules()
 _CLOSE_ENOUGH, _MOST_SWEEPS, _ENDLESS = 1e-5, 40, 1 << 20
 _MAX_SCORE = 1 << 31
+_MORE_FOR_ONE_CELL = 10
 
 Chances = NDArray[np.float32]
 Integers = NDArray[np.int64]
@@ -98,7 +101,7 @@ def _tables(rules: Rules, unit: int) -> OddsTables:
         rules.close_threshold // unit + 1, SIZE // 4
     )  # with fewer points left, some closes put the closer out
     levels = sorted({1, min(2, closing), (closing + 2) // 2, closing, max(15, closing), 45})
-    name = hashlib.sha256(f"{rules} {unit} {levels} {ROUNDS} {shipped_policy().sha256}".encode()).hexdigest()
+    name = hashlib.sha256(f"{rules} {unit} {levels} {ROUNDS} {default_policy(rules).sha256}".encode()).hexdigest()
     folder = cache_folder(Path(odds.__file__).parent, str(odds.__package__))
     with contextlib.suppress(Exception):  # a damaged file can raise anything
         if folder:
@@ -126,14 +129,25 @@ def tables_for(rules: Rules) -> tuple[OddsTables, int]:
     ), unit
 
 
+def prepare(rules: Rules) -> None:
+    """Measure what `chances_by_score` needs after a round, before threads ask for it."""
+    if not rules.rounds:
+        tables_for(rules)
+    elif rules.rounds > 1:
+        fixed_rounds.round_endings(rules, _MORE_FOR_ONE_CELL * ROUNDS)
+
+
 def chances_by_score(
     mine: Integers, theirs: Integers, first: NDArray[np.bool_], played: Integers, rules: Rules
 ) -> Floats:
     """`win_chance`, unchecked, after so many rounds were `played`."""
-    tables, unit = tables_for(rules)
-    left = rules.score_limit + 1 - np.where(first, [mine, theirs], [theirs, mine]).astype(np.int64)
-    left = np.where(left > 0, -(-left // unit), left)
-    chances = tables.starters_chances(left[0], left[1], rules.max_rounds - played.astype(np.int64))
+    scores, to_come = np.where(first, [mine, theirs], [theirs, mine]).astype(np.int64), last_round(rules) - played
+    if rules.rounds:
+        chances = fixed_rounds.starters_chances(scores[0] - scores[1], to_come, rules, _MORE_FOR_ONE_CELL * ROUNDS)
+    else:
+        (tables, unit), left = tables_for(rules), rules.score_limit + 1 - scores
+        left = np.where(left > 0, -(-left // unit), left)
+        chances = tables.starters_chances(left[0], left[1], to_come.astype(np.int64))
     return np.where(first, chances, 1 - chances)
 
 
@@ -155,15 +169,17 @@ def win_chance(
     """The chance of winning the match at these scores, before the deal, between equally good players.
 
     `first` is True if I start the round, False if they do, and None for the mean of both. `round` is the one to be
-    dealt, from 1, and matters near `max_rounds`: an undecided match counts half. Arrays broadcast.
+    dealt, from 1, and matters with `rounds` or near `max_rounds`. A drawn or undecided match counts half. Arrays
+    broadcast.
     """
     rules = Rules.parse(rules)
     starts = np.float64(0.5) if first is None else as_array("first", first)
     if first is not None and starts.dtype != bool:
         raise Refusal(f"first must be True if you start the round, False if they do, or None, not {brief(first)}")
     given = [*map(_whole_numbers, ("score", "their_score", "round"), (score, their_score, round)), starts]
-    if ((given[2] < 1) | (given[2] > rules.max_rounds)).any():
-        raise Refusal(f"round must be from 1 to max_rounds, which is {rules.max_rounds:,}, not {brief(round)}")
+    if ((given[2] < 1) | (given[2] > last_round(rules))).any():
+        name = "rounds" if rules.rounds else "max_rounds"
+        raise Refusal(f"round must be from 1 to {name}, which is {last_round(rules):,}, not {brief(round)}")
     try:
         mine, theirs, number, starts = np.broadcast_arrays(*given)
     except ValueError:

@@ -7,7 +7,7 @@ import numpy as np
 from chinchon_env import Games, Position
 from chinchon_env.kernels import state_of, terms_of
 from chinchon_env.kernels.access import placed_in
-from chinchon_env.kernels.deck import HAND_SIZE, NO_CARD, PLAYERS
+from chinchon_env.kernels.deck import NO_CARD, PLAYERS
 from chinchon_env.kernels.possible import THEM
 
 from .guessing import Guesser, stream_from
@@ -24,7 +24,7 @@ def _guess_seat(search: Search, games: Games, seat: int, generator: np.random.Ge
     open_stocks = np.where(state["reshuffles"] > 0, stock, np.minimum(placed["open_stock"], stock))
     unseen = (state["last_action"] == NO_CARD) | (seat == THEM)  # once the games move on, my hand is the user's to see
     is_open = unseen & (state["round"] == 0) & (games.to_move >= 0) & (hands != certain)
-    is_open &= np.bitwise_count(hands) == HAND_SIZE
+    is_open &= np.bitwise_count(hands) == games.rules.hand_size
     guesses.open_cards(state, seat, certain, open_stocks, free := np.empty(len(games), np.int64))
     alike, seen = collections.defaultdict(list), games.observe(1 - seat, packed=True)[0]
     for i in np.flatnonzero(is_open).tolist():

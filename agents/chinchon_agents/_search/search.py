@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels import layout, terms_of
-from chinchon_env.kernels.access import most_deadwood
-from chinchon_env.kernels.deck import CARDS
 from chinchon_env.kernels.possible import ME, THEM
 from chinchon_env.kernels.state import GAME, NOBODY, OVER
+from chinchon_env.kernels.terms import has_whole_deck, most_deadwood, out_above
 
 from .._players.agent import Masks, Observations
 from .._players.baselines import Lookahead
@@ -21,7 +20,7 @@ from .._players.policy import Floats, Policy, shipped_policy
 from .guessing import Guesser, stream_from
 from .histories import HISTORIES, whole_histories
 from .kernels import guesses, lookahead
-from .odds import chances_by_score, tables_for
+from .odds import chances_by_score, prepare
 from .playouts import Playouts, as_shown
 from .threads import in_parallel
 from .trials import Trial
@@ -33,7 +32,7 @@ _CERTAIN = 1e6  # added to the logit of a move that wins, which some policies mi
 
 @dataclasses.dataclass(frozen=True)
 class Search:
-    """Plays trials out with `policy`. It guesses by the policy's own belief, or else by the champion's."""
+    """Plays trials out with `policy`. It guesses by the policy's own belief, or by the champion's, or else evenly."""
 
     policy: Policy | Lookahead
     rules: Rules
@@ -53,10 +52,11 @@ class Search:
 
     def _certain(self, games: NDArray[Any], rows: Observations, winning: NDArray[np.int64]) -> NDArray[np.bool_]:
         """By action: a Chinchón, or a close that puts the closer further out than the other could go."""
-        certain, scores = np.arange(layout.ACTIONS) == winning[:, None], games["scores"][:, :, None]
-        points = rows[:, layout.DEADWOOD_WITHOUT :][:, :CARDS] * layout.SCALE
-        loses = scores[:, ME] + points > np.maximum(scores[:, THEM] + most_deadwood(self.rules), self.rules.score_limit)
-        certain[:, layout.CLOSE :] = certain[:, layout.DISCARD : layout.CLOSE] | loses & (points > 0)
+        sizes = layout.sizes_of(self.rules)
+        certain, scores = np.arange(sizes.actions) == winning[:, None], games["scores"][:, :, None]
+        points = layout.plane_of(rows, layout.DEADWOOD_WITHOUT) * layout.SCALE
+        loses = scores[:, ME] + points > np.maximum(scores[:, THEM] + most_deadwood(self.rules), out_above(self.rules))
+        certain[:, sizes.close :] = certain[:, layout.DISCARD : sizes.close] | loses & (points > 0)
         return np.asarray(certain)
 
     def trials(self, rows: Observations, masks: Masks, rounds: ArrayLike = 1) -> list[Trial]:
@@ -67,7 +67,7 @@ class Search:
         n, rows = len(rows), rows.copy()
         games, sound, winning = np.zeros(n, GAME), np.empty(n, np.bool_), np.empty(n, np.int64)
         guesses.read(rows, masks, np.full(n, rounds, np.int64), terms_of(self.rules), games, sound, winning)
-        favoured = self.logits(rows, masks) + _CERTAIN * (np.arange(layout.ACTIONS) == winning[:, None])
+        favoured = self.logits(rows, masks) + _CERTAIN * (np.arange(masks.shape[1]) == winning[:, None])
         trials = []
         for i, (logits, certain) in enumerate(zip(favoured, self._certain(games, rows, winning), strict=True)):
             actions = np.argsort(-logits, kind="stable")[: np.count_nonzero(masks[i])]
@@ -79,13 +79,18 @@ class Search:
             trials.append(Trial(games[i : i + 1], rows[i], actions, doubts, certain[actions], live, none))
         return trials
 
-    def beliefs(self, rows: Sequence[Observations], histories: int = HISTORIES) -> list[Floats]:
-        """How many of each card the opponent is expected to hold, for each observation."""
+    def beliefs(self, rows: Sequence[Observations], histories: int = HISTORIES) -> list[Floats | None]:
+        """How many of each card the opponent is expected to hold, for each observation. None if no network knows."""
+        has_champion = has_whole_deck(self.rules)
+        if not has_champion and (isinstance(self.policy, Lookahead) or self.other_rules):
+            return [None] * len(rows)
         whole = [whole_histories(row, self.rules, histories) for row in rows]
         ends = np.cumsum([len(own) for own in whole])
-        seen = np.concatenate(whole), np.ones((ends[-1], layout.ACTIONS), np.int8)
+        seen = np.concatenate(whole), np.ones((ends[-1], layout.sizes_of(self.rules).actions), np.int8)
         own = self._ask(self.policy, *seen, belief=True) if isinstance(self.policy, Policy) else {}
-        cards = (own if "belief" in own else self._ask(shipped_policy(), *seen, belief=True))["belief"]
+        if "belief" not in own and not has_champion:
+            return [None] * len(rows)
+        cards = (own if "belief" in own else self._ask(shipped_policy(self.rules), *seen, belief=True))["belief"]
         return [part.mean(axis=0) for part in np.split(np.nan_to_num(cards), ends[:-1])]
 
     def believe(self, trials: Sequence[Trial]) -> None:
@@ -130,7 +135,7 @@ class Search:
         of work do not depend on the number of threads, and so nor does the result.
         """
         self.believe(trials)
-        tables_for(self.rules)
+        prepare(self.rules)
         playouts, turns, n = Playouts(self.policy, self.rules), None if self.other_rules else turns, max(n, 2)
         owners, pieces = [], []
         for trial in trials:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from chinchon_env.kernels.layout import ACTIONS
+from chinchon_env.kernels.layout import sizes_by
 
 from .._players.agent import CHANCE, Scores
 from .trials import Trial, standard_error
@@ -76,7 +76,7 @@ def value_of(trial: Trial, move: int, best: int) -> tuple[float, float]:
 def scores(trial: Trial) -> Scores:
     """Of a trial in which every move was played out. A move that is ahead of the leader by luck is level with it."""
     best = leader(trial)
-    values, errors, cost_errors = np.zeros((3, ACTIONS))
+    values, errors, cost_errors = np.zeros((3, sizes_by(trial.row.shape).actions))
     for move, action in enumerate(trial.actions):
         values[action], errors[action] = value_of(trial, move, best)
         cost_errors[action] = trial.gap(move, best).error

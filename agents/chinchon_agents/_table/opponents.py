@@ -5,7 +5,9 @@ import os
 import re
 from pathlib import Path
 
-from .._loading import CHAMPION, NAMES
+from chinchon_env import Rules
+
+from .._loading import NAMES, champion_for
 from ..stored import RunFile
 
 # Paths are tested with os.path, whose functions never raise, whatever the text.
@@ -15,15 +17,15 @@ LADDER = ("random", "greedy", "lookahead", "search", "champion", "master")
 _OPTION = re.compile(r"(:\w+=)")
 
 
-def _meaning(part: str) -> str | Path:
+def _meaning(part: str, rules: Rules) -> str | Path:
     if part.lower() in NAMES:
-        return CHAMPION if part.lower() == "champion" else part.lower()
+        return champion_for(rules) if part.lower() == "champion" else part.lower()
     path = Path(os.path.expanduser(part))
     path = path / RunFile.POLICY if os.path.isdir(path) else path
     return path.resolve() if os.path.isfile(path) else part.replace(".py:", ":")
 
 
-def same_bot(kept: str, asked: str, sha256: str | None) -> bool:
+def same_bot(kept: str, asked: str, sha256: str | None, rules: Rules) -> bool:
     """Neither is loaded. `sha256` is of the policy that the `kept` name stood for, which may have moved since."""
 
     def alike(old: str | Path, new: str | Path) -> bool:
@@ -32,5 +34,5 @@ def same_bot(kept: str, asked: str, sha256: str | None) -> bool:
         with new.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == sha256
 
-    old, new = ([_meaning(part) for part in _OPTION.split(name.strip())] for name in (kept, asked))
+    old, new = ([_meaning(part, rules) for part in _OPTION.split(name.strip())] for name in (kept, asked))
     return len(old) == len(new) and all(map(alike, old, new))

@@ -130,7 +130,7 @@ def _app(table: Table) -> Starlette:
         Route("/", page),
         Route("/state", state),
         Route("/move", order(table.move, "move"), methods=["POST"]),
-        Route("/new", order(table.new_match, "opponent"), methods=["POST"]),
+        Route("/new", order(table.new_match, "opponent", "rules"), methods=["POST"]),
         Route("/retry", order(table.retry), methods=["POST"]),
         Route("/hint", order(table.hint), methods=["POST"]),
         Route("/matches", lambda _: _json(table.matches())),

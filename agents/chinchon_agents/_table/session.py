@@ -2,15 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chinchon_env as ce
-from chinchon_env.kernels.jit import uncompiled
 from chinchon_env.kernels.layout import DISCARD
-from chinchon_env.kernels.play import card_of
 from chinchon_env.plumbing import printable, reseed
 
-from .._loading import CHAMPION, load, policy_of
+from .._loading import champion_for, load, policy_of
 from .._players.agent import AgentError, raised
 
 YOU = 0
@@ -37,11 +35,13 @@ class Session:
         """The hash of each policy file that has had the agent's seat: more than one if the file was replaced."""
         self.replaced = False
         """Whether the policy that was loaded is another than the one that played before."""
-        self.players = "You", CHAMPION if against.strip().lower() == "champion" else against
+        self.players = "You", champion_for(rules) if against.strip().lower() == "champion" else against
         self.games = ce.Games(seed=seed, rules=rules, history=True)
         self.actions: list[int] = []
         self.joined = False
         """Whether the person has made a move."""
+        self.agent: Any = None
+        """Once `opponent` has loaded it."""
         self._opponent: ce.Driver | None = None
         self._missed: deque[ce.Games] = deque()  # the agent's decisions from before it was loaded
         for action in actions:
@@ -73,7 +73,7 @@ class Session:
                 reseed(driver, self.seed)
             if driver.form != "recurrent" and not hasattr(agent, "move"):
                 self._missed.clear()  # it has no memory to restore
-            self._opponent = driver
+            self.agent, self._opponent = agent, driver
         return self._opponent
 
     def move(self, said: str | int) -> Made:
@@ -97,7 +97,7 @@ class Session:
         self.actions.append(action)
         self.joined |= seat == YOU
         if action >= DISCARD:  # after which the next round may already be dealt
-            card: object = ce.layout().card_names[uncompiled(card_of)(action)]
+            card: object = ce.layout(self.games.rules).action_names[action].split()[1]
         else:
             card = (self.position.history or ())[-1].card
         return Made(seat, action, None if card is None else str(card), round_over)

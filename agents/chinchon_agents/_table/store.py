@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import filelock
 
 import chinchon_env as ce
+from chinchon_env.kernels.terms import stored_fields
 from chinchon_env.plumbing import Refusal, append_lines, check_seed, derive_seed, whole_number, write_atomically
 
 from ..stored import lock_record
@@ -67,13 +68,13 @@ class MatchStore:
         """Whether the match in progress was dealt under other options than these."""
         return self._dealt_under != self.options.as_json()
 
-    def deal(self, against: str) -> Session:
+    def deal(self, against: str, rules: ce.Rules) -> Session:
         """A new match. A seed among the options deals the first as `play` would, and settles those that follow."""
         seed = self.options.seed
         if seed is not None and self._last_seed is not None and not self.unasked:
             seed = derive_seed(self._last_seed, "next match")
         self._last_seed, self._dealt_under = check_seed(seed), self.options.as_json()
-        return Session(against, self._last_seed, self.options.rules)
+        return Session(against, self._last_seed, rules)
 
     def load(self) -> Session | None:
         """The match that was left in progress. One in which the person has not moved gives way to other options."""
@@ -95,16 +96,17 @@ class MatchStore:
 
     def _resume(self, match: dict[str, Any]) -> Session:
         """A bot that is on offer takes the name that it has now, however that was spelled then."""
-        policies = [str(own) for own in match.get("sha256", [])]
+        policies, rules = [str(own) for own in match.get("sha256", [])], ce.Rules.parse(match["rules"])
+        last = policies[-1] if policies else None
 
         def renamed(kept: str, *names: str) -> str:
-            return next((name for name in names if same_bot(kept, name, policies[-1] if policies else None)), kept)
+            return next((name for name in names if same_bot(kept, name, last, rules)), kept)
 
         first, *others = match["options"]
         self._dealt_under = [renamed(first, self.options.against), *others]
         self._last_seed = whole_number("seed", match["seed"], 0, _MOST_SEED)
         against = renamed(match["against"], self.options.against, *LADDER)
-        return Session(against, self._last_seed, ce.Rules.parse(match["rules"]), match["actions"], policies)
+        return Session(against, self._last_seed, rules, match["actions"], policies)
 
     def recorded(self) -> dict[str, ce.MatchRecord]:
         """The matches that the record holds or is owed, by key, oldest first."""
@@ -146,7 +148,7 @@ class MatchStore:
         match = session and {
             "against": session.against,
             "seed": session.seed,
-            "rules": vars(session.games.rules),
+            "rules": stored_fields(session.games.rules),
             "actions": session.actions,
             "sha256": session.policies,
             "options": self._dealt_under,

@@ -19,6 +19,7 @@ from .._players.agent import AgentError
 from .coach import Coach
 from .matches import key_of
 from .opponents import LADDER
+from .rule_sets import offer, rule_sets
 from .session import YOU, Session
 from .store import MatchStore
 
@@ -42,13 +43,15 @@ class Table:
         self._opponents = list(dict.fromkeys([*LADDER, options.against]))
         self._bots: list[threading.Thread] = []
         self._disk_fault: str | None = None
-        self._next_rules = Session(options.against, 0, options.rules).record().page().data()["rules"]["changes"]
 
-        session = store.load() or store.deal(options.against)
-        if session.against == options.against:  # a wrong name is refused now
+        session = store.load() or store.deal(options.against, options.rules)
+        if (session.against, session.games.rules) == (options.against, options.rules):  # a wrong name is refused now
             session.opponent()
+            bot = session.agent
         else:
-            load(options.against, rules=options.rules)
+            bot = load(options.against, rules=options.rules)
+        self._rule_sets = rule_sets(options.rules)
+        self._offers = [offer(rules, None if options.against in LADDER else bot) for rules in self._rule_sets]
         with self._lock:
             self._sit_down(session)
 
@@ -83,15 +86,18 @@ class Table:
             self._moved()
             self._wake_bot()
 
-    def new_match(self, ticket: object, opponent: object) -> None:
-        """`opponent` is a place in the list that the page was given."""
+    def new_match(self, ticket: object, opponent: object, rules: object) -> None:
+        """`opponent` and `rules` are places in the lists that the page was given."""
         against = self._opponents[whole_number("opponent", opponent, 0, len(self._opponents) - 1)]
+        chosen = whole_number("rules", self._next_rules if rules is None else rules, 0, len(self._rule_sets) - 1)
+        if against not in LADDER and not self._offers[chosen]["ownBotFits"]:
+            raise Refusal("that bot cannot play with that deck")
         with self._lock:
             if not str(ticket).startswith(f"{self._match}."):
                 raise Stale("another match has begun already")
             if self._in_progress:
                 self._store.owe(self.session)
-            self._sit_down(self._store.deal(against))
+            self._sit_down(self._store.deal(against, self._rule_sets[chosen]))
 
     def retry(self, ticket: object) -> None:
         """Ask a bot that failed once more."""
@@ -157,6 +163,13 @@ class Table:
         """A name in a file is not reason enough to run a module."""
         return self.session.against not in self._opponents
 
+    @property
+    def _next_rules(self) -> int:
+        """The place of those that a new match has unless others are chosen: the player's last, or the command's."""
+        rules = self.session.games.rules
+        chosen = rules in self._rule_sets and not self._store.unasked
+        return self._rule_sets.index(rules if chosen else self._store.options.rules)
+
     def _check(self, ticket: object) -> None:
         if ticket != self._ticket:
             raise Stale("the match has moved on")
@@ -167,6 +180,7 @@ class Table:
             "ticket": self._ticket,
             "opponents": self._opponents,
             "against": self.session.against,
+            "ruleSets": self._offers,
             "nextRules": self._next_rules,
             "unasked": self._store.unasked,
             "botFault": "absent" if self._absent else "failed" if self._bot_failed else None,

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels import terms_of
-from chinchon_env.kernels.layout import ACTIONS
+from chinchon_env.kernels.deck import JOKER
+from chinchon_env.kernels.layout import sizes_of
+from chinchon_env.kernels.terms import deck_of
 
 from .kernels import answers
 from .kernels.forward import Model
@@ -17,15 +19,18 @@ from .kernels.vectors import GRAIN
 from .layers import Floats32, aligned_zeros, lay_out, layer_names, share_places, starts_of
 from .old_formats import is_version_1, upgraded
 
-_NO_MASKS, _NO_OUTPUTS = np.empty((0, ACTIONS), np.int8), np.empty((0, ACTIONS + 1), np.float32)
+_NO_MASKS, _NO_OUTPUTS = np.empty((0, 0), np.int8), np.empty((0, 0), np.float32)
 _ROWS_AT_ONCE = 1 << 16  # Ctrl-C is noticed only between two calls of a kernel
 
 
 class CompiledNetwork:
-    """Any number of threads may ask it at once. `rules` are those that its features follow."""
+    """Any number of threads may ask it at once. `rules` are those that its features follow.
+
+    The rows that it is given must have the layout of those.
+    """
 
     def __init__(self, weights: Mapping[str, NDArray[Any]], rules: Rules) -> None:
-        self._rest = np.zeros(1, answers.REST)
+        self._rules, self._rest = rules, np.zeros(1, answers.REST)
         self._rest["rules"], self._rest["sees_wins"] = terms_of(rules), not is_version_1(weights)
         for number, field in enumerate(("odds_in", "odds_middle", "odds_out")):
             layer = f"odds.correction.{2 * number}"
@@ -44,6 +49,12 @@ class CompiledNetwork:
             self._weights[part], self._transposed[part] = weights[name].ravel(), weights[name].T.ravel()
         self._threads = threading.local()
 
+    def serves(self, rules: Rules) -> bool:
+        """Whether the kernels can answer for every mover under these rules."""
+        own = self._rules
+        cards = {*deck_of(own), *[JOKER] * (not own.wild_ace)}
+        return sizes_of(own) is sizes_of(rules) and own.hand_size == rules.hand_size and cards >= set(deck_of(rules))
+
     def for_kernels(self) -> tuple[Model, NDArray[Any]]:
         """This thread's `Model`, and its REST record."""
         if (own := getattr(self._threads, "own", None)) is None:
@@ -60,9 +71,10 @@ class CompiledNetwork:
 
     def __call__(self, rows: Floats32) -> tuple[Floats32, Floats32, NDArray[np.bool_]]:
         """The logits, the values, and which rows got neither because only the graph can answer them."""
-        actions, outputs = np.empty(len(rows), np.int64), np.empty((len(rows), ACTIONS + 1), np.float32)
+        actions = np.empty(len(rows), np.int64)
+        outputs = np.empty((len(rows), sizes_of(self._rules).actions + 1), np.float32)
         answers.answer(*self.for_kernels(), rows, _NO_MASKS, actions, outputs)
-        return outputs[:, :ACTIONS], outputs[:, ACTIONS], actions == answers.NO_ACTION
+        return outputs[:, :-1], outputs[:, -1], actions == answers.NO_ACTION
 
 
 def compiled(weights: Mapping[str, NDArray[Any]], rules: Rules) -> CompiledNetwork | None:

@@ -154,9 +154,11 @@ function stockAndPile({ match, step, choosing, badge }) {
       `${t.stock} · ${stock || t.empty}`,
       drawing && choosing?.draw,
     ),
-    el("div", { class: "round" }, el("strong", {}, t.round(step.round)), t.limit(number(match.rules.score_limit))),
+    el("div", { class: "round" }, el("strong", {}, t.round(step.round)), goal(match.rules)),
   );
 }
+
+const goal = ({ rounds, score_limit }) => (rounds ? t.ofRounds(number(rounds)) : t.limit(number(score_limit)));
 
 function showPile(pile) {
   const cards = el("div", { class: "spread" }, pile.toReversed().map(picture));

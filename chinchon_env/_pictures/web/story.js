@@ -9,7 +9,7 @@ const PERSON = "You"; // what a record calls the person who played it
 
 /** One of our bots has a name in each language. A number may follow it, as in "champion-2" and "greedy (1)". */
 export const botName = (name) =>
-  name.replace(/^[a-z]+(?=(-\d+)?( \(\d\))?$)/, (own) => (Object.hasOwn(t.bots, own) ? t.bots[own] : own));
+  name.replace(/^[a-z]+(?=((-[a-z]+)?-\d+)?( \(\d\))?$)/, (own) => (Object.hasOwn(t.bots, own) ? t.bots[own] : own));
 
 export function who(match, seat) {
   const you = match.players[seat] === PERSON;
@@ -38,17 +38,19 @@ export function turnTold(match, at, sees) {
 }
 
 export function showdownTitle(match, { kind, closer }) {
-  return t[kind](closer === null ? null : who(match, closer));
+  return t[kind](closer === null ? null : who(match, closer), match.rules.hand_size);
 }
 
 /** How a match ended, as a title and a reason. */
 export function verdict(match) {
   const { cause, winner, rules } = match;
+  if (cause === "drawn") return { title: t.drawn, why: t.whyDrawn };
   if (winner === null) return { title: t[cause], why: cause === "truncated" && t.whyTruncated(rules.max_rounds) };
   const [loser, limit] = [who(match, 1 - winner), number(rules.score_limit)];
   const whys = {
     forfeit: t.forfeited(loser),
-    chinchon: t.byChinchon,
+    chinchon: t.byChinchon(rules.hand_size),
+    lower: t.lower,
     bothOver: t.bothOver(limit),
     wentOver: t.wentOver(loser, limit),
   };

@@ -10,6 +10,10 @@ const does = (who, yours, theirs) => (who.you ? yours : `${who.name} ${theirs}`)
 const feminine = (one) => (n) => (n === 1 ? one : `${one}s`);
 /** The Spanish pronoun for a card's name with its article. */
 const pronoun = (card) => (card.startsWith("la ") ? "la" : "lo");
+const SIZES = {
+  en: { 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven" },
+  es: { 3: "tres", 4: "cuatro", 5: "cinco", 6: "seis", 7: "siete" },
+};
 
 export const t = words({
   ranks: [
@@ -62,6 +66,7 @@ export const t = words({
   winner: [() => "winner", (who) => verb(who, "ganaste", "ganó")],
   round: [(n) => `Round ${n}`, (n) => `Ronda ${n}`],
   limit: [(n) => `Out above ${n}`, (n) => `Pierde quien pase de ${n}`],
+  ofRounds: [(n) => `of ${n}`, (n) => `de ${n}`],
 
   // A turn is told as a subject and a list of deeds.
   did: [
@@ -97,7 +102,7 @@ export const t = words({
     (who) => `${does(who, "Cerraste", "cerró")} con todo ligado`,
   ],
   joker_chinchon: [
-    (who) => `${who.name} made a run of seven with a joker`,
+    (who, size) => `${who.name} made a run of ${SIZES.en[size]} with a wild card`,
     (who) => `${does(who, "Hiciste", "hizo")} chinchón con comodín`,
   ],
   chinchon: [(who) => `${who.name} made a Chinchón!`, (who) => `¡${does(who, "Hiciste", "hizo")} chinchón!`],
@@ -125,7 +130,13 @@ export const t = words({
     (n) => `Both went over ${n}, so the lower score wins.`,
     (n) => `Los dos se pasaron de ${n}: gana quien tiene menos.`,
   ],
-  byChinchon: ["A run of seven wins on the spot.", "Una escalera de siete gana en el acto."],
+  byChinchon: [
+    (size) => `A run of ${SIZES.en[size]} wins on the spot.`,
+    (size) => `Una escalera de ${SIZES.es[size]} gana en el acto.`,
+  ],
+  lower: ["That was the last round, and the lower score wins.", "Era la última ronda: gana quien tiene menos."],
+  drawn: ["The match is a draw", "La partida termina en empate"],
+  whyDrawn: ["That was the last round, and the scores are level.", "Era la última ronda, y tienen los mismos puntos."],
   forfeited: [
     (who) => `${who.name} forfeited it with an illegal move.`,
     (who) => `${does(who, "Perdiste", "perdió")} por una jugada ilegal.`,

@@ -24,11 +24,12 @@ from chinchon_agents.network.graphs import SEAL, seal_of
 from chinchon_agents.stored import MAX_POLICY_BYTES, check_outputs
 from chinchon_env import Rules
 from chinchon_env.kernels.cache import cache_folder
-from chinchon_env.kernels.layout import ACTIONS, ENV_ID
+from chinchon_env.kernels.layout import ENV_ID
+from chinchon_env.kernels.terms import stored_fields
 from chinchon_env.plumbing import Refusal, write_atomically
 
 from .._selfplay.network import Network
-from .agents import Forward, examples, module_of
+from .agents import Forward, all_allowed, examples, module_of
 from .settings import RulesLike
 
 _OUTPUTS = ("logits", "value", "belief")
@@ -51,17 +52,17 @@ class _Outputs(nn.Module):
         )
 
 
-def _exportable(model: Any) -> Forward:
+def _exportable(model: Any, rules: Rules | None) -> Forward:
     module = module_of(model)
     if hasattr(module, "initial_state"):
         raise Refusal("a policy file has no memory, so a recurrent model cannot be exported: play it with as_agent")
     if (size := sum(weight.nbytes for weight in module.parameters())) > MAX_POLICY_BYTES:
         raise Refusal(f"the network's weights take {size:,} bytes, and the limit for a policy is {MAX_POLICY_BYTES:,}")
-    return Forward(module)
+    return Forward(module, rules)
 
 
 def _trace(forward: Forward) -> Any:
-    given = forward(examples(2).copy())
+    given = forward(examples(2, forward.rules).copy())
     log = logging.getLogger("torch.onnx")
     level = log.level
     log.setLevel(logging.ERROR)
@@ -69,7 +70,7 @@ def _trace(forward: Forward) -> Any:
         with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
             program: Any = torch.onnx.export(
                 _Outputs(forward.module).eval(),
-                (torch.tensor(examples(5)),),
+                (torch.tensor(examples(5, forward.rules)),),
                 input_names=["observation"],
                 output_names=[name for name, part in zip(_OUTPUTS, given, strict=False) if part is not None],
                 dynamic_shapes=({0: torch.export.Dim("n")},),
@@ -107,11 +108,14 @@ def _renew_weights(proto: Any, forward: Forward) -> None:
             stored.raw_data = weights[stored.name].numpy().tobytes()
 
 
-def _differs(file: bytes, forward: Forward | bytes, sizes: tuple[int, ...], tolerance: float = 5e-3) -> int | None:
+def _differs(
+    file: bytes, forward: Forward | bytes, rules: Rules, sizes: tuple[int, ...], tolerance: float = 5e-3
+) -> int | None:
     """The first of these batch sizes on which the file and the module, or another file, disagree."""
     both = Policy(file, "the exported model"), Policy(forward, "the model")
     for n in sizes:
-        ours, theirs = (vars(policy.evaluate(examples(n), np.ones((n, ACTIONS), bool))) for policy in both)
+        rows = examples(n, rules)
+        ours, theirs = (vars(policy.evaluate(rows, all_allowed(rows))) for policy in both)
         for outputs in (ours, theirs):  # as logits, since a mask may leave only the smallest of them
             outputs["probabilities"] = np.log(outputs["probabilities"].clip(1e-300))
         for name, part in theirs.items():
@@ -136,13 +140,13 @@ class Exporter:
     """Exports one model again and again. Tracing takes seconds, so after the first time only weights are renewed."""
 
     def __init__(self, model: Any, rules: RulesLike = None) -> None:
-        forward = _exportable(model)
         self._model, self._rules = model, _rules_of(model) if rules is None else Rules.parse(rules)
+        forward = _exportable(model, self._rules)
         self._kept = _kept_trace(forward.module)
         self.first = self._from_cache(forward) or self._afresh(forward)
 
     def _checked_file(self, proto: Any, forward: Forward) -> bytes:
-        metadata = _METADATA | ({"chinchon.rules": json.dumps(vars(self._rules))} if self._rules else {})
+        metadata = _METADATA | ({"chinchon.rules": json.dumps(stored_fields(self._rules))} if self._rules else {})
         if (architecture := getattr(forward.module, "architecture", None)) is not None:
             with contextlib.suppress(TypeError):  # somebody's layers may go by that name
                 metadata["chinchon.architecture"] = json.dumps(architecture)
@@ -150,7 +154,7 @@ class Exporter:
         for key, value in metadata.items():
             self._proto.metadata_props.add(key=key, value=value)
         file = bytes(self._proto.SerializeToString())
-        if n := _differs(file, forward, (1, 2, 67)):
+        if n := _differs(file, forward, forward.rules, (1, 2, 67)):
             raise Refusal(f"the exported model differs from the torch module on a batch of {n}")
         if isinstance(module := forward.module, Network) and module.rules == self._rules and module.is_plain():
             self._proto.metadata_props.add(key=SEAL, value=seal_of(self._proto))
@@ -174,10 +178,10 @@ class Exporter:
 
     def __call__(self) -> bytes:
         """The policy file of the model as it is now. It is traced again if more than its weights has changed."""
-        forward = _exportable(self._model)
+        forward = _exportable(self._model, self._rules)
         _renew_weights(self._proto, forward)
         file = bytes(self._proto.SerializeToString())
-        return self._afresh(forward) if _differs(file, forward, (67,)) else file
+        return self._afresh(forward) if _differs(file, forward, forward.rules, (67,)) else file
 
 
 def export(model: Any, path: str | os.PathLike[str], *, rules: RulesLike = None) -> None:
@@ -196,7 +200,7 @@ def export(model: Any, path: str | os.PathLike[str], *, rules: RulesLike = None)
     write_atomically(path, Exporter(model, rules).first)
 
 
-def is_network_of(policy: bytes, module: nn.Module) -> bool:
+def is_network_of(policy: bytes, module: nn.Module, rules: Rules) -> bool:
     """Whether the module, given the weights in a policy that was exported here, is that policy."""
     twin = module_of(module)
     try:
@@ -207,4 +211,4 @@ def is_network_of(policy: bytes, module: nn.Module) -> bool:
         return True
     except RuntimeError:
         return False
-    return not policy or not _differs(policy, Exporter(twin).first, (67,), _ROUNDING)
+    return not policy or not _differs(policy, Exporter(twin, rules).first, rules, (67,), _ROUNDING)

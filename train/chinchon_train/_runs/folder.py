@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -18,11 +19,12 @@ from torch import Tensor
 from chinchon_agents import load
 from chinchon_agents.stored import RunFile
 from chinchon_env import Rules
+from chinchon_env.kernels.terms import stored_fields
 from chinchon_env.plumbing import Refusal, brief, whole_number, write_atomically
 
 from . import old_formats
 from .metrics import Metrics
-from .settings import Named, RunSettings
+from .settings import Named, RulesLike, RunSettings
 
 SETTINGS_FORMAT, CHECKPOINT_FORMAT = 2, 1
 LOCK = ".lock"
@@ -62,16 +64,17 @@ def claim(folder: Path) -> filelock.BaseFileLock:
     return lock
 
 
-def lasting_name(agent: str, champion: str | None = None) -> str:
+def lasting_name(agent: str, rules: RulesLike, champion: str | None = None) -> str:
     """`champion` will one day be another policy, so a run stores the name of the one that it is now."""
     if not (alias := _ALIAS.match(agent)):
         return agent
-    return (champion or str(load("champion").path.stem)) + agent[alias.end() :]
+    with warnings.catch_warnings(action="ignore"):  # that it learned other rules
+        return (champion or str(load("champion", rules=rules).path.stem)) + agent[alias.end() :]
 
 
 def with_lasting_names(settings: Settings, champion: str | None = None) -> Settings:
     lasting: dict[str, Any] = {
-        field.name: lasting_name(agent, champion)
+        field.name: lasting_name(agent, settings.rules, champion)
         for field in dataclasses.fields(settings)
         if field.type in (Named, Named | None) and (agent := getattr(settings, field.name)) is not None
     }
@@ -83,7 +86,7 @@ def write_settings(trainer: str, settings: RunSettings, opponent_sha256: str | N
     fields = {
         "format": SETTINGS_FORMAT,
         "trainer": trainer,
-        "settings": kept | {"rules": vars(settings.rules)},
+        "settings": kept | {"rules": stored_fields(settings.rules)},
         "opponent_sha256": opponent_sha256,
     }
     write_atomically(
@@ -106,8 +109,8 @@ def _agrees(now: object, then: object) -> bool:
     """`champion` stands for whichever one the run began with, and a path may be spelled in any way."""
     if not isinstance(now, str) or not isinstance(then, str):
         return now == then
-    champion = re.match(r"champion-\d+", then)
-    return then == (lasting_name(now, champion[0]) if champion else now) or (
+    champion = re.match(r"champion(-[a-z]+)?-\d+", then)
+    return then == (lasting_name(now, None, champion[0]) if champion else now) or (
         os.path.exists(now) and os.path.realpath(now) == os.path.realpath(then)  # noqa: PTH110
     )
 

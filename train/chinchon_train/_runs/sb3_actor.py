@@ -12,7 +12,7 @@ from stable_baselines3.common import vec_env
 from torch import Tensor, nn
 
 from chinchon_env.kernels import layout
-from chinchon_env.kernels.deck import CARDS, HAND_SIZE
+from chinchon_env.kernels.deck import HAND_SIZE, LEAST_HAND
 from chinchon_env.plumbing import Refusal
 
 from .._sb3.vec_env import make_vec_env
@@ -70,9 +70,12 @@ class _RecurrentActor(nn.Module):
 
 
 def _could_be_ours(rows: NDArray[Any]) -> bool:
-    """Every value of an observation is a whole number of 64ths, and a hand has seven cards until it draws."""
-    held = rows[:, layout.HAND : layout.HAND + CARDS].sum(axis=1) - rows[:, layout.TO_DISCARD]
-    return bool((rows * layout.SCORE_SCALE % 1 == 0).all() and (held == HAND_SIZE).all())
+    """Every value of an observation is a whole number of 64ths, and hands have one size until they draw."""
+    held = layout.plane_of(rows, layout.HAND).sum(axis=1) - rows[:, layout.TO_DISCARD]
+    return bool(
+        (rows * layout.SCORE_SCALE % 1 == 0).all()
+        and any((held == size).all() for size in range(LEAST_HAND, HAND_SIZE + 1))
+    )
 
 
 def _unwrap(env: Any) -> tuple[list[Any], Any]:
@@ -100,15 +103,16 @@ def _check_each_game(env: Any) -> None:
 
 def _check_changes_nothing(wrapper: Any) -> None:
     """Play a copy of an unknown wrapper around some games, beside the same games bare."""
-    name, inner = type(wrapper).__name__, make_vec_env(wrapper.num_envs, seed=0)
-    bare: Any = make_vec_env(wrapper.num_envs, seed=0)
+    sizes = layout.sizes_by(wrapper.observation_space.shape)
+    name, inner = type(wrapper).__name__, make_vec_env(wrapper.num_envs, seed=0, rules=sizes.example)
+    bare: Any = make_vec_env(wrapper.num_envs, seed=0, rules=sizes.example)
     try:
         copied, chance = object.__new__(type(wrapper)), np.random.default_rng(0)  # SB3's wrappers can't be copied whole
         shared = {id(wrapper): copied, id(wrapper.venv): inner, id(wrapper.class_attributes): wrapper.class_attributes}
         vars(copied).update(copy.deepcopy(vars(wrapper), shared))
         same = np.array_equal(copied.reset(), bare.reset())
         for _ in range(_PROBE_STEPS):
-            actions = (chance.random((bare.num_envs, layout.ACTIONS)) * bare.env_method("action_masks")).argmax(axis=1)
+            actions = (chance.random((bare.num_envs, sizes.actions)) * bare.env_method("action_masks")).argmax(axis=1)
             same &= np.array_equal(copied.step(actions.copy())[0], bare.step(actions)[0])
     except Exception as error:  # it may hold a file, or need more of what it wraps
         warnings.warn(
@@ -143,9 +147,10 @@ def _normaliser(model: Any) -> nn.Module:
 
 def actor_of(model: Any, policy: Any) -> nn.Module:
     """`model` is an algorithm such as MaskablePPO, or its bare `policy`. The module shares the policy's weights."""
-    if (shape := policy.observation_space.shape) != (layout.OBSERVATION_SIZE,):
+    shape = policy.observation_space.shape
+    if shape != (size := layout.sizes_by(shape or ()).observation,):
         raise Refusal(
-            f"the model must take observations of shape ({layout.OBSERVATION_SIZE},), not {shape or 'a dict'}: "
+            f"the model must take observations of shape ({size},), not {shape or 'a dict'}: "
             f"a wrapper such as VecFrameStack can't be carried over, so {_IN_THE_NETWORK}"
         )
     return (_RecurrentActor if hasattr(policy, "lstm_actor") else Actor)(policy, _normaliser(model))

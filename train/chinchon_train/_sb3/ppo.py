@@ -20,7 +20,7 @@ from torch import Tensor
 from chinchon_agents import load
 from chinchon_env import Rules
 from chinchon_env.kernels import layout
-from chinchon_env.kernels.deck import CARDS, JOKER, RANKS
+from chinchon_env.kernels.deck import CARDS, JOKER, RANKS, SUITS
 from chinchon_env.plumbing import Refusal, derive_seed
 
 from .._runs.generators import seed_generators, seeded
@@ -51,17 +51,19 @@ class _Essentials(BaseFeaturesExtractor):
     """The parts of an observation that matter most, rescaled: a point of deadwood is only 1/32 in the raw one."""
 
     def __init__(self, observation_space: Space[Any]) -> None:
-        super().__init__(observation_space, self.forward(torch.zeros(1, layout.OBSERVATION_SIZE)).shape[1])
+        super().__init__(observation_space, self.forward(torch.zeros(1, *observation_space.shape or ())).shape[1])
 
     def forward(self, observation: Tensor) -> Tensor:
         hand, up_card, without = (
-            observation[:, plane : plane + CARDS] for plane in (layout.HAND, layout.UP_CARD, layout.DEADWOOD_WITHOUT)
+            layout.plane_of(observation, plane) for plane in (layout.HAND, layout.UP_CARD, layout.DEADWOOD_WITHOUT)
         )
         drawing, deadwood, if_taken = (
-            observation[:, i : i + 1] for i in (layout.TO_DRAW, layout.DEADWOOD, layout.DEADWOOD_IF_TAKEN)
+            observation[:, i, None] for i in (layout.TO_DRAW, layout.DEADWOOD, layout.DEADWOOD_IF_TAKEN)
         )
         good_discards = hand * (1 - drawing) * (2 - 8 * (without - deadwood)).relu()
         by_rank = torch.stack(hand[:, :JOKER].split(RANKS, 1)).sum(0)
+        if hand.shape[1] > CARDS:
+            by_rank = torch.cat([by_rank, hand[:, CARDS:].unflatten(1, (SUITS, -1)).sum(1)], 1)
         gain, nearly_out = 8 * drawing * (deadwood - if_taken), drawing * (2 - 6 * if_taken).relu()
         return torch.cat(
             [hand, up_card * drawing, good_discards, by_rank, gain, nearly_out, observation[:, layout.TO_DRAW :]], 1

@@ -5,7 +5,6 @@ policy file: it has no weights, and every operation exports to ONNX.
 """
 
 import itertools
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +13,11 @@ from torch import Tensor, nn
 
 from chinchon_agents.network.kernels.records import CARD, MARKS, SCORE_BOUND, SCORE_STEPS, STEPS, TABLE
 from chinchon_env import Rules
-from chinchon_env.kernels import layout, terms_of
-from chinchon_env.kernels.deck import CARDS, CHOICES, DECK_SIZE, HAND_SIZE, JOKER, RANKS, SUITS
+from chinchon_env.kernels import layout
+from chinchon_env.kernels.deck import CHOICES, HAND_SIZE, MAX_JOKERS, RANKS, SUITS
+from chinchon_env.kernels.terms import out_above
+
+from .line import Line
 
 _POINT = 1 / layout.SCALE  # of deadwood, in an observation
 
@@ -23,34 +25,29 @@ _POINT = 1 / layout.SCALE  # of deadwood, in an observation
 class Features(NamedTuple):
     cards: Tensor  # (n, CHOICES, CARD_FEATURES)
     table: Tensor  # (n, TABLE_FEATURES)
-    slots: Tensor  # (n, CHOICES): the cards' bits in a hand
+    slots: Tensor  # (n, CHOICES): where the cards are in the line
     scores: Tensor  # (n, 3): what `Odds` takes
     winning: Tensor  # (n, OPTIONS): 1 for each option that is certain to win the match
+    filled: Tensor | None  # (n, CHOICES): 1 for each card that there is, if hands are small
 
 
-def _runs(length: int) -> list[tuple[int, ...]]:
-    return [tuple(range(low, low + length)) for low in range(JOKER) if low % RANKS + length <= RANKS]
-
-
-def _membership(groups: list[tuple[int, ...]]) -> Tensor:
-    return torch.tensor([[float(card in group) for group in groups] for card in range(JOKER)])
-
-
-def triples() -> Tensor:
+def triples(line: Line) -> Tensor:
     """Which natural cards are in each triple."""
-    sets = [three for rank in range(RANKS) for three in itertools.combinations(range(rank, JOKER, RANKS), 3)]
-    return _membership([*_runs(3), *sets])
+    ranks = (range(rank, line.naturals, line.suit_size) for rank in range(line.suit_size))
+    return line.membership([*line.runs(3), *(three for rank in ranks for three in itertools.combinations(rank, 3))])
 
 
-def relation(holds: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
-    """The matrix that counts, for each natural, those of a plane for which `holds(same suit, ranks above it)`."""
-    suits, ranks = torch.arange(JOKER) // RANKS, torch.arange(JOKER) % RANKS
-    return holds(suits[:, None] == suits, ranks[:, None] - ranks).float()
+def _chinchons(line: Line, rules: Rules) -> Tensor:
+    """Which naturals, and whether the wild card, are in each Chinchón that wins."""
+    runs = nn.functional.pad(line.membership(line.runs(rules.hand_size)), (0, 0, 0, 1))
+    if rules.wild_ace:
+        runs[[0, -1]] = runs[[-1, 0]]
+    return runs * (rules.chinchon_points is None)
 
 
-def _neighbour(slot: int, step: int) -> int:
+def _neighbour(line: Line, slot: int, step: int) -> int:
     """The card `step` ranks along the same suit. Where there is none, a joker's slot, whose marks are all zero."""
-    return slot + step if slot < JOKER and 0 <= slot % RANKS + step < RANKS else JOKER
+    return slot + step if slot < line.naturals and 0 <= slot % line.suit_size + step < line.suit_size else line.naturals
 
 
 def _pick(rows: Tensor, places: Tensor) -> Tensor:
@@ -76,13 +73,14 @@ def _in_order(record: np.dtype[Any], features: dict[str, Tensor]) -> Tensor:
 class _Seen:
     """An observation's parts, and the sets of natural cards that most features are about."""
 
-    def __init__(self, observation: Tensor, triples: Tensor) -> None:
+    def __init__(self, observation: Tensor, line: Line, triples: Tensor) -> None:
         self.observation = observation
+        self.planes = [line.plane(observation, plane) for plane in range(len(layout.PLANES))]
         self.drawing, self.deadwood = self.scalar(layout.TO_DRAW), self.scalar(layout.DEADWOOD)
         self.held = self.naturals(layout.HAND) + self.drawing * self.naturals(layout.UP_CARD)
-        self.jokers = self.scalar(layout.HAND + JOKER) + self.drawing * self.scalar(layout.UP_CARD + JOKER)
+        self.jokers = self.wilds(layout.HAND) + self.drawing * self.wilds(layout.UP_CARD)
         self.theirs, self.their_discards = self.naturals(layout.THEIR_KNOWN), self.naturals(layout.THEIR_DISCARDS)
-        self.unseen = 1 - self.naturals(layout.HAND) - self.naturals(layout.PILE) - self.theirs
+        self.unseen = line.in_deck - self.naturals(layout.HAND) - self.naturals(layout.PILE) - self.theirs
         self.unwanted = (self.their_discards + self.naturals(layout.THEIR_PASSES)).clamp(max=1)
         self.melded = ((self.held @ triples - 2).relu() @ triples.T).clamp(max=1)
         self.loose = self.held - self.melded
@@ -96,10 +94,13 @@ class _Seen:
         )
 
     def naturals(self, plane: int) -> Tensor:
-        return self.observation[:, plane : plane + JOKER]
+        return self.planes[plane][:, :-1]
+
+    def wilds(self, plane: int) -> Tensor:
+        return self.planes[plane][:, -1:]
 
     def scalar(self, index: int) -> Tensor:
-        return self.observation[:, index : index + 1]
+        return self.observation[:, index : index + 1 or None]
 
 
 class Describe(nn.Module):
@@ -115,59 +116,57 @@ class Describe(nn.Module):
     dearer: Tensor
     cheaper_points: Tensor
     neighbours: Tensor
-    ranks: Tensor
-    rank_flags: Tensor
-    points: Tensor
+    by_rank: Tensor
     order: Tensor
     score_steps: Tensor
 
     def __init__(self, rules: Rules) -> None:
         super().__init__()
-        self.rules, slots = rules, range(DECK_SIZE)
-        ranks = torch.tensor([slot % RANKS if slot < JOKER else RANKS for slot in slots])
-        points = torch.tensor(terms_of(rules)["card_points"][0]) / 8
+        self.rules, self.line = rules, Line(rules)
+        line, relation, slots = self.line, self.line.relation, range(self.line.naturals + MAX_JOKERS)
+        flags = line.rank_flags[: line.naturals, :RANKS]
         near = relation(lambda suit, above: suit & (above != 0) & (above.abs() <= 2))
         rank = relation(lambda suit, above: ~suit & (above == 0))
         constants = {
-            "triples": triples(),
-            "chinchons": _membership(_runs(HAND_SIZE)),
+            "triples": triples(line),
+            "chinchons": _chinchons(line, rules),
             "near": near,
             "rank": rank,
             "suit": relation(lambda suit, _: suit),
             "three_away": relation(lambda suit, above: suit & (above.abs() == 3)),
             "related": near + rank,
             "dearer": relation(lambda _, above: above > 0),
-            "cheaper_points": relation(lambda _, above: above < 0) * points[:JOKER, None],
-            "neighbours": torch.tensor([[_neighbour(slot, step) for step in STEPS] for slot in slots]),
-            "ranks": ranks,
-            "rank_flags": torch.eye(RANKS + 1)[ranks],
-            "points": points,
-            "order": torch.arange(DECK_SIZE) / (2 * DECK_SIZE),
+            "cheaper_points": relation(lambda _, above: above < 0) * line.points[: line.naturals, None],
+            "neighbours": torch.tensor([[_neighbour(line, slot, step) for step in STEPS] for slot in slots]),
+            "by_rank": flags / flags.sum(0) * SUITS,
+            "order": torch.arange(len(slots)) / (2 * len(slots)),
             "score_steps": torch.tensor(SCORE_STEPS) / layout.SCORE_SCALE,
         }
         for name, constant in constants.items():
             self.register_buffer(name, constant, persistent=False)
 
     def forward(self, observation: Tensor) -> Features:
-        seen = _Seen(observation, self.triples)
+        seen = _Seen(observation, self.line, self.triples)
         presence = torch.cat([seen.held, seen.jokers.clamp(max=1), (seen.jokers - 1).relu()], 1)
         slots = (presence - self.order).topk(CHOICES, sorted=True).indices
-        card = slots.clamp(max=JOKER)
+        card = slots.clamp(max=self.line.naturals)
         cards, table = self._of_discards(seen, card) | self._of_cards(seen, slots, card), self._of_table(seen)
         winning = self._winning(seen, card, cards, table)
-        return Features(_in_order(CARD, cards), _in_order(TABLE, table), slots, table["scores"], winning)
+        filled = presence.gather(1, slots) if self.rules.hand_size < HAND_SIZE else None
+        by_card = _in_order(CARD, cards) if filled is None else _in_order(CARD, cards) * filled[:, :, None]
+        return Features(by_card, _in_order(TABLE, table), slots, table["scores"], winning, filled)
 
-    def _may_close(self, seen: _Seen, deadwood: Tensor) -> Tensor:
+    def _low_enough(self, seen: _Seen, deadwood: Tensor) -> Tensor:
         closes = (deadwood < (self.rules.close_threshold + 0.5) * _POINT).float()
         return closes if self.rules.first_turn_close else closes * (seen.scalar(layout.TURN) > 1.5 * _POINT)
 
     def _room(self, seen: _Seen, score: int) -> Tensor:
         """From a score to the limit, in the units of deadwood."""
-        return self.rules.score_limit * _POINT - seen.scalar(score) * (layout.SCORE_SCALE * _POINT)
+        return out_above(self.rules) * _POINT - seen.scalar(score) * (layout.SCORE_SCALE * _POINT)
 
     def _of_discards(self, seen: _Seen, card: Tensor) -> dict[str, Tensor]:
         def own(plane: int) -> Tensor:
-            return seen.observation[:, plane : plane + CARDS].gather(1, card)
+            return seen.planes[plane].gather(1, card)
 
         without, discarding = own(layout.DEADWOOD_WITHOUT), 1 - seen.drawing
         room = self._room(seen, layout.MY_SCORE) - without
@@ -176,7 +175,7 @@ class Describe(nn.Module):
             "known_to_them": own(layout.MY_KNOWN),
             "extra_deadwood": (without - seen.deadwood) * (discarding * 4),
             "deadwood_without": without * 2,
-            "discard_closes": self._may_close(seen, without) * discarding,
+            "discard_closes": self._low_enough(seen, without) * discarding,
             "discard_is_clean": (without == 0) * discarding,
             "discard_nearly_closes": (without < (2 * self.rules.close_threshold + 0.5) * _POINT) * discarding,
             "discard_keeps_me_in": (room >= 0) * discarding,
@@ -185,14 +184,15 @@ class Describe(nn.Module):
         }
 
     def _of_cards(self, seen: _Seen, slots: Tensor, card: Tensor) -> dict[str, Tensor]:
-        natural, place = (slots < JOKER).float(), slots.clamp(max=JOKER - 1)
+        line = self.line
+        natural, place = (slots < line.naturals).float(), slots.clamp(max=line.naturals - 1)
 
         def own(plane: Tensor, scale: float = 1) -> Tensor:
             """A joker gets zero."""
             return plane.gather(1, place) * (natural if scale == 1 else natural * scale)
 
         marks = torch.stack([getattr(seen, mark) for mark in MARKS], 1)
-        by_rank = marks.unflatten(2, (SUITS, RANKS)).sum(2)
+        by_rank = marks.unflatten(2, (SUITS, line.suit_size)).sum(2)
         marks, by_rank = (nn.functional.pad(rows.transpose(1, 2), (0, 0, 0, 1)) for rows in (marks, by_rank))
         in_suit = own(seen.held @ self.suit)
         refused = (seen.naturals(layout.MY_DISCARDS) + seen.naturals(layout.MY_PASSES)).clamp(max=1)
@@ -202,9 +202,9 @@ class Describe(nn.Module):
             "held_in_suit": in_suit / 4,
             "long_suit": (in_suit + seen.jokers - 4).relu() / 2,
             "neighbours": _pick(marks, nn.functional.embedding(slots, self.neighbours).flatten(1)),
-            "same_rank": _pick(by_rank, self.ranks[slots]) - 1,
-            "rank": nn.functional.embedding(slots, self.rank_flags),
-            "points": self.points[card],
+            "same_rank": _pick(by_rank, line.ranks[slots]) - 1,
+            "rank": nn.functional.embedding(slots, line.rank_flags),
+            "points": line.points[card],
             "unwanted": own(seen.unwanted),
             "completes_theirs": own(seen.completes_theirs),
             "suits_theirs": own(seen.suits_theirs, 1 / 2),
@@ -227,8 +227,8 @@ class Describe(nn.Module):
             for score in (layout.MY_SCORE, layout.THEIR_SCORE)
         )
         room, their_room = self._room(seen, layout.MY_SCORE), self._room(seen, layout.THEIR_SCORE)
-        seen_jokers = sum(seen.scalar(plane + JOKER) for plane in (layout.HAND, layout.PILE, layout.THEIR_KNOWN))
-        points, discards = self.points[:JOKER, None], _total(seen.their_discards)
+        seen_jokers = sum(seen.wilds(plane) for plane in (layout.HAND, layout.PILE, layout.THEIR_KNOWN))
+        points, discards = self.line.points[: self.line.naturals, None], _total(seen.their_discards)
         return {
             "drawing": drawing,
             "scores": torch.cat([mine, theirs, seen.scalar(layout.MOVED_FIRST)], 1),
@@ -239,12 +239,12 @@ class Describe(nn.Module):
             "deadwood": deadwood * 2,
             "deadwood_if_taken": if_taken * 2,
             "gain_if_taken": (deadwood - if_taken) * drawing * 4,
-            "can_close": self._may_close(seen, deadwood),
-            "closes_if_taken": self._may_close(seen, if_taken) * drawing,
+            "can_close": self._low_enough(seen, deadwood),
+            "closes_if_taken": self._low_enough(seen, if_taken) * drawing,
             "clean_if_taken": (if_taken == 0) * drawing,
             "jokers": seen.jokers,
-            "unseen_jokers": self.rules.jokers - torch.as_tensor(seen_jokers),
-            "their_jokers": seen.scalar(layout.THEIR_KNOWN + JOKER),
+            "unseen_jokers": self.rules.jokers + self.rules.wild_ace - torch.as_tensor(seen_jokers),
+            "their_jokers": seen.wilds(layout.THEIR_KNOWN),
             "their_known": _total(seen.theirs) / 2,
             "their_known_points": seen.theirs @ points / 2,
             "their_mean_discard": seen.their_discards @ points / discards.clamp(min=1),
@@ -252,7 +252,7 @@ class Describe(nn.Module):
             "melded": _total(seen.melded) / 4,
             "outs": _total(seen.outs.clamp(max=1) * seen.unseen) / 4,
             "unseen": _total(seen.unseen) / 32,
-            "unseen_by_rank": seen.unseen @ self.rank_flags[:JOKER, :RANKS] / 2 - 1,
+            "unseen_by_rank": seen.unseen @ self.by_rank / 2 - 1,
             "my_room": (room - deadwood).clamp(-1, 1),
             "i_stay_in": (deadwood <= room).float(),
             "i_stay_in_if_taken": (if_taken <= room) * drawing,
@@ -265,11 +265,12 @@ class Describe(nn.Module):
 
     def _winning(self, seen: _Seen, card: Tensor, cards: dict[str, Tensor], table: dict[str, Tensor]) -> Tensor:
         """A Chinchón wins whatever the opponent holds. So does a clean close when both are out on equal scores."""
-        whole = (seen.held @ self.chinchons - (HAND_SIZE - 1)).relu()
+        rules = self.rules
+        whole = (torch.cat([seen.held, seen.jokers], 1) @ self.chinchons - (rules.hand_size - 1)).relu()
         chinchons, discarding = _total(whole), seen.scalar(layout.TO_DISCARD)
-        spared = chinchons - nn.functional.pad(whole @ self.chinchons.T, (0, 1)).gather(1, card)
+        spared = chinchons - (whole @ self.chinchons.T).gather(1, card)
         take, close = chinchons, spared
-        if max(self.rules.clean_points, self.rules.joker_chinchon_points) < 0:
+        if 0 not in (rules.clean_points, rules.joker_chinchon_points, rules.chinchon_points):
             tied = (self._room(seen, layout.THEIR_SCORE) < 0).float()
             take = take + tied * table["closes_if_taken"] * table["clean_if_taken"]
             close = close + tied * cards["discard_closes"] * cards["discard_is_clean"]

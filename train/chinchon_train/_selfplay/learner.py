@@ -13,7 +13,7 @@ from torch import Tensor
 
 from chinchon_env import Rules
 from chinchon_env.kernels import layout
-from chinchon_env.kernels.deck import CARDS, PLAYERS
+from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.plumbing import derive_seed
 
 from .._runs.metrics import Metrics
@@ -125,6 +125,6 @@ class Learner:
             torch.from_numpy(games.observe(seats)[0]).to(belief.head.weight.device)
             for seats in (games.to_move, 1 - games.to_move)
         )
-        loss = belief.loss(mine, self.rules, theirs[:, layout.HAND : layout.HAND + CARDS])
+        loss = belief.loss(mine, layout.plane_of(theirs, layout.HAND))
         self.descent.descend(loss, belief, rate)
         return float(loss.detach())

@@ -6,7 +6,6 @@ from torch import Tensor, nn
 from chinchon_agents.network.kernels.answers import ODDS_WIDTH
 from chinchon_agents.network.kernels.records import CARD_FEATURES, CERTAIN, EXTRA_DEADWOOD, IS_UP_CARD, TABLE_FEATURES
 from chinchon_env import Rules
-from chinchon_env.kernels.deck import CARDS, DECK_SIZE
 from chinchon_env.kernels.layout import DISCARD
 
 from .belief import Belief
@@ -94,8 +93,10 @@ class Network(nn.Module):
     def adapt(self, rules: Rules, *, belief: bool = False) -> None:
         """Let the features follow these rules, and add a belief if one is asked for and there is none."""
         self.rules, self.describe = rules, Describe(rules)
-        if belief and self.belief is None:
-            self.belief = Belief()
+        if self.belief is not None:
+            self.belief.adapt(rules)
+        elif belief:
+            self.belief = Belief(rules)
 
     @property
     def architecture(self) -> dict[str, object]:
@@ -133,8 +134,10 @@ class Network(nn.Module):
         features = self.describe(observation)
         logits, lead, _ = self.decide(features.cards, features.table)
         logits = logits + CERTAIN * features.winning
-        blank = torch.zeros_like(observation[:, :DECK_SIZE])
-        by_card = [blank.scatter(1, features.slots, part)[:, :CARDS] for part in logits[:, DISCARD:].chunk(2, 1)]
+        line, parts = self.describe.line, logits[:, DISCARD:].chunk(2, 1)
+        blank = torch.zeros_like(observation[:, : len(line.ranks)])
+        parts = parts if features.filled is None else tuple(part * features.filled for part in parts)
+        by_card = [line.back(blank.scatter(1, features.slots, part)) for part in parts]
         value = self.odds(features.scores) + lead + CERTAIN * features.winning.sum(1)
         outputs = torch.cat([logits[:, :DISCARD], *by_card], 1), value.clamp(-1, 1)
-        return outputs if self.belief is None else (*outputs, self.belief(observation, self.rules))
+        return outputs if self.belief is None else (*outputs, self.belief(observation))

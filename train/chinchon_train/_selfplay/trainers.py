@@ -77,8 +77,8 @@ def _network(settings: SelfPlaySettings, given: nn.Module | None) -> Network | U
     if given is not None and type(given) is not Network:
         if settings.belief:
             raise Refusal("belief adds to our own network, and cannot to another")
-        fitted = UserNetwork(given)
-        if settings.resume and own.is_file() and not is_network_of(own.read_bytes(), given):
+        fitted = UserNetwork(given, rules)
+        if settings.resume and own.is_file() and not is_network_of(own.read_bytes(), given, rules):
             raise Refusal(f"network is not the one that the run in {settings.out} trains: with its weights it differs")
         return fitted
     if isinstance(given, Network):
@@ -110,7 +110,7 @@ def _as_stored(settings: Settings, network: nn.Module | None) -> Settings:
     asked: dict[str, Any] = {name: getattr(settings, name) for name in settings._given}
     if "opponents" in asked:
         shares = read_mix(asked["opponents"]).items()  # as text again, so that two names of one agent are refused
-        asked["opponents"] = ",".join(f"{lasting_name(name)}={share!r}" for name, share in shares)
+        asked["opponents"] = ",".join(f"{lasting_name(name, settings.rules)}={share!r}" for name, share in shares)
     if settings.start is not None or network is not None:  # which decide these
         asked = {name: value for name, value in asked.items() if name not in ("width", "depth")}
     if not settings.belief and (settings.start or network is not None or isinstance(settings, ExploitSettings)):
@@ -158,7 +158,8 @@ def selfplay(
     Args:
         settings: The run's folder, its budget and the rest.
         network: A module to train in place, instead of ours: from observations (n, 419) to logits (n, 84) and a
-            value (n,). To resume, give one of the same kind. Its weights then come from the checkpoint.
+            value (n,), or with the sizes that `chinchon_env.layout` gives for the rules.
+            To resume, give one of the same kind. Its weights then come from the checkpoint.
         callback: A function that is given an `Update` after each rollout, and ends the run by returning True.
 
     Returns:

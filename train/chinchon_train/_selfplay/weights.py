@@ -16,10 +16,11 @@ from chinchon_agents import Policy, load
 from chinchon_agents.network.graphs import weights_of
 from chinchon_agents.network.old_formats import upgraded
 from chinchon_env import Rules
-from chinchon_env.kernels.layout import ACTIONS
+from chinchon_env.kernels.layout import sizes_of
 from chinchon_env.plumbing import Refusal, brief
 
 from .._runs.agents import examples
+from .._runs.folder import lasting_name
 from .network import NAME, VERSION, Network
 
 _ROUNDING = 1e-3  # of a probability
@@ -42,6 +43,7 @@ def network_of(source: object, rules: Rules | None) -> Network:
     if not isinstance(source, str | os.PathLike | Policy):
         raise Refusal(f"a network is loaded from a name, a path or a policy, not {brief(source)}")
     with warnings.catch_warnings(action="ignore"):  # that it was trained under other rules
+        source = lasting_name(source, rules) if isinstance(source, str) else source
         policy = source if isinstance(source, Policy) else load(source)
     file = policy.path.read_bytes() if isinstance(policy, Policy) and policy.path else None
     weights = weights_of(onnx.load_from_string(file)) if file else {}
@@ -60,10 +62,10 @@ def network_of(source: object, rules: Rules | None) -> Network:
         network.load_state_dict(critic | {name: torch.tensor(weight) for name, weight in upgraded(weights).items()})
     except RuntimeError as error:
         raise Refusal(f"{policy.name} does not fit our network: {' '.join(str(error).split())}") from None
-    rows = examples(67)
+    rows, masks = examples(67, network.rules), np.ones((67, sizes_of(network.rules).actions), bool)
     with torch.no_grad():
         ours = Policy(lambda rows: network(torch.from_numpy(rows))[0].numpy())
-        own, its = (one.evaluate(rows, np.ones((len(rows), ACTIONS), bool)).probabilities for one in (ours, policy))
+        own, its = (one.evaluate(rows, masks).probabilities for one in (ours, policy))
     if not np.allclose(own, its, atol=_ROUNDING):
         raise Refusal(f"{policy.name} has our network's weights, but its graph was changed and plays otherwise")
     network.adapt(rules or network.rules)

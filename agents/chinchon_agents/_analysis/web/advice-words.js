@@ -88,8 +88,8 @@ export const coach = words({
   closers: ["Would allow a close:", "Permitirían cerrar:"],
   theirs: ["The opponent's likeliest cards", "Cartas más probables del rival"],
   otherRules: [
-    "The analysis learned the standard rules, so under these it is less sure.",
-    "El análisis aprendió con las reglas habituales, así que con estas es menos fiable.",
+    "The analysis learned other rules, so under these it is less sure.",
+    "El análisis aprendió con otras reglas, así que con estas es menos fiable.",
   ],
 
   review: ["Review", "Análisis"],
@@ -102,6 +102,7 @@ export const coach = words({
     "El gráfico conoce las dos manos. Las jugadas se juzgan sin verlas.",
   ],
   luckAndSkill: ["Luck and skill", "Suerte y habilidad"],
+  skill: ["Skill", "Habilidad"],
   luckier: [
     (who, luck) => `The cards favoured ${who.you ? "you" : who.name} (${luck}).`,
     (who, luck) => `Las cartas ${who.you ? "te favorecieron" : `favorecieron a ${who.name}`} (${luck}).`,

@@ -82,7 +82,7 @@ function summary() {
       el("td"),
       SEATS.map((seat) => el("th", { scope: "col" }, nameIn(match, seat))),
     ),
-    line(coach.luck, (seat) => gain(review.luck[seat])),
+    review.luck && line(coach.luck, (seat) => gain(review.luck[seat])),
     line(coach.lost, (seat) => [
       percent(review.lost[seat], 0),
       el("small", {}, ` ±${points(review.lostMargin[seat], 0)}`),
@@ -98,10 +98,11 @@ function summary() {
   const note = el(
     "p",
     { class: "note" },
-    `${coach.noSum} ${coach.margins}`,
+    review.luck && `${coach.noSum} `,
+    coach.margins,
     review.otherRules && ` ${coach.otherRules}`,
   );
-  return panel("summary", coach.luckAndSkill, table, note);
+  return panel("summary", review.luck ? coach.luckAndSkill : coach.skill, table, note);
 }
 
 function invitation(seat, key) {
@@ -115,9 +116,9 @@ function invitation(seat, key) {
 /** The first step tells the match in brief, since on a phone the panels are out of sight. */
 function opening() {
   const { luck, lost, lostMargin } = review;
-  const [luckier, better] = [+(luck[1] > luck[0]), +(lost[1] < lost[0])];
+  const [luckier, better] = [luck && +(luck[1] > luck[0]), +(lost[1] < lost[0])];
   const details = [
-    luck[luckier] < NOTABLE_LUCK ? coach.evenLuck : coach.luckier(who(match, luckier), gain(luck[luckier])),
+    luck && (luck[luckier] < NOTABLE_LUCK ? coach.evenLuck : coach.luckier(who(match, luckier), gain(luck[luckier]))),
     lost[1 - better] - lost[better] <= Math.hypot(...lostMargin)
       ? coach.evenPlay
       : coach.playedBetter(who(match, better), percent(lost[better], 0), percent(lost[1 - better], 0)),

@@ -4,8 +4,9 @@ from chinchon_env.kernels import layout
 from chinchon_env.kernels.batch import make_move
 from chinchon_env.kernels.deck import PLAYERS, jokers_in
 from chinchon_env.kernels.jit import entry, kernel
+from chinchon_env.kernels.line import line_up
 from chinchon_env.kernels.play import is_legal
-from chinchon_env.kernels.state import KINDS, NO_FAULT, NOBODY, OVER, Array, Game
+from chinchon_env.kernels.state import KINDS, NO_FAULT, NOBODY, OVER, Array, Game, RuleRecord
 
 # A round or a forfeit is counted for the seat whose move it came on.
 ROUNDS, FORFEITS, DRAWS, TAKEN, CLOSING_TURNS, LAID_OFF, JOKERS_CAUGHT, POINTS_CLOSING, POINTS_CAUGHT = range(9)
@@ -15,7 +16,7 @@ STAGES = 2 * PLAYERS  # seat 0 draws and discards, and then seat 1, which keeps 
 
 
 @kernel
-def _count_round(game: Game, seat: int, mine: Array, theirs: Array) -> None:
+def _count_round(game: Game, seat: int, mine: Array, theirs: Array, rules: RuleRecord) -> None:
     """A round ends on its closer's move. A stalemate counts for both sides."""
     mine[ROUNDS] += 1
     mine[BY_KIND + game.kind] += 1
@@ -26,7 +27,7 @@ def _count_round(game: Game, seat: int, mine: Array, theirs: Array) -> None:
     mine[POINTS_CLOSING] += game.points[seat]
     theirs[POINTS_CAUGHT] += game.points[1 - seat]
     theirs[LAID_OFF] += game.laid_off
-    theirs[JOKERS_CAUGHT] += jokers_in(game.shown[1 - seat])
+    theirs[JOKERS_CAUGHT] += jokers_in(line_up(game.shown[1 - seat], rules))
 
 
 @entry
@@ -45,7 +46,7 @@ def step_and_count(
         game, seat = games[row], games[row].mover
         mine, legal = counts[row, seat], strict or is_legal(game, actions[i], rules)
         if make_move(game, actions[i], legal, row, moves, made, rules)[0]:
-            _count_round(game, seat, mine, counts[row, 1 - seat])
+            _count_round(game, seat, mine, counts[row, 1 - seat], rules)
         mine[FORFEITS] += not legal
         mine[DRAWS] += legal and actions[i] < layout.DISCARD
         mine[TAKEN] += legal and actions[i] == layout.TAKE_UP_CARD

@@ -10,18 +10,16 @@ from chinchon_env.kernels.deck import (
     CHOICES,
     JOKER,
     PLAYERS,
-    RANK_OF,
     holds,
     jokers_in,
     less,
     lowest_card,
-    whole_deck,
+    place_of,
 )
 from chinchon_env.kernels.jit import entry, kernel
-from chinchon_env.kernels.layout import CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
+from chinchon_env.kernels.layout import DISCARD, DRAW_STOCK, NARROW, TAKE_UP_CARD
 from chinchon_env.kernels.machine import count, scratch
-from chinchon_env.kernels.melds import place_of
-from chinchon_env.kernels.play import may_close, up_card
+from chinchon_env.kernels.play import closing_discards, low_enough, up_card
 from chinchon_env.kernels.showdown import kind_of
 from chinchon_env.kernels.state import CHINCHON, DRAWING, JOKER_CHINCHON, Array, Game, RuleRecord
 
@@ -33,6 +31,7 @@ from .splice import spliced
 from .workspace import CLOSING, DISCARDING, MOVE_FEATURES, STYLES, TAKING, Weights, Workspace
 
 UNLISTED = -1
+CLOSE = NARROW.close
 _CLOSING_BONUS = 4  # points, as `lookahead` counts them
 _WORTH_LISTING = 4  # points of burden beyond the best discard's
 _PRIOR = (0.3, 0.3, 0.38, 0.02)
@@ -50,9 +49,7 @@ def burden(deadwood: int, rules: RuleRecord) -> int:
 @kernel
 def _unseen(game: Game, rules: RuleRecord) -> int:
     """The cards that the mover cannot place."""
-    return less(
-        less(less(whole_deck(rules.jokers), game.hands[game.mover]), game.pile_cards), game.known[1 - game.mover]
-    )
+    return less(less(less(rules.deck, game.hands[game.mover]), game.pile_cards), game.known[1 - game.mover])
 
 
 @kernel
@@ -89,15 +86,15 @@ def _list_draws(game: Game, prospects: Array, work: Workspace, rules: RuleRecord
         capped(advantage, 10.0),
         capped(deadwood - game.best_without, 20.0),
         capped(game.best_without, 15.0),
-        1.0 * may_close(game, game.best_without, rules),
+        1.0 * low_enough(game, game.best_without, rules),
         1.0 * (game.best_without == 0),
         capped(rules.card_points[card], 10.0),
         1.0 * (card == JOKER),
-        1.0 * holds(outs(hand), card),
-        1.0 * holds(partners(hand), card),
+        1.0 * holds(outs(hand, rules), card),
+        1.0 * holds(partners(hand, rules), card),
         3 * closes / size,
         good / size,
-        capped(count(outs(hand | 1 << card) & ~outs(hand) & _unseen(game, rules)), 4.0),
+        capped(count(outs(hand | 1 << card, rules) & ~outs(hand, rules) & _unseen(game, rules)), 4.0),
         capped(deadwood - total / size, 10.0),
     ))  # fmt: skip
     work.moves[0], work.moves[1] = DRAW_STOCK, TAKE_UP_CARD
@@ -105,7 +102,7 @@ def _list_draws(game: Game, prospects: Array, work: Workspace, rules: RuleRecord
 
 
 @kernel
-def _best_close(game: Game) -> tuple[int, int]:
+def _best_close(game: Game, rules: RuleRecord) -> tuple[int, int]:
     """The discard that leaves the least deadwood, and the kind of close that it would make."""
     hand = rest = game.hands[game.mover]
     best, best_kind = JOKER, -1
@@ -113,7 +110,7 @@ def _best_close(game: Game) -> tuple[int, int]:
         card = lowest_card(rest)
         rest &= rest - 1
         if game.without[place] == game.best_without:
-            kind = kind_of(less(hand, 1 << card), game.best_without)
+            kind = kind_of(less(hand, 1 << card), game.best_without, rules)
             if best_kind < 0 or kind < best_kind:  # the kinds are numbered from the best
                 best, best_kind = card, kind
     return best, best_kind
@@ -142,10 +139,10 @@ def _list_discards(game: Game, work: Workspace, rules: RuleRecord) -> int:
         burdens[place] = wide_lane(sums, place) - bonus
         lightest = place if burdens[place] < burdens[lightest] else lightest
         most_closes = max(most_closes, lane(closes, place))
-    plainest, kind = _best_close(game)
-    can_close = may_close(game, game.best_without, rules)
-    wanted, near_wanted = outs(game.known[them]), partners(game.known[them])
-    spurned, melding = game.discards[them] | game.passes[them], outs(hand)
+    plainest, kind = _best_close(game, rules)
+    can_close = holds(closing_discards(game, hand, rules), plainest)
+    wanted, near_wanted = outs(game.known[them], rules), partners(game.known[them], rules)
+    spurned, melding = game.discards[them] | game.passes[them], outs(hand, rules)
     found, rest = 0, hand & ~(2 << JOKER)
     while rest:
         card = lowest_card(rest)
@@ -154,7 +151,7 @@ def _list_discards(game: Game, work: Workspace, rules: RuleRecord) -> int:
         worse = (burdens[place] - burdens[lightest]) / size
         if worse > _WORTH_LISTING and card != plainest:
             continue
-        near, rank = partners(1 << card), RANK_OF[card] if card < JOKER else 0
+        near, rank = partners(1 << card, rules), rules.rank_of[card] if card < JOKER else 0
         row = work.move_features[found]
         put(row, _describe_table(game, row, rules), (
             1.0 * (card == plainest),  # greedy's discard
@@ -167,7 +164,7 @@ def _list_discards(game: Game, work: Workspace, rules: RuleRecord) -> int:
             3 * lane(closes, place) / size,
             1.0 * can_close,
             1.0 * holds(melding, card),
-            capped(count(melding & ~outs(kept) & unseen), 4.0),  # the outs that go with it
+            capped(count(melding & ~outs(kept, rules) & unseen), 4.0),  # the outs that go with it
             capped(count(near & kept), 3.0),
             capped(count(near & unseen), 7.0),
             capped(count(rank & unseen), 3.0),

@@ -65,7 +65,7 @@ def _describe_hand(
 ) -> int:
     """A seat's loose cards, and what the three that it is likeliest to discard would do for the other seat."""
     deadwood, left = game.deadwood[seat], points_left(game.scores[seat], rules)
-    partnered, rest = partners(loose), loose
+    partnered, rest = partners(loose, rules), loose
     first = second = third = laid_off = low = 0  # the first three are a card, under how readily it goes
     while rest:
         card = lowest_card(rest)
@@ -75,7 +75,7 @@ def _describe_hand(
         first, second, third = max(first, ready), max(second, min(first, ready)), max(third, min(second, ready))
         low += points <= 3
         if rules.layoffs:
-            fits = is_meld(join(their_melds[0], 1 << card)) or is_meld(join(their_melds[1], 1 << card))
+            fits = is_meld(join(their_melds[0], 1 << card), rules) or is_meld(join(their_melds[1], 1 << card), rules)
             laid_off += points * fits
     at = put(row, at, (
         capped(deadwood, 60.0),
@@ -119,9 +119,9 @@ def describe_round(game: Game, prospects: Array, work: Workspace, rules: RuleRec
         at = _describe_hand(seat, game, loose, melds[1 - seat], prospects, row, at, rules)
         at = put(row, at, (styles[0], styles[1], styles[2], styles[3]))
         at = put(row, at, (
-            capped(count(outs(loose) & stock), 6.0),
-            capped(count(partners(loose) & stock), 20.0),
-            capped(count(outs(hand) & ~outs(loose) & stock), 6.0),
+            capped(count(outs(loose, rules) & stock), 6.0),
+            capped(count(partners(loose, rules) & stock), 20.0),
+            capped(count(outs(hand, rules) & ~outs(loose, rules) & stock), 6.0),
             capped(count(game.known[seat]), 4.0),
         ))  # fmt: skip
     put(row, at, (

@@ -1,23 +1,17 @@
 """A hand's prospects: for each card, the deadwood that the hand would have after drawing it and the best discard."""
 
 from chinchon_env.kernels.deck import (
-    ACES,
     CARDS,
     HAND_SIZE,
     NATURALS,
     ONE_JOKER,
     PLAYERS,
-    RANK_OF,
-    SUIT_OF,
     join,
     less,
     lowest_card,
-    one_down,
-    one_up,
-    ranks_held,
-    whole_deck,
 )
 from chinchon_env.kernels.jit import entry, kernel
+from chinchon_env.kernels.line import one_down, one_up, ranks_held
 from chinchon_env.kernels.machine import count, scratch
 from chinchon_env.kernels.melds import MAX_MELDS, MAX_SET, fit_together, list_melds
 from chinchon_env.kernels.play import up_card
@@ -31,20 +25,22 @@ _MOST_DEADWOOD = FULL - _MOST_POINTS  # so that a lane has room for one more car
 
 
 @kernel
-def partners(hand: int) -> int:
+def partners(hand: int, rules: RuleRecord) -> int:
     """The cards that make two thirds of a meld with a card of the hand."""
-    above, below = one_up(hand), one_down(hand)
-    once, twice, _, _ = ranks_held(hand)
-    return above | below | one_up(above) | one_down(below) | once * ACES & ~hand | twice * ACES
+    above, below = one_up(hand, rules), one_down(hand, rules)
+    once, twice, _, _ = ranks_held(hand, rules.stride)
+    in_suit = above | below | one_up(above, rules) | one_down(below, rules)
+    return int(in_suit | once * rules.aces & ~hand | twice * rules.aces)
 
 
 @kernel
-def outs(hand: int) -> int:
+def outs(hand: int, rules: RuleRecord) -> int:
     """The cards, other than jokers, that make a meld with two cards of the hand."""
     if hand & ONE_JOKER:
-        return partners(hand)
-    above, below = one_up(hand), one_down(hand)
-    return above & one_up(above) | above & below | below & one_down(below) | ranks_held(hand)[1] * ACES
+        return partners(hand, rules)
+    above, below = one_up(hand, rules), one_down(hand, rules)
+    in_suit = above & one_up(above, rules) | above & below | below & one_down(below, rules)
+    return int(in_suit | ranks_held(hand, rules.stride)[1] * rules.aces)
 
 
 @kernel
@@ -52,7 +48,7 @@ def face_down(game: Game, rules: RuleRecord) -> int:
     """The cards that the next draw from the stock could bring: if it is empty, those under the up-card."""
     if game.stock_size == 0:
         return less(game.pile_cards, 1 << up_card(game))
-    return less(less(less(whole_deck(rules.jokers), game.hands[0]), game.hands[1]), game.pile_cards)
+    return less(less(less(rules.deck, game.hands[0]), game.hands[1]), game.pile_cards)
 
 
 @kernel
@@ -78,14 +74,14 @@ def _drop_two(loose: int, hand: int, points: int) -> int:
 
 
 @kernel
-def _list_openings(hand: int, parts: Array, wanted: Array) -> int:
+def _list_openings(hand: int, parts: Array, wanted: Array, rules: RuleRecord) -> int:
     """Write the parts of a hand that one more card makes a meld, and the cards that would. Returns how many."""
     naturals, joker, found = hand & NATURALS, hand & ONE_JOKER, 0
     starts = naturals
     while starts:
         low, card = starts & -starts, lowest_card(starts)
         starts ^= low
-        suit, rank = SUIT_OF[card], RANK_OF[card]
+        suit, rank = rules.suit_of[card], rules.rank_of[card]
         parts[found], wanted[found] = low | joker, (rank | (low << 1 | low << 2 | low >> 1 | low >> 2) & suit) & ~low
         found += joker != 0
         run, higher = low, starts & suit
@@ -122,7 +118,7 @@ def foresee(hand: int, without: int, table: Array, rules: RuleRecord) -> None:
     for place in range(count(hand)):
         points |= in_lane(_points(lowest_card(rest), rules), place)
         rest &= rest - 1
-    found, of_six = list_melds(hand, melds), _MOST_DEADWOOD * EACH
+    found, of_six = list_melds(hand, melds, rules), _MOST_DEADWOOD * EACH
     melds[found] = 0  # "no meld"
     for i in range(found + 1):
         for j in range(i, found + 1):
@@ -130,7 +126,7 @@ def foresee(hand: int, without: int, table: Array, rules: RuleRecord) -> None:
                 of_six = least(of_six, _drop_two(less(hand, join(melds[i], melds[j])), hand, points))
     for card in range(CARDS):
         table[card] = least(without, of_six + _points(card, rules) * EACH)
-    for i in range(_list_openings(hand, parts, wanted)):
+    for i in range(_list_openings(hand, parts, wanted, rules)):
         left = FULL * EACH
         for j in range(found + 1):
             if fit_together(parts[i], melds[j], hand):

@@ -1,9 +1,8 @@
 """The value of a position: follow the likely moves until the round ends or somebody draws from the stock."""
 
-from chinchon_env.kernels.deck import CARDS, PLAYERS
+from chinchon_env.kernels.deck import CARDS, PLAYERS, place_of
 from chinchon_env.kernels.jit import kernel
 from chinchon_env.kernels.layout import DISCARD, DRAW_STOCK
-from chinchon_env.kernels.melds import place_of
 from chinchon_env.kernels.play import card_of, play
 from chinchon_env.kernels.state import DRAWING, Array, RuleRecord
 
@@ -75,6 +74,6 @@ def value(games: Array, drawing: bool, work: Workspace, weights: Weights, rules:
             work.shares[top] = share
             copy_prospects(prospects[_FOLLOWED], prospects[top])
             if action >= DISCARD:
-                keep(work.table, place_of(game.hands[game.mover], card_of(action)), prospects[top, game.mover])
+                keep(work.table, place_of(game.hands[game.mover], card_of(action, rules)), prospects[top, game.mover])
         drawing = False
     return total

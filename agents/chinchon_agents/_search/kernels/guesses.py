@@ -10,20 +10,20 @@ from chinchon_env.kernels.deck import (
     JOKER,
     NATURALS,
     PLAYERS,
+    alone,
     join,
     jokers_in,
     less,
     list_cards,
-    lowest_card,
 )
 from chinchon_env.kernels.guess import rebuild
 from chinchon_env.kernels.jit import entry, kernel
-from chinchon_env.kernels.layout import ACTIONS
-from chinchon_env.kernels.machine import count, scratch
+from chinchon_env.kernels.line import line_up
+from chinchon_env.kernels.machine import count, lowest, scratch
 from chinchon_env.kernels.melds import best_melds, points_of, weigh_discards
 from chinchon_env.kernels.observe import write_observation
 from chinchon_env.kernels.play import is_legal, value_hands
-from chinchon_env.kernels.possible import ME, SOUND, THEM, unseen_cards
+from chinchon_env.kernels.possible import ME, SOUND, THEM, kept_chinchon, unseen_cards
 from chinchon_env.kernels.prospects import partners
 from chinchon_env.kernels.state import OVER, Array, Game, RuleRecord
 
@@ -55,16 +55,16 @@ def read(
 ) -> None:
     """Make each game show its observation, and say whether one can, with the observer to play what its mask allows.
 
-    `rounds`, which no observation shows, count from 1. `winning` gets the move that makes a Chinchón, or NO_ACTION.
+    `rounds`, which no observation shows, count from 1. `winning` gets the move that wins by a Chinchón, or NO_ACTION.
     A sound observation is written again, so that it is exactly its game's whatever its floats were.
     """
     for i, game in enumerate(games):
         fits = rebuild(observations[i], game, np.uint64(0), rule_array[0]) == SOUND
         game.round = rounds[i] - 1
         fits = fits and game.phase != OVER and game.mover == ME
-        for action in range(ACTIONS):
+        for action in range(masks.shape[1]):
             fits = fits and (masks[i, action] == 0 or is_legal(game, action, rule_array[0]))
-        sound[i], winning[i] = fits, chinchon_action(game) if fits else NO_ACTION
+        sound[i], winning[i] = fits, chinchon_action(game, rule_array[0]) if fits else NO_ACTION
         if fits:
             write_observation(game, ME, observations[i])
 
@@ -77,7 +77,7 @@ def hidden_from(games: Array, rule_array: Array) -> tuple[int, int]:
 
 
 @entry
-def draw_hands(certain: int, free: int, chances: Array, stream: np.uint64, hands: Array) -> None:
+def draw_hands(certain: int, free: int, chances: Array, stream: np.uint64, rule_array: Array, hands: Array) -> None:
     """Fill `hands` with the `certain` cards and others of the `free` ones, each as often as `chances[card]` says.
 
     The cards' chances are laid end to end in a random order, and those under the teeth of a comb are taken.
@@ -88,31 +88,38 @@ def draw_hands(certain: int, free: int, chances: Array, stream: np.uint64, hands
         own = branch(stream, i)
         if i % _HANDS_AN_ORDER == 0:
             shuffle(cards, size, own)
-        hand, wanted, tooth = certain, HAND_SIZE - count(certain), below(own, 0, _FINE) / _FINE
+        hand, wanted, tooth = certain, rule_array[0].hand_size - count(certain), below(own, 0, _FINE) / _FINE
         for place in range(size):
             card = cards[place]
             tooth -= chances[card]
             taken = (tooth < 0 and wanted > 0) or wanted == size - place
-            hand, wanted, tooth = join(hand, taken << card), wanted - taken, tooth + taken
+            hand, wanted, tooth = join(hand, taken * alone(card)), wanted - taken, tooth + taken
         hands[i] = hand
+
+
+@entry
+def find_chinchons_kept(games: Array, hands: Array, rule_array: Array, found: Array) -> None:
+    for i, hand in enumerate(hands):
+        found[i] = kept_chinchon(games[0], hand, rule_array[0])
 
 
 @kernel
 def _describe_clues(
     clues: int, hand: int, deadwood: int, loose: int, looks: Array, clue: Array, rules: RuleRecord
 ) -> None:
+    """The `clues` and the `loose` cards are lined up."""
     without = scratch(CHOICES)
     clue.cards = min(count(clues), _MAX_CLUES)
     clue.gain = clue.melds = clue.closes = clue.partners = clue.cheaper = 0
     for _ in range(min(count(clues), _MAX_CLUES)):
-        card = lowest_card(clues)
+        spot = lowest(clues)
         clues &= clues - 1
-        after, points = weigh_discards(hand | 1 << card, without, rules), rules.card_points[card] / 10
+        after, points = weigh_discards(hand | rules.hand_bits[spot], without, rules), rules.spot_points[spot] / 10
         gain = (deadwood - after) / 10
         clue.gain += gain
         clue.melds += gain > max(looks.dearest_loose - points, 0) + 0.05  # more than any swap of loose cards gains
         clue.closes += after <= rules.close_threshold < deadwood
-        clue.partners += count(partners(1 << card) & loose) / 2
+        clue.partners += count(partners(1 << spot, rules) & loose) / 2
         clue.cheaper += max(looks.dearest_single - points, 0)
 
 
@@ -120,42 +127,44 @@ def _describe_clues(
 def _describe_table(game: Game, looks: Array, rules: RuleRecord) -> None:
     turns = (game.turn + (game.first == THEM)) // PLAYERS
     looks.turns, looks.unmoved, looks.known = min(turns, _MOST_TURNS) / 2, turns == 0, count(game.known[THEM]) / 2
-    looks.their_room = min(max(rules.score_limit - game.scores[THEM], 0), 100) ** 0.5 / 5
-    looks.my_room = min(max(rules.score_limit - game.scores[ME], 0), 100) ** 0.5 / 5
+    looks.their_room = min(max(rules.out_above - game.scores[THEM], 0), 100) ** 0.5 / 5
+    looks.my_room = min(max(rules.out_above - game.scores[ME], 0), 100) ** 0.5 / 5
 
 
 @kernel
 def _describe_hand(game: Game, hand: int, looks: Array, rules: RuleRecord) -> None:
-    deadwood, first, second = best_melds(hand, rules)
-    loose = less(hand, join(first, second))
+    lined = line_up(hand, rules)
+    deadwood, first, second = best_melds(lined, rules)
+    loose = less(lined, join(first, second))
     singles, rest = 0, loose & NATURALS
     looks.dearest_single = looks.dearest_loose = 0
     while rest:
-        card = lowest_card(rest)
-        points, single = rules.card_points[card] / 10, partners(1 << card) & loose == 0
-        singles |= single << card
+        spot = lowest(rest)
+        points, single = rules.spot_points[spot] / 10, partners(1 << spot, rules) & loose == 0
+        singles |= single << spot
         looks.dearest_single = max(looks.dearest_single, single * points)
         looks.dearest_loose = max(looks.dearest_loose, points)
         rest &= rest - 1
     paired = loose & NATURALS & ~singles
     looks.deadwood, looks.clean = min(deadwood, 80) / 20, deadwood == 0
     looks.closes, looks.nearly_closes = deadwood <= rules.close_threshold, deadwood <= 2 * rules.close_threshold
-    looks.closing_puts_out = looks.closes * (game.scores[THEM] + deadwood > rules.score_limit)
+    looks.closing_puts_out = looks.closes * (game.scores[THEM] + deadwood > rules.out_above)
     looks.melded, looks.two_melds = (HAND_SIZE - count(loose)) / 3, second != 0
-    looks.jokers, looks.loose_jokers = jokers_in(hand), jokers_in(loose)
+    looks.jokers, looks.loose_jokers = jokers_in(lined), jokers_in(loose)
     looks.paired, looks.paired_points, looks.singles = (
         count(paired) / 3,
         points_of(paired, rules) / 20,
         count(singles) / 3,
     )
-    known = game.known[THEM] & NATURALS
+    known = line_up(game.known[THEM], rules) & NATURALS
     looks.known_melded, looks.known_paired = count(known & ~loose), count(known & paired)
 
-    gone, top = NATURALS & ~hand, game.pile[game.pile_size - 1] if game.pile_size else JOKER
-    last = game.discards[THEM] & gone & 1 << top
+    gone, top = NATURALS & ~lined, game.pile[game.pile_size - 1] if game.pile_size else JOKER
+    discards, passes = line_up(game.discards[THEM], rules) & gone, line_up(game.passes[THEM], rules) & gone
+    last = discards & 1 << rules.spots[top]
     _describe_clues(last, hand, deadwood, loose, looks, looks.last_discard, rules)
-    _describe_clues(game.discards[THEM] & gone & ~last, hand, deadwood, loose, looks, looks.discards, rules)
-    _describe_clues(game.passes[THEM] & gone, hand, deadwood, loose, looks, looks.passes, rules)
+    _describe_clues(discards & ~last, hand, deadwood, loose, looks, looks.discards, rules)
+    _describe_clues(passes, hand, deadwood, loose, looks, looks.passes, rules)
 
 
 @entry
@@ -170,7 +179,7 @@ def describe(games: Array, hands: Array, rule_array: Array, looks: Array) -> Non
 def _hand_and_stock(game: Game, seat: int, open_stock: int) -> int:
     cards: int = game.hands[seat]
     for place in range(open_stock):
-        cards = join(cards, 1 << game.stock[place])
+        cards = join(cards, alone(game.stock[place]))
     return cards
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chinchon_env.kernels.deck import JOKER, PLAYERS, join, lowest_card
+from chinchon_env.kernels.deck import JOKER, PLAYERS, alone, join, lowest_card
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.layout import (
     CHECK_WORD,
@@ -13,6 +13,7 @@ from chinchon_env.kernels.layout import (
     SCORE_SCALE,
     TAKE_UP_CARD,
 )
+from chinchon_env.kernels.line import line_up
 from chinchon_env.kernels.machine import count
 from chinchon_env.kernels.observe import checksum, expand, gather, write_mask
 from chinchon_env.kernels.play import play, up_card
@@ -57,11 +58,11 @@ class Lines(NamedTuple):
 
 
 @entry
-def chinchon_action(game: Game) -> int:
+def chinchon_action(game: Game, rules: RuleRecord) -> int:
     """The move that wins the match with a Chinchón, now or on this turn's discard, or NO_ACTION."""
     drawing = game.phase == DRAWING
-    hand = join(game.hands[game.mover], 1 << up_card(game) if drawing else 0)
-    spared = 0 if game.best_without else chinchon_discards(hand)
+    hand = join(game.hands[game.mover], alone(up_card(game)) if drawing else 0)
+    spared = 0 if game.best_without or not rules.chinchon_wins else chinchon_discards(hand, rules)
     return NO_ACTION if spared == 0 else TAKE_UP_CARD if drawing else DISCARD + lowest_card(spared)
 
 
@@ -72,10 +73,11 @@ def _plain_action(game: Game, rules: RuleRecord) -> int:
     That is three draws in five, and the champion takes about one in a thousand of those cards.
     """
     hand, gain = game.hands[game.mover], game.deadwood[game.mover] - game.best_without
-    if game.phase != DRAWING or game.best_without == 0 or up_card(game) == JOKER:
-        return chinchon_action(game)
+    if game.phase != DRAWING or game.best_without == 0 or rules.spots[up_card(game)] == JOKER:
+        return chinchon_action(game, rules)
     far_from_closing = game.best_without > rules.close_threshold + _NEAR
-    useless = gain <= 0 or (gain <= _SMALL_GAIN and far_from_closing and count(partners(1 << up_card(game)) & hand) < 2)
+    near = partners(1 << rules.spots[up_card(game)], rules) & line_up(hand, rules)
+    useless = gain <= 0 or (gain <= _SMALL_GAIN and far_from_closing and count(near) < 2)
     return DRAW_STOCK if useless else NO_ACTION
 
 

@@ -45,6 +45,24 @@ export const host = words({
   ],
   level: [(n, all) => `Level ${n} of ${all}`, (n, all) => `Nivel ${n} de ${all}`],
   ownBot: ["The bot that you brought.", "El bot que has traído."],
+  otherDeck: ["It cannot play with this deck.", "No sabe jugar con esta baraja."],
+  rules: ["Rules", "Reglas"],
+  ruleSets: [
+    {
+      standard: "Standard: 40 cards, 2 jokers",
+      argentina: "Argentina: 50 cards",
+      spain: "Spain: 40 cards, a wild ace",
+      mini: "Mini: 12 cards",
+      tiny: "Tiny: 9 cards",
+    },
+    {
+      standard: "Habituales: 40 cartas y 2 comodines",
+      argentina: "Argentina: 50 cartas",
+      spain: "España: 40 cartas, as comodín",
+      mini: "Mini: 12 cartas",
+      tiny: "Diminuta: 9 cartas",
+    },
+  ],
   abandons: [
     "The match in progress will go into the record as unfinished.",
     "La partida en curso quedará en el registro como no terminada.",

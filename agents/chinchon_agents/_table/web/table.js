@@ -96,7 +96,7 @@ function lookAt(step) {
 function newMatch() {
   if (server.behind) return location.reload();
   const inProgress = server.match.result === "unfinished" && myLastMove() >= 0;
-  chooseOpponent(server.status, inProgress, (opponent) => send("/new", { opponent }));
+  chooseOpponent(server.status, inProgress, (opponent, rules) => send("/new", { opponent, rules }));
 }
 
 /** What the bar says and offers at this moment, with the keys that go with that. */

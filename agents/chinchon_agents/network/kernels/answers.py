@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from chinchon_env.kernels import layout
-from chinchon_env.kernels.deck import CARDS, CHOICES, NATURALS, lowest_card
+from chinchon_env.kernels.deck import CHOICES, NATURALS, SECOND_JOKER, lowest_card
 from chinchon_env.kernels.jit import entry, kernel
-from chinchon_env.kernels.layout import ACTIONS, CHECK_WORD, CLOSE, DISCARD, OBSERVATION_SIZE
+from chinchon_env.kernels.layout import CHECK_WORD, DISCARD, WIDE
 from chinchon_env.kernels.machine import count, scratch
-from chinchon_env.kernels.observe import expand, read_plane
+from chinchon_env.kernels.observe import expand, read_plane, without_at
 from chinchon_env.kernels.possible import ME, THEM
-from chinchon_env.kernels.state import RULES, Array
+from chinchon_env.kernels.state import RULES, Array, RuleRecord
 
 from .features import describe, eight_cards, is_drawing, winning_options
 from .forward import CARD_IN, LEAD, TABLE_HEAD, TABLE_IN, TILE, Model, forward, outputs_of, write_logits
@@ -30,6 +30,7 @@ from .vectors import record_at
 
 NO_ACTION = -1
 ODDS_WIDTH = 32
+_MOST_ACTIONS = WIDE.actions
 
 # What a thread needs of a policy file beside its `Model`.
 REST = np.dtype(
@@ -42,9 +43,9 @@ REST = np.dtype(
         ("odds_out", "f4", (ODDS_WIDTH + 1, 1)),
         # Room to work in.
         ("words", "i8", TILE * CHECK_WORD),
-        ("row", "f4", OBSERVATION_SIZE),
+        ("row", "f4", WIDE.observation),
         ("options", "f4", OPTIONS),
-        ("logits", "f4", ACTIONS),
+        ("logits", "f4", WIDE.actions),
         ("signals", "f4", (2, ODDS_WIDTH)),
     ],
     align=True,
@@ -56,7 +57,7 @@ def think(model: Model, rest: Record, words: Array, n: int) -> None:
     """Run the network on up to a tile of packed observations, which lie end to end without their checksums."""
     cards, table, room = model.layers[CARD_IN].input, model.layers[TABLE_IN].input, model.workspace
     for place in range(n):
-        seen = record_at(words, place * CHECK_WORD, SEEN)
+        seen = words[place * CHECK_WORD :]
         describe(seen, rest.rules, room, cards + place * CHOICES * CARD_FEATURES, room, table + place * TABLE_FEATURES)
     forward(model, n)
 
@@ -69,11 +70,12 @@ def _spread_logits(model: Model, rest: Record, seen: Record, place: int) -> None
     winning = rest.sees_wins * winning_options(seen, rest.rules)
     for option in range(OPTIONS if winning else 0):
         options[option] += np.float32(CERTAIN) * np.float32(winning >> option & 1)
-    for action in range(ACTIONS):
+    for action in range(rest.rules.actions):
         logits[action] = options[action] if action < DISCARD else 0
-    for choice in range(count(hand & NATURALS) + (hand > NATURALS)):
-        logits[DISCARD + lowest_card(hand)] = options[FIRST_DISCARD + choice]
-        logits[CLOSE + lowest_card(hand)] = options[FIRST_CLOSE + choice]
+    for choice in range(rest.rules.hand_size + 1):
+        if hand & -hand != SECOND_JOKER:
+            logits[DISCARD + lowest_card(hand)] = options[FIRST_DISCARD + choice]
+            logits[rest.rules.close + lowest_card(hand)] = options[FIRST_CLOSE + choice]
         hand &= hand - 1
 
 
@@ -81,8 +83,8 @@ def _spread_logits(model: Model, rest: Record, seen: Record, place: int) -> None
 def best_action(model: Model, rest: Record, seen: Record, place: int, mask: Array) -> int:
     """After `think`. It is NO_ACTION if none is legal, or if a logit is not a number."""
     _spread_logits(model, rest, seen, place)
-    legal, found = scratch(ACTIONS), 0
-    for action in range(ACTIONS):
+    legal, found = scratch(_MOST_ACTIONS), 0
+    for action in range(len(mask)):
         legal[found] = action
         found += mask[action] != 0
     best, highest, sound = NO_ACTION, np.float32(-np.inf), True
@@ -127,14 +129,15 @@ def value_of(model: Model, rest: Record, seen: Record, place: int) -> float:
 
 
 @entry
-def _read(row: Array, words: Array, spare_row: Array) -> bool:
+def _read(row: Array, words: Array, spare_row: Array, rules: RuleRecord) -> bool:
     """Pack an observation. Returns whether it is a mover's as a game writes one, for which the features are exact."""
-    seen = record_at(words, 0, SEEN)
+    seen, cards = record_at(words, 0, SEEN), 0
     for plane in range(layout.CARD_PLANES):
-        words[plane] = read_plane(row, plane * CARDS)
+        words[plane] = read_plane(row, plane)
+        cards |= words[plane]
     hand = seen.hand
     for place in range(CHOICES):
-        seen.without[place] = row[layout.DEADWOOD_WITHOUT + lowest_card(hand)] * layout.SCALE
+        seen.without[place] = row[without_at(row, lowest_card(hand))] * layout.SCALE if hand else 0
         hand &= hand - 1
     seen.scores[ME] = row[layout.MY_SCORE] * layout.SCORE_SCALE
     seen.scores[THEM] = row[layout.THEIR_SCORE] * layout.SCORE_SCALE
@@ -145,15 +148,16 @@ def _read(row: Array, words: Array, spare_row: Array) -> bool:
     seen.deadwood_if_taken = row[layout.DEADWOOD_IF_TAKEN] * layout.SCALE
     expand(words, spare_row)
     differences = 0
-    for index in range(OBSERVATION_SIZE):
+    for index in range(len(row)):
         differences += spare_row[index] != row[index]
     doubled = (seen.hand & seen.pile | (seen.hand | seen.pile) & seen.their_known) & NATURALS
     if is_drawing(seen):
         fits = count(seen.up_card) == 1 and seen.up_card & ~seen.pile == 0 and words[layout.WITHOUT_WORD] == 0
-        fits = fits and words[layout.WITHOUT_WORD + 1] == 0 and count(seen.hand) == CHOICES - 1
+        fits = fits and words[layout.WITHOUT_WORD + 1] == 0 and count(seen.hand) == rules.hand_size
     else:
         fits = seen.deadwood_if_taken == 0
-    return fits and count(eight_cards(seen)) == CHOICES and not (differences or doubled)
+    strays = cards & ~rules.deck & (NATURALS if rules.wilds == rules.jokers else -1)
+    return fits and count(eight_cards(seen)) == rules.hand_size + 1 and not (differences or doubled or strays)
 
 
 @entry
@@ -166,7 +170,9 @@ def answer(model: Model, rests: Array, rows: Array, masks: Array, actions: Array
     for start in range(0, len(rows), TILE):
         n = min(TILE, len(rows) - start)
         for place in range(n):
-            regular = _read(rows[start + place], rest.words[place * CHECK_WORD :], rest.row)
+            regular = _read(
+                rows[start + place], rest.words[place * CHECK_WORD :], rest.row[: rows.shape[1]], rest.rules
+            )
             actions[start + place] = 0 if regular else NO_ACTION
         think(model, rest, rest.words, n)
         for place in range(n):
@@ -175,8 +181,8 @@ def answer(model: Model, rests: Array, rows: Array, masks: Array, actions: Array
                 actions[i] = best_action(model, rest, seen, place, masks[i])
             elif actions[i] != NO_ACTION:
                 _spread_logits(model, rest, seen, place)
-                for action in range(ACTIONS):
+                for action in range(rest.rules.actions):
                     outputs[i, action] = rest.logits[action]
-                outputs[i, ACTIONS] = value_of(model, rest, seen, place)
+                outputs[i, -1] = value_of(model, rest, seen, place)
             left += actions[i] == NO_ACTION
     return left

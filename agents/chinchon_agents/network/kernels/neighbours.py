@@ -1,15 +1,15 @@
-"""Counting the triples that one card is in, from the cards around it."""
+"""Counting the triples that one card is in, from the cards around it. All are lined up."""
 
-from chinchon_env.kernels.deck import RANK_OF, SUIT_OF
 from chinchon_env.kernels.jit import kernel
 from chinchon_env.kernels.machine import count
+from chinchon_env.kernels.state import RuleRecord
 
 
 @kernel
-def around(card: int, cards: int) -> tuple[int, int]:
+def around(spot: int, cards: int, rules: RuleRecord) -> tuple[int, int]:
     """Of `cards`: which of a natural's four neighbours in suit, lowest bit first, and how many others of its rank."""
-    window = (cards & SUIT_OF[card]) << 2 >> card
-    return window & 0b11 | window >> 1 & 0b1100, count(cards & RANK_OF[card] & ~(1 << card))
+    window = (cards & rules.suit_of[spot]) << 2 >> spot
+    return window & 0b11 | window >> 1 & 0b1100, count(cards & rules.rank_of[spot] & ~(1 << spot))
 
 
 @kernel

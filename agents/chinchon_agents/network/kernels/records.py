@@ -2,6 +2,9 @@
 
 Deadwood is in 32nds, as in an observation, and scores are in 64ths of a match to 100. To draw, the up-card counts as
 held. A triple is three natural cards that make a meld. A card is unseen if it is in the stock or hidden in their hand.
+A wild ace counts as a joker. Where the deck has 8s and 9s, they share the jack's place in a list of ranks. A hand of
+fewer than seven leaves the features of the last cards at zero. So one network's weights fit any rules.
+
 Features are only ever added at the end, so that an older network still loads, with zeros for their weights.
 """
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chinchon_agents.network.kernels.records import OPTIONS, floats
-from chinchon_env.kernels.deck import CARDS, PLAYERS, RANKS
+from chinchon_env.kernels.deck import PLAYERS, RANKS, WIDE_CARDS
 
 NEARLY_OUT = (8, 12, 16, 24)  # points of deadwood
 
@@ -76,12 +76,12 @@ DECISION = np.dtype(
     align=True,
 )
 
-# What one seat's seven cards could become. It holds until that hand changes.
+# What one seat's hand could become. It holds until that hand changes.
 PROSPECTS = np.dtype(
     [
         ("hand", "i8"),
         ("foreseen", "i8"),  # the cards that have been worked out, as bits
-        ("deadwood", "i8", CARDS),  # after drawing that card, and the best discard
+        ("deadwood", "i8", WIDE_CARDS),  # after drawing that card, and the best discard
     ],
     align=True,
 )

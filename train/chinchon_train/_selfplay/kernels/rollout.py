@@ -19,12 +19,12 @@ from chinchon_agents.network.kernels.records import (
 from chinchon_agents.network.kernels.vectors import matrix_at, record_at
 from chinchon_env.kernels.batch import NEXT_MATCH
 from chinchon_env.kernels.chance import below, branch
-from chinchon_env.kernels.deck import CHOICES, JOKER, lowest_card
+from chinchon_env.kernels.deck import CHOICES, SECOND_JOKER, lowest_card
 from chinchon_env.kernels.jit import entry, kernel
-from chinchon_env.kernels.layout import CHECK_WORD, CLOSE, DISCARD, DRAW_STOCK, TAKE_UP_CARD
+from chinchon_env.kernels.layout import CHECK_WORD, DISCARD, DRAW_STOCK, TAKE_UP_CARD
 from chinchon_env.kernels.machine import scratch
 from chinchon_env.kernels.observe import gather
-from chinchon_env.kernels.play import deal, may_close, play, start_match
+from chinchon_env.kernels.play import closing_discards, deal, low_enough, play, start_match
 from chinchon_env.kernels.state import NOBODY, OVER, Array, Game, RuleRecord
 
 from .hidden import describe_hidden, describe_luck
@@ -62,12 +62,16 @@ def _list_options(seen: Record, rules: RuleRecord, decision: Record) -> None:
     """The legal moves, or only those that win the match at once if there are some. A second joker is no option."""
     hand, offered = features.eight_cards(seen), 0  # as bits, by option
     decision.actions[DRAW_STOCK], decision.actions[TAKE_UP_CARD] = DRAW_STOCK, TAKE_UP_CARD
-    for place in range(CHOICES):
-        card, first = lowest_card(hand), hand != 1 << JOKER + 1
+    may_close = not features.is_drawing(seen) and low_enough(seen, seen.deadwood, rules)
+    closes = closing_discards(seen, hand, rules) if may_close else 0
+    for place in range(rules.hand_size + 1):
+        card, first = lowest_card(hand), hand & -hand != SECOND_JOKER
         hand &= hand - 1
-        decision.actions[FIRST_DISCARD + place], decision.actions[FIRST_CLOSE + place] = DISCARD + card, CLOSE + card
-        offered |= first << FIRST_DISCARD + place
-        offered |= (first & may_close(seen, seen.without[place], rules)) << FIRST_CLOSE + place
+        decision.actions[FIRST_DISCARD + place], decision.actions[FIRST_CLOSE + place] = (
+            DISCARD + card,
+            rules.close + card,
+        )
+        offered |= first << FIRST_DISCARD + place | (first & closes >> card) << FIRST_CLOSE + place
     if features.is_drawing(seen):
         offered = 1 << DRAW_STOCK | 1 << TAKE_UP_CARD
     winning = offered & features.winning_options(seen, rules)
@@ -83,7 +87,7 @@ def describe(start: int, stop: int, step: int, tables: InPlay, rows: Rows) -> No
     for i in range(start, stop):
         game, row = tables.games[i], step * len(tables.games) + i
         gather(game, game.mover, words)
-        features.describe(seen, rules, rows.cards, row * CHOICES * CARD_FEATURES, rows.table, row * TABLE_FEATURES)
+        features.describe(words, rules, rows.cards, row * CHOICES * CARD_FEATURES, rows.table, row * TABLE_FEATURES)
         clear(matrix_at(rows.hidden, row * HIDDEN_FEATURES, 1, HIDDEN_FEATURES))
         describe_hidden(game, tables.prospects[i], rules, record_at(rows.hidden, row * HIDDEN_FEATURES, HIDDEN))
         decision = rows.decisions[row]
