@@ -3,6 +3,8 @@
 import argparse
 import os
 
+from chinchon_env.kernels.terms import deck_of
+
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 
 import numba
@@ -16,7 +18,6 @@ from chinchon_env._core.rules import LIMITS
 from chinchon_env.kernels import state_of
 
 GAMES = 1024
-AT = ce.layout()
 MEMORY_GROWTH = 50 << 20  # bytes that the process may grow by once it is warm
 
 
@@ -26,9 +27,25 @@ def random_rules(generator):
     def pick(name, low, high):
         return int(generator.choice(LIMITS[name]) if generator.random() < 0.15 else generator.integers(low, high + 1))
 
-    max_turns = pick("max_turns", 1, 150)
+    def now_and_then(value, usual=None):
+        return value if generator.random() < 0.35 else usual
+
+    max_turns, wild_ace = pick("max_turns", 1, 150), now_and_then(True, False)
+    rounds = max(min(pick("max_rounds", 1, 100), 2_000 // max_turns), 1)  # so that stalled matches end in time
+    shape = {
+        "ranks": int(generator.choice([3, 4, 5, 6, 7, 10, 10, 10, 12, 12, 12])),
+        "suits": now_and_then(pick("suits", 2, 3), 4),
+        "hand_size": now_and_then(pick("hand_size", 3, 6), 7),
+        "jokers": 0 if wild_ace else pick("jokers", 0, 2),
+    }
+    if shape["ranks"] * shape["suits"] + shape["jokers"] < 2 * shape["hand_size"] + 2:
+        return random_rules(generator)
     return ce.Rules(
-        jokers=pick("jokers", 0, 2),
+        **shape,
+        wild_ace=wild_ace,
+        max_loose=now_and_then(pick("max_loose", 0, 3)),
+        chinchon_points=now_and_then(pick("chinchon_points", -100, 0)),
+        rounds=now_and_then(rounds),
         joker_points=pick("joker_points", 0, 50),
         face_points=tuple(generator.choice([1, 8, 9, 10, 10, 12, 200], 3)),
         close_threshold=pick("close_threshold", 0, 20),
@@ -38,24 +55,22 @@ def random_rules(generator):
         layoffs=bool(generator.integers(2)),
         first_turn_close=bool(generator.integers(2)),
         max_turns=max_turns,
-        max_rounds=max(min(pick("max_rounds", 1, 100), 2_000 // max_turns), 1),  # so that stalled matches end in time
+        max_rounds=rounds,
     )
 
 
 @numba.njit(boundscheck=False)
-def count_lost_cards(games, jokers):
-    wrong = 0
+def count_lost_cards(games, deck):
+    """`deck` has how many there are of each card."""
+    wrong, left = 0, deck.copy()
     for game in games:
-        naturals = (1 << 40) - 1
-        first, second = game.hands[0], game.hands[1]
-        seen, doubled = (first | second) & naturals, first & second & naturals
-        jokers_seen = (first >> 40 & 1) + (first >> 41) + (second >> 40 & 1) + (second >> 41)
+        left[:] = deck
+        for bit in range(len(deck) + 1):
+            left[bit - (bit > 40)] -= (game.hands[0] >> bit & 1) + (game.hands[1] >> bit & 1)
         for cards, size in ((game.stock, game.stock_size), (game.pile, game.pile_size)):
             for card in cards[:size]:
-                jokers_seen += card == 40
-                doubled |= seen & 1 << card
-                seen |= 1 << card & naturals
-        wrong += seen != naturals or doubled != 0 or jokers_seen != jokers
+                left[card] -= 1
+        wrong += left.any()
     return wrong
 
 
@@ -77,7 +92,11 @@ def soak(rules, style, seed):
     """Play until every slot has finished its first match. Returns the decisions and the matches played."""
     episode, reward = ("match", "match", "round")[seed // 5 % 3], ("win", "points")[seed % 2]
     games = ce.Games(GAMES, seed=seed, rules=rules, episode=episode, reward=reward)
-    player, space = ca.load("greedy" if style == "greedy" else "random", seed=seed), observation_space(rules)
+    player, space = (
+        ca.load("greedy" if style == "greedy" else "random", seed=seed, rules=rules),
+        observation_space(rules),
+    )
+    deck, closes = np.bincount(deck_of(rules), minlength=49), ce.layout(rules).close_actions
     matches, finished = 0, np.zeros(GAMES, bool)
 
     def check_sight(observation):
@@ -87,9 +106,9 @@ def soak(rules, style, seed):
         observation, mask = games.observe()
         check_sight(observation)
         if style == "stalling":
-            mask[:, AT.close_actions] = 0
+            mask[:, closes] = 0
         outcome = games.step(player.act(observation, mask))  # which raises if a mover has no legal action
-        check(not count_lost_cards(state_of(games), rules.jokers), "a card is lost or doubled", rules)
+        check(not count_lost_cards(state_of(games), deck), "a card is lost or doubled", rules)
         over = outcome.terminated | outcome.truncated
         if step % 64 == 1:  # the waiting seat's view and the final one, and guesses from them
             other = games.observe(step // 64 % 2)[0]
@@ -97,7 +116,7 @@ def soak(rules, style, seed):
             packed = games.observe(step // 64 % 2, packed=True)[0]
             check(np.array_equal(ce.unpack(packed), other), "a packed observation differs", rules)
             guesses = ce.Games.from_observations(other[:64], seed=seed, rules=rules)
-            check(not count_lost_cards(state_of(guesses), rules.jokers), "a guess loses a card", rules)
+            check(not count_lost_cards(state_of(guesses), deck), "a guess loses a card", rules)
         matches, finished = matches + over.sum(), finished | over
         if finished.all():
             return step * GAMES, matches

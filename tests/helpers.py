@@ -1,6 +1,8 @@
 """What several test files share."""
 
+import contextlib
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +26,36 @@ VARIED_RULES = [
     ce.Rules(close_threshold=0, joker_points=200, face_points=(1, 200, 3), max_turns=7, score_limit=500),
     ce.Rules(max_turns=1, max_rounds=1, score_limit=1),
 ]
+NAMED_RULES = ["argentina", "spain", "mini", "tiny"]
+
+
+def random_rules(seed):
+    """A valid mix of every rule, with short matches."""
+    choose = random.Random(seed).choice
+    while True:
+        wild_ace = choose([False, True])
+        with contextlib.suppress(ValueError):  # too few cards
+            return ce.Rules(
+                ranks=choose([3, 4, 5, 6, 7, 10, 12, 12]),
+                suits=choose([2, 3, 4]),
+                hand_size=choose([3, 4, 5, 6, 7, 7]),
+                wild_ace=wild_ace,
+                jokers=0 if wild_ace else choose([0, 1, 2, 2]),
+                joker_points=choose([0, 2, 25]),
+                face_points=choose([(8, 9, 10), (10, 10, 10), (1, 12, 3)]),
+                close_threshold=choose([0, 4, 5, 12, 40]),
+                max_loose=choose([None, None, 0, 1, 2, 3]),
+                chinchon_points=choose([None, 0, -50]),
+                rounds=choose([None, None, 1, 3]),
+                layoffs=choose([False, True, True]),
+                first_turn_close=choose([False, True]),
+                score_limit=choose([15, 60]),
+                max_turns=choose([3, 12, 40]),
+                max_rounds=4,
+            )
+
+
+RULE_SETS = [*map(ce.Rules.parse, NAMED_RULES), *map(random_rules, range(24))]
 
 
 def discard(card):
@@ -36,7 +68,7 @@ def close(card):
 
 def cards(hand):
     hand = ce.parse_hand(hand) if isinstance(hand, str) else int(hand)
-    return [min(bit, 40) for bit in range(42) if hand >> bit & 1]
+    return [bit - (bit > 40) for bit in range(50) if hand >> bit & 1]
 
 
 def plane(observation, name):
@@ -69,7 +101,8 @@ class Drawer:
     """Draws from the stock, throws its highest card, and never closes."""
 
     def act(self, observation, action_mask):
-        return np.where(action_mask[:, STOCK], STOCK, 42 - action_mask[:, 42:1:-1].argmax(axis=1))
+        last = action_mask.shape[1] // 2
+        return np.where(action_mask[:, STOCK], STOCK, last - action_mask[:, last:1:-1].argmax(axis=1))
 
 
 class Returner:

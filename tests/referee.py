@@ -4,10 +4,30 @@ import functools
 import itertools
 
 JOKER = 40
+# By number: the suit, and the rank as Spanish cards print it, with 10, 11 and 12 for the figures.
+FACES = [(suit, rank) for suit in range(4) for rank in (1, 2, 3, 4, 5, 6, 7, 10, 11, 12)]
+FACES += [None, *((suit, rank) for suit in range(4) for rank in (8, 9))]
+
+
+def ladder(ranks):
+    """The ranks of a suit, in the order of a run."""
+    return [1, 2, 3, 4, 5, 6, 7, 10, 11, 12] if ranks == 10 else list(range(1, ranks + 1))
+
+
+def deck(rules):
+    naturals = [FACES.index((suit, rank)) for suit in range(rules.suits) for rank in ladder(rules.ranks)]
+    return sorted(naturals + [JOKER] * rules.jokers)
+
+
+def wild(rules):
+    return FACES.index((0, 1)) if rules.wild_ace else JOKER
 
 
 def cost(card, rules):
-    return rules.joker_points if card == JOKER else [1, 2, 3, 4, 5, 6, 7, *rules.face_points][card % 10]
+    if card == wild(rules):
+        return rules.joker_points
+    rank = FACES[card][1]
+    return rank if rank < 10 else rules.face_points[rank - 10]
 
 
 def without(cards, gone):
@@ -21,34 +41,44 @@ def parts(cards):
     return [part for size in range(len(cards) + 1) for part in itertools.combinations(cards, size)]
 
 
-def is_set(cards):
-    return len(cards) in (3, 4) and len({card % 10 for card in cards if card != JOKER}) == 1
+def is_set(cards, wild_card):
+    return len(cards) in (3, 4) and len({FACES[card][1] for card in cards if card != wild_card}) == 1
 
 
-def is_run(cards):
-    real = {card for card in cards if card != JOKER}
-    size = len(cards)
-    windows = [range(10 * suit + low, 10 * suit + low + size) for suit in range(4) for low in range(11 - size)]
-    return size >= 3 and any(real <= set(window) for window in windows)
-
-
-@functools.cache
-def is_meld(cards):
-    return cards.count(JOKER) <= 1 and (is_set(cards) or is_run(cards))
+def is_run(cards, wild_card, ranks):
+    """With `wild_card` None, every card must stand for itself."""
+    real, size, order = {FACES[card] for card in cards if card != wild_card}, len(cards), ladder(ranks)
+    windows = [
+        {(suit, rank) for rank in order[low : low + size]} for suit in range(4) for low in range(ranks + 1 - size)
+    ]
+    return size >= 3 and cards.count(wild_card) <= 1 and any(real <= window for window in windows)
 
 
 @functools.cache
-def arrangements(cards):
-    """Every way to split a sorted tuple of cards into (melds, loose cards)."""
+def _is_meld(cards, wild_card, ranks):
+    return cards.count(wild_card) <= 1 and (is_set(cards, wild_card) or is_run(cards, wild_card, ranks))
+
+
+def is_meld(cards, rules):
+    return _is_meld(tuple(sorted(cards)), wild(rules), rules.ranks)
+
+
+@functools.cache
+def _arrangements(cards, wild_card, ranks):
     if not cards:
         return [((), ())]
     first, rest = cards[0], cards[1:]
-    found = [(melds, (first, *loose)) for melds, loose in arrangements(rest)]
+    found = [(melds, (first, *loose)) for melds, loose in _arrangements(rest, wild_card, ranks)]
     for others in parts(rest):
-        if is_meld((first, *others)):
-            left = arrangements(tuple(without(rest, others)))
+        if _is_meld((first, *others), wild_card, ranks):
+            left = _arrangements(tuple(without(rest, others)), wild_card, ranks)
             found += [(((first, *others), *melds), loose) for melds, loose in left]
     return found
+
+
+def arrangements(cards, rules):
+    """Every way to split cards into (melds, loose cards)."""
+    return _arrangements(tuple(sorted(cards)), wild(rules), rules.ranks)
 
 
 def points(cards, rules):
@@ -56,32 +86,42 @@ def points(cards, rules):
 
 
 def deadwood(cards, rules):
-    if len(cards) == 8:
+    if len(cards) > rules.hand_size:
         return min(deadwood(without(cards, [card]), rules) for card in cards)
-    return min(points(loose, rules) for _, loose in arrangements(tuple(sorted(cards))))
+    return min(points(loose, rules) for _, loose in arrangements(cards, rules))
+
+
+def ways_to_close(cards, rules):
+    """The deadwood and the melds of each arrangement that may close."""
+    return [
+        (points(loose, rules), melds)
+        for melds, loose in arrangements(cards, rules)
+        if points(loose, rules) <= rules.close_threshold and (rules.max_loose is None or len(loose) <= rules.max_loose)
+    ]
 
 
 def after_layoffs(melds, cards, rules):
     if not melds:
         return deadwood(cards, rules)
-    fitting = [added for added in parts(cards) if is_meld(tuple(sorted(melds[0] + added)))]
+    fitting = [added for added in parts(cards) if is_meld(melds[0] + added, rules)]
     return min(after_layoffs(melds[1:], without(cards, added), rules) for added in fitting)
 
 
-def is_chinchon(cards):
-    return is_run(cards) and JOKER not in cards
+def is_chinchon(cards, rules):
+    return JOKER not in cards and is_run(cards, None, rules.ranks)
 
 
 def settle(closer, defender, rules):
     """The kind, the closer's points and the defender's."""
-    least = deadwood(closer, rules)
-    if is_chinchon(closer):
-        return "chinchon", 0, 0
-    if is_run(closer) and closer.count(JOKER) == 1:
-        return "joker_chinchon", rules.joker_chinchon_points, deadwood(defender, rules)
+    ways, caught = ways_to_close(closer, rules), deadwood(defender, rules)
+    least = min(left for left, _ in ways)
+    if is_chinchon(closer, rules):
+        return ("chinchon", 0, 0) if rules.chinchon_points is None else ("chinchon", rules.chinchon_points, caught)
+    if is_run(closer, wild(rules), rules.ranks):
+        return "joker_chinchon", rules.joker_chinchon_points, caught
     if least == 0:
-        return "clean", rules.clean_points, deadwood(defender, rules)
-    shown = [melds for melds, loose in arrangements(tuple(sorted(closer))) if points(loose, rules) == least]
+        return "clean", rules.clean_points, caught
+    shown = [melds for left, melds in ways if left == least]
     return "standard", least, max(after_layoffs(melds if rules.layoffs else (), defender, rules) for melds in shown)
 
 
@@ -91,6 +131,7 @@ class Match:
     def __init__(self, rules, dealer):
         self.rules, self.dealer = rules, dealer
         self.scores, self.rounds, self.over, self.winner = [0, 0], 0, False, None
+        self.cards, self.truncated = 49 if rules.ranks == 12 else 41, False
         self.first = dealer.first()
         self.deal()
 
@@ -98,16 +139,15 @@ class Match:
         self.hands, up_card, self.stock = self.dealer.deal()
         self.pile, self.mover, self.turn = [up_card], self.first, 0
         self.known, self.discards, self.passes = [[], []], [set(), set()], [set(), set()]
-        deck = [*range(40), *[JOKER] * self.rules.jokers]
-        assert sorted([*self.hands[0], *self.hands[1], *self.pile, *self.stock]) == deck
+        assert sorted([*self.hands[0], *self.hands[1], *self.pile, *self.stock]) == deck(self.rules)
 
     def legal(self):
         hand, rules = self.hands[self.mover], self.rules
         if self.over:
             return set()
-        if len(hand) == 7:
+        if len(hand) == rules.hand_size:
             return {0, 1}
-        closes = {43 + card for card in hand if deadwood(without(hand, [card]), rules) <= rules.close_threshold}
+        closes = {2 + self.cards + card for card in hand if ways_to_close(without(hand, [card]), rules)}
         return {2 + card for card in hand} | (closes if rules.first_turn_close or self.turn >= 2 else set())
 
     def step(self, action):
@@ -127,14 +167,14 @@ class Match:
             hand.append(self.pile.pop())
             self.known[me].append(hand[-1])
             return None
-        card = (action - 2) % 41
+        card = (action - 2) % self.cards
         hand.remove(card)
         self.pile.append(card)
         self.discards[me].add(card)
         if card in self.known[me]:
             self.known[me].remove(card)
         self.turn += 1
-        if action >= 43 or is_chinchon(hand):
+        if action >= 2 + self.cards or is_chinchon(hand, self.rules):
             kind, mine, theirs = settle(hand, self.hands[1 - me], self.rules)
             return self.end_round(kind, [theirs, mine] if me else [mine, theirs])
         if self.turn == self.rules.max_turns:
@@ -145,12 +185,15 @@ class Match:
     def end_round(self, kind, added):
         self.scores = [score + more for score, more in zip(self.scores, added, strict=True)]
         self.rounds += 1
-        out = [score > self.rules.score_limit for score in self.scores]
-        if kind == "chinchon":
-            self.winner = self.mover
-        elif any(out) and self.scores[0] != self.scores[1]:
-            self.winner = self.scores.index(min(self.scores))
-        self.over = self.winner is not None or self.rounds == self.rules.max_rounds
+        rules, level = self.rules, self.scores[0] == self.scores[1]
+        if kind == "chinchon" and rules.chinchon_points is None:
+            self.over, self.winner = True, self.mover
+        elif self.rounds == rules.rounds or (
+            rules.rounds is None and max(self.scores) > rules.score_limit and not level
+        ):
+            self.over, self.winner = True, None if level else self.scores.index(min(self.scores))
+        elif rules.rounds is None and self.rounds == rules.max_rounds:
+            self.over = self.truncated = True
         if not self.over:
             self.first = 1 - self.first
             self.deal()
@@ -159,13 +202,15 @@ class Match:
     def observe(self, me):
         them, hand, rules = 1 - me, self.hands[me], self.rules
         deciding = self.mover == me and not self.over
-        drawing, discarding = deciding and len(hand) == 7, deciding and len(hand) == 8
+        drawing, discarding = deciding and len(hand) == rules.hand_size, deciding and len(hand) > rules.hand_size
         planes = [hand, self.pile[-1:], self.pile, self.known[them], self.known[me]]
         planes += [self.discards[them], self.passes[them], self.discards[me], self.passes[me]]
-        values = [list(plane).count(card) for plane in planes for card in range(41)]
-        values += [deadwood(without(hand, [c]), rules) / 32 if discarding and c in hand else 0 for c in range(41)]
+        values = [list(plane).count(card) for plane in planes for card in range(self.cards)]
+        values += [
+            deadwood(without(hand, [c]), rules) / 32 if discarding and c in hand else 0 for c in range(self.cards)
+        ]
         values += [drawing, discarding, self.first == me, len(self.stock) / 32, self.turn / 32]
         values += [self.scores[me] / 64, self.scores[them] / 64, deadwood(hand, rules) / 32]
         values += [deadwood(hand + self.pile[-1:], rules) / 32 if drawing else 0]
         legal = self.legal() if deciding else set()
-        return values, [action in legal for action in range(84)]
+        return values, [action in legal for action in range(2 + 2 * self.cards)]

@@ -6,7 +6,7 @@ import pytest
 import chinchon_agents as ca
 import chinchon_env as ce
 import referee
-from helpers import GREEDY, VARIED_RULES, Drawer, act, cards
+from helpers import GREEDY, RULE_SETS, VARIED_RULES, Drawer, act, cards
 
 
 class Dealer:
@@ -44,16 +44,17 @@ def assert_same(games, match):
 
 
 def expected_reward(match, ended, reward):
-    if reward == "points" and ended and ended[0] != "chinchon":
+    if reward == "points" and ended and (ended[0] != "chinchon" or match.rules.chinchon_points is not None):
         return (ended[1][1] - ended[1][0]) / match.rules.score_limit
     return {None: 0, 0: 1, 1: -1}[match.winner]
 
 
-@pytest.mark.parametrize("rules", VARIED_RULES)
+@pytest.mark.parametrize("rules", VARIED_RULES + RULE_SETS, ids=ce.Rules.describe)
 @pytest.mark.parametrize("style", ["greedy", "random", "mixed", "drawer"])
 def test_whole_matches_agree_with_the_referee(rules, style):
+    greedy = ca.load("greedy", rules=rules)
     chance, generator = ca.load("random", seed=1), np.random.default_rng(1)
-    players = {"greedy": [GREEDY], "random": [chance], "mixed": [GREEDY, GREEDY, chance], "drawer": [Drawer()]}[style]
+    players = {"greedy": [greedy], "random": [chance], "mixed": [greedy, greedy, chance], "drawer": [Drawer()]}[style]
     for seed, reward in enumerate(["win", "points"]):
         games = ce.Games(seed=seed, rules=rules, reward=reward)
         match = referee.Match(rules, Dealer(games))
@@ -65,16 +66,16 @@ def test_whole_matches_agree_with_the_referee(rules, style):
             assert_same(games, match)
             assert ((games.last_round.kind[0], outcome.points[0].tolist()) if outcome.round_over[0] else None) == ended
             assert outcome.rewards[0] == pytest.approx(np.array([1, -1]) * expected_reward(match, ended, reward))
-            assert outcome.terminated[0] == (match.winner is not None)
-            assert outcome.truncated[0] == (match.over and match.winner is None)
+            assert outcome.terminated[0] == (match.over and not match.truncated)
+            assert outcome.truncated[0] == match.truncated
 
 
-@pytest.mark.parametrize("rules", VARIED_RULES[:3])
+@pytest.mark.parametrize("rules", VARIED_RULES[:3] + RULE_SETS[:8], ids=ce.Rules.describe)
 def test_step_accepts_exactly_what_the_mask_allows(rules):
     games = ce.Games(seed=3, rules=rules)
     for _ in range(40):
         accepted = []
-        for action in range(84):
+        for action in range(-1, 102):
             try:
                 games.copy().step([action])
                 accepted.append(action)

@@ -17,7 +17,7 @@ from chinchon_train._selfplay.kernels.passes import Loss
 from chinchon_train._selfplay.kernels.records import LUCK, NOT_OFFERED
 from chinchon_train._selfplay.learner import Learner
 from chinchon_train._selfplay.network import Network
-from helpers import GREEDY
+from helpers import GREEDY, RULE_SETS
 
 pytestmark = pytest.mark.kernels
 
@@ -48,11 +48,13 @@ def weights_of(network):
     return torch.nn.utils.parameters_to_vector(network.parameters()).detach().clone()
 
 
-@pytest.mark.parametrize("rules", [ce.Rules(), HOUSE_RULES, ce.Rules(jokers=0, score_limit=1)], ids=range(3))
+@pytest.mark.parametrize(
+    "rules", [ce.Rules(), HOUSE_RULES, ce.Rules(jokers=0, score_limit=1), *RULE_SETS[:12]], ids=ce.Rules.describe
+)
 def test_the_kernels_write_the_features_and_the_options_that_the_policy_file_works_out(rules):
     learner = learner_for(ct.load_network("champion-1", rules=rules), rules=rules, horizon=4)
-    rollout, varied = learner.rollout, set()
-    for step in range(160):
+    rollout, varied, line = learner.rollout, set(), learner.network.describe.line
+    for step in range(60 if rules in RULE_SETS else 160):
         rollout.describe(0)
         observations, masks = rollout.games.observe()
         features, decisions = learner.network.describe(torch.from_numpy(observations)), rollout.decisions[:50]
@@ -61,11 +63,15 @@ def test_the_kernels_write_the_features_and_the_options_that_the_policy_file_wor
             (TABLE, rollout.rows.table.view(TABLE), features.table),
         ):
             worked_out = worked_out.contiguous().numpy().view(record)[..., 0]
+            if record is CARD:  # the file has the cards in the order of their line
+                held = line.cards[features.slots.clamp(max=len(line.cards) - 1)]
+                order = (held + 100 * (torch.arange(8) > rules.hand_size)).argsort(stable=True).numpy()
+                worked_out = np.take_along_axis(worked_out, order, 1)
             assert [name for name in record.names if abs(written[:50][name] - worked_out[name]).max() > 1e-5] == []
             varied |= {(record, name) for name in record.names if np.ptp(worked_out[name])}
-        offered = np.zeros((50, 85), np.int8)
+        offered = np.zeros((50, masks.shape[1] + 1), np.int8)
         np.put_along_axis(offered, decisions["actions"].astype(int), 1, 1)
-        assert (offered[:, :84] == masks)[~decisions["certain"]].all()
+        assert (offered[:, :-1] == masks)[~decisions["certain"]].all()
 
         learner.engine.think(0, 50)
         decisions["logits"][:10] = 0  # these play at random, and so reach reshuffles and stalemates

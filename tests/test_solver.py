@@ -48,7 +48,7 @@ def crowded_deck(generator, rules):
 
 def assert_arranges(arrangement, held, rules):
     assert sorted(sum(arrangement.melds, arrangement.loose)) == sorted(held)
-    assert all(referee.is_meld(meld) for meld in arrangement.melds)
+    assert all(referee.is_meld(meld, rules) for meld in arrangement.melds)
     assert arrangement.deadwood == referee.points(arrangement.loose, rules) == referee.deadwood(held, rules)
 
 
@@ -75,7 +75,7 @@ def test_settlements_agree_with_the_referee(rules):
         assert_arranges(found.closer, closer, rules)
         assert_arranges(found.defender, referee.without(defender, found.layoffs), rules)
         assert all(
-            referee.is_meld(meld + added) for meld, added in zip(found.melds, found.layoffs_by_meld, strict=True)
+            referee.is_meld(meld + added, rules) for meld, added in zip(found.melds, found.layoffs_by_meld, strict=True)
         )
 
 
