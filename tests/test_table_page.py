@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 from selenium.webdriver import Keys
+from selenium.webdriver.support.select import Select
 
 import chinchon_agents as ca
 import chinchon_env as ce
@@ -14,6 +15,7 @@ from browsing import DESKTOP, PHONE, SIDEWAYS, SMALL_SIDEWAYS, until
 from chinchon_agents._analysis.pages import advice_data
 from chinchon_agents._table.session import Session
 from chinchon_agents._table.table import Table
+from chinchon_env._core.explanation import paragraphs
 from helpers import AT, GREEDY, advance, linear_policy
 from serving import SHORT, full, serving
 
@@ -354,3 +356,33 @@ def test_the_address_keeps_the_mistake_in_hand_and_leaving_it_spoils_nothing(bro
         assert browser.faults_of_layout() == []
     browser.click("leave")
     assert (browser.cards(".far"), bool(browser.each("#graph"))) == (hidden, True)
+
+
+@pytest.mark.parametrize(
+    ("place", "rules", "size", "language"), [(1, "argentina", DESKTOP, "en"), (2, "spain", PHONE, "es")]
+)
+def test_a_player_picks_a_rule_set_and_its_help_explains_it(browser, tmp_path, place, rules, size, language):
+    browser.be(size, language)
+    with serving(tmp_path / "m.jsonl", against=str(linear_policy(tmp_path / "own.onnx"))) as client:
+        browser.get(client.address)
+        browser.click("new")
+        Select(browser.find_element("css selector", "dialog select")).select_by_index(place)
+        assert browser.offers("opponent-6") == (rules == "spain")
+        assert {"en": "from 1 to 9", "es": "El as de oros es el comodín"}[language] in browser.text("dialog")
+        browser.click("opponent-4")
+        browser.wait_for_text(".far .name", f"-{rules}-1")
+        position = client.table.session.position
+        assert (position.rules.describe(), sorted(browser.cards(".near"))) == (rules, sorted(map(str, position.hand)))
+        assert browser.faults_of_layout() == []
+        browser.click("help")
+        told = [getattr(paragraph, language) for paragraph in paragraphs(position.rules)]
+        assert all(paragraph in browser.text("dialog") for paragraph in told)
+
+
+def test_a_drawn_match_of_a_small_deck_is_told_and_reviewed_without_luck(browser, tmp_path):
+    ca.duel("greedy", "lookahead", matches=200, seed=0, rules="mini", record=tmp_path / "duel.jsonl")
+    drawn = next(record for record in ce.read_records(tmp_path / "duel.jsonl") if record.result == "drawn")
+    (tmp_path / "review.html").write_text(ca.review(drawn, agent="master:guesses=4", progress=False).html())
+    browser.get((tmp_path / "review.html").as_uri())
+    browser.wait_for_text("#said strong", "The match is a draw")
+    assert (browser.text("#felt .round"), "uck" in browser.text("#summary")) == ("Round 1of 1", False)

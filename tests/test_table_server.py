@@ -152,6 +152,19 @@ def test_a_match_goes_on_under_its_own_rules_and_new_options_wait_for_the_next(r
     assert results(record) == ["unfinished"]
 
 
+def test_a_chosen_rule_set_lasts_through_a_restart_and_to_the_next_match(record, tmp_path):
+    own = str(linear_policy(tmp_path / "own.onnx"))
+    with serving(record, own) as client:
+        assert [client.send("/new", opponent=6, rules=bad)[0] for bad in (1, 5, "argentina")] == [400] * 3
+        assert client.send("/new", opponent=4, rules=1)[1]["match"]["players"] == ["You", "champion-argentina-1"]
+        client.settled()
+        left = client.send("/move", move="draw")[1]["match"]
+    with serving(record, own) as client:
+        assert client.state()["match"] == left
+        assert client.send("/new", opponent=1)[1]["match"]["rules"]["ranks"] == 12
+    assert [match.rules.describe() for match in ce.read_records(record)] == ["argentina"]
+
+
 def test_a_match_that_an_earlier_release_left_goes_on(record):
     shutil.copy(SAMPLES / "table-1.json", record.with_name(".m.jsonl.table"))
     with serving(record) as client:

@@ -1,6 +1,7 @@
 """Setting games up from an observation, or from a position given as text."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -87,6 +88,8 @@ class Placed:
     ) -> Self:
         whole, words = rules.hand_size, in_words(rules.hand_size)
         past = {field: [to_hand(cards) for cards in seats] for field, seats in history.items()}
+        for bits in itertools.chain(*past.values()):
+            check_in_deck([card for card in cards_of(bits) if card != JOKER], rules)
         hands = [
             _with(cards_of(to_hand("" if cards is None else cards)), cards_of(known))
             for cards, known in zip((hand, their_hand), past["known"], strict=True)
