@@ -21,6 +21,10 @@ CHAMPIONS = {
     "champion-1": "485519fd8c68387cb291f4b4053553ce661ae7426a79dca7124e63af8a4165f3",
     "champion-2": "fa25b0b6a9f8de78d73e11c1b8c6a49864fef2735cd8515c18ed54be4ff411f8",
 }
+OTHER_CHAMPIONS = {
+    "champion-argentina-1": "a228dacccc58c6b0f190d3af5e25b12a9afabf96ee67514e72928b9c6187a5d1",
+    "champion-spain-1": "d3f7a89b32f059120216dcaf0f317337405056ed06396f30356ba2eb369752ad",
+}
 SEEDS = (0, 7, 2**100)
 
 
@@ -146,6 +150,7 @@ print(gymnasium.make(spec).reset(seed=0)[0].sum(), gymnasium.make_vec(spec, 1).r
 
 def test_each_champion_keeps_its_file():
     assert {name: ca.load(name).sha256 for name in CHAMPIONS} == CHAMPIONS
+    assert {name: ca.load(name, rules=name.split("-")[1]).sha256 for name in OTHER_CHAMPIONS} == OTHER_CHAMPIONS
 
 
 @pytest.mark.kernels

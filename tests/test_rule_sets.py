@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test
 
 import chinchon_agents as ca
 import chinchon_env as ce
@@ -85,7 +84,7 @@ def test_every_hand_of_mini_and_every_close_between_two_agrees_with_the_referee(
     for closer, defender in closes:
         found = ce.settle(closer, defender, rules=rules)
         assert (found.kind, found.closer_points, found.defender_points) == referee.settle(closer, defender, rules)
-    assert (len(hands), len(closes)) == (220, 46 * 84)
+    assert (len(hands), len(closes)) == (220, (4 + 6 + 27) * 84)  # sets, runs, and hands of 1 1 2, 1 1 3 or 1 2 2
 
 
 def crowded(generator, rules):
@@ -305,6 +304,8 @@ def test_a_file_of_the_standard_game_has_none_of_the_later_fields():
 @each_named
 @pytest.mark.filterwarnings("ignore")
 def test_every_adapter_passes_its_librarys_checks(rules):
+    from pettingzoo.test import api_test
+
     api_test(ce.env(rules=rules), num_cycles=50)
     check_env(gymnasium.make("Chinchon-v0", rules=rules).unwrapped, skip_render_check=True)
     envs, agent = gymnasium.make_vec("Chinchon-v0", 16, rules=rules, opponent="lookahead"), ca.load("greedy")
