@@ -34,7 +34,7 @@ def test_hands_are_read_as_people_type_them(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("8o", "'8o'.*no 8s"),
+        ("8o", "8o .*no 8s"),
         ("9♥", "no 9s"),
         ("5x", "'x' is an unknown suit"),
         ("5", "needs a suit"),

@@ -165,8 +165,8 @@ def test_a_changed_greedy_is_asked_through_its_act():
             raise LookupError
 
     patched = ca.load("greedy")
-    patched.act = Heir().act
-    for opponent in (Heir(), patched):
+    patched.act = Heir(ce.Rules()).act
+    for opponent in (Heir(ce.Rules()), patched):
         with pytest.raises(LookupError):
             gymnasium.make_vec(ID, 16, opponent=opponent).reset(seed=0)
 

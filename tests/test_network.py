@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -86,7 +87,7 @@ def edit_a_node(model):
 
 def edit(name, change):
     def apply(model):
-        [tensor] = [tensor for tensor in model.graph.initializer if tensor.name == f"module.{name}"]
+        [tensor] = [tensor for tensor in model.graph.initializer if re.fullmatch(f"module.{name}", tensor.name)]
         tensor.CopyFrom(numpy_helper.from_array(change(numpy_helper.to_array(tensor)), tensor.name))
 
     return apply
@@ -109,7 +110,7 @@ def quantise(model):
     ("change", "compiled"),
     [
         (edit_a_node, False),
-        (edit("describe.line.points", np.negative), False),
+        (edit("describe.(line.)?points", np.negative), False),
         (edit_the_rules, False),
         (quantise, False),
         (edit("card_in.weight", np.negative), True),

@@ -218,7 +218,7 @@ def test_their_hands_take_the_place_of_the_even_guess(steps):
         ("1b 2b 3b 5b 6b 4c Ke", "observer's hand or in the pile"),
         ("1b 2b 3b 5b 6b 7c Ke", "observer's hand or in the pile"),
         ("1b 2b 3b 5b * * Ke", "joker too many"),
-        ("4e 5e 6e 7e Je Qe Ke", "already have won"),
+        ("4e 5e 6e 7e Je Qe Ke", "already have ended the round"),
         (np.array([1 << 50]), "no cards"),
         (np.array([-1]), "no cards"),
         (np.array([127, 127]), r"shape \(1,\)"),
@@ -253,7 +253,7 @@ def test_pickles_load_whole_after_the_record_gains_a_field(monkeypatch):
     [
         (ce.Games(), lambda stored: stored.update(version=99), "newer release"),
         (ce.Games(), lambda stored: stored["fields"].pop("scores"), "scores"),
-        (ce.Games(), lambda stored: stored["fields"].update(stock=np.zeros((1, 34), np.int8)), "stock"),
+        (ce.Games(), lambda stored: stored["fields"].update(stock=np.zeros((1, 64), np.int8)), "stock"),
         (ce.Rules(), lambda stored: stored.update(version=99), "newer release"),
         (ce.Rules(), lambda stored: stored.update(players=3), "players"),
         (ce.Rules(), lambda stored: stored.update(jokers=9), "jokers"),

@@ -8,6 +8,7 @@ import pytest
 import chinchon_agents as ca
 import chinchon_env as ce
 from chinchon_env._records.scripts import transcribed
+from chinchon_env.kernels.layout import NARROW
 from helpers import GREEDY, SAMPLES, VARIED_RULES, Drawer
 
 pytestmark = pytest.mark.kernels
@@ -121,7 +122,7 @@ def test_a_line_with_one_byte_changed_reads_as_it_does_when_spaced_out():
         except ValueError as error:
             return str(error).partition("?")[0]
 
-    assert transcribed(line, line.index('{"first"'))[0] == outcome(line)._script
+    assert transcribed(line, line.index('{"first"'), NARROW)[0] == outcome(line)._script
     for place, letter in zip(generator.integers(len(line), size=1500), itertools.cycle(['"', "", *" ,-019co*]}\\\0ñ"])):
         changed = line[:place] + letter + line[place + (place % 2) :]
         assert outcome(changed) == outcome(changed.replace('"rounds":', '"rounds": ')), (place, letter)

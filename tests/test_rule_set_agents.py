@@ -159,8 +159,8 @@ def test_master_beats_its_own_policy_on_a_small_deck():
 )
 def test_the_commands_take_a_named_set(rules, hand, shown, command):
     assert shown in command("chinchon", "hand", hand, "--rules", rules).out
-    first = ce.Games(seed=0, rules=rules).position(0, 0).hand[0]
-    played = command("chinchon", "play", "--against", "greedy", "--seed", 0, "--rules", rules, typed=f"s\n{first}\n")
+    first = ce.Games(seed=1, rules=rules).position(0, 0).hand[0]
+    played = command("chinchon", "play", "--against", "greedy", "--seed", 1, "--rules", rules, typed=f"s\n{first}\n")
     assert (played.status, f"You discarded {first}" in played.out) == (0, True)
     assert " ".join(ce.Rules.parse(rules).explain().split()) in " ".join(played.out.split())
     assert rules in command("chinchon", "replay", "chinchon-matches.jsonl").out

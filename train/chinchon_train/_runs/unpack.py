@@ -1,5 +1,7 @@
 """Packed observations to floats, in torch, so that only the packed bytes need go to a GPU."""
 
+from __future__ import annotations
+
 import functools
 
 import torch
