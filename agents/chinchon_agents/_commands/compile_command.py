@@ -55,7 +55,7 @@ def _analysis(folder: Path) -> None:
     duel("lookahead", "greedy", matches=2, luck=True, record=path, progress=False)
     ce.read_table(path)
     review(next(ce.read_records(path)), agent="master:guesses=2", progress=False).html()
-    str(advise("search:guesses=2", hand=_HAND, up_card="Ko", rules="max_rounds=2"))
+    str(advise("search:guesses=2", hand=f"{_HAND} Ko", rules="max_rounds=2"))
     compare(ce.Games.from_position(hand=_HAND, turn=2), {"greedy": "greedy"}, rounds=1, progress=False)
 
 
