@@ -2,17 +2,19 @@
 
 from ._analysis.advice import Advice, Move, advise
 from ._analysis.comparing import Comparison, compare
+from ._analysis.exploitability import Exploitability, exploitability
 from ._analysis.reasons import Reasons
 from ._analysis.review import Review, ReviewRow, review
 from ._arena.benchmark import BenchmarkResult, benchmark
 from ._arena.duel_result import DuelResult
 from ._arena.duels import duel, league
 from ._arena.league_result import LeagueResult
-from ._arena.running import Interrupted
 from ._arena.statistics import Estimate
 from ._arena.style import Style
+from ._exact.players import Solution
+from ._exact.solving import solve
 from ._loading import load
-from ._players.agent import Agent, AgentError, Player, choose
+from ._players.agent import Agent, AgentError, Interrupted, Player, choose
 from ._players.policy import Evaluation, Policy
 from ._search.odds import win_chance
 
@@ -25,6 +27,7 @@ __all__ = [
     "DuelResult",
     "Estimate",
     "Evaluation",
+    "Exploitability",
     "Interrupted",
     "LeagueResult",
     "Move",
@@ -33,14 +36,17 @@ __all__ = [
     "Reasons",
     "Review",
     "ReviewRow",
+    "Solution",
     "Style",
     "advise",
     "benchmark",
     "choose",
     "compare",
     "duel",
+    "exploitability",
     "league",
     "load",
     "review",
+    "solve",
     "win_chance",
 ]

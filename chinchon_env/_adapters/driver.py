@@ -17,7 +17,7 @@ from .._core.layout import Masks, Observations, Rows
 from .._core.position import Position
 from ..kernels.access import Insider
 from ..plumbing import Refusal, awaited, brief, check_seed, one_of, reseed, whole_number
-from .generators import fresh_states, generators_among, generators_held, generators_of, swap_states
+from ..plumbing.generators import fresh_states, generators_among, generators_held, generators_of, swap_states
 
 BATCHED, RECURRENT, PLAYER = "batched", "recurrent", "player"
 NO_MOVE = -1

@@ -172,6 +172,13 @@ def reshuffle(game: Game) -> None:
 
 
 @kernel
+def deduce_hands(game: Game) -> None:
+    """With no card left face down, each player can deduce the other's hand."""
+    for seat in range(PLAYERS):
+        game.known[seat] = game.hands[seat]
+
+
+@kernel
 def _draw_stock(game: Game, rules: RuleRecord) -> None:
     seat = game.mover
     game.passes[seat] |= alone(up_card(game))
@@ -179,9 +186,8 @@ def _draw_stock(game: Game, rules: RuleRecord) -> None:
         reshuffle(game)
     game.stock_size -= 1
     game.hands[seat] = join(game.hands[seat], alone(game.stock[game.stock_size]))
-    if game.stock_size == 0:  # with no card left face down, each player can deduce the other's hand
-        for anyone in range(PLAYERS):
-            game.known[anyone] = game.hands[anyone]
+    if game.stock_size == 0:
+        deduce_hands(game)
     game.phase = DISCARDING
     weigh(game, rules)
 
@@ -250,6 +256,15 @@ def _judge(game: Game, rules: RuleRecord) -> None:
 
 
 @kernel
+def end_round(game: Game, closes: bool, rules: RuleRecord) -> None:
+    """After the mover's discard, by a close or by a stalemate."""
+    _score_round(game, closes, rules)
+    _judge(game, rules)
+    if game.phase != OVER:
+        game.first = next_first(game.first)
+
+
+@kernel
 def play(game: Game, action: int, rules: RuleRecord) -> bool:
     """Play a legal action and return whether it ended the round. The caller deals the next, unless the game is OVER."""
     game.last_action = action
@@ -264,10 +279,7 @@ def play(game: Game, action: int, rules: RuleRecord) -> bool:
     kind = kind_of(game.hands[game.mover], game.deadwood[game.mover], rules)
     closes = action >= rules.close or kind == CHINCHON  # any discard that leaves a Chinchón ends the round
     if closes or game.turn >= rules.max_turns:
-        _score_round(game, closes, rules)
-        _judge(game, rules)
-        if game.phase != OVER:
-            game.first = next_first(game.first)
+        end_round(game, closes, rules)
         return True
     game.mover, game.phase = 1 - game.mover, DRAWING
     weigh(game, rules)

@@ -10,7 +10,7 @@ import numpy as np
 
 from chinchon_env.plumbing import show_progress, stop_as_ctrl_c, whole_number
 
-from .._players.agent import AgentError
+from .._players.agent import AgentError, Interrupted
 from .duel_result import DuelResult
 from .executors import check_executor, play_all
 from .played import Ledger, Played
@@ -20,18 +20,6 @@ from .schedule import PAIR, Contest, Numbers
 MAX_MATCHES = 100_000_000  # in one call
 
 Result = TypeVar("Result")
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, SIGTERM or a closed terminal during a duel, a league or a benchmark. `result` is the result so far."""
-
-    def __init__(self, result: Any) -> None:
-        super().__init__()
-        self.result = result
-        """What the call would have returned, of the whole pairs that were finished."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.result,)
 
 
 def even_matches(matches: int, contests: int) -> int:

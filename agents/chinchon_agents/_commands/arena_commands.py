@@ -15,8 +15,7 @@ from chinchon_env.plumbing import INTERRUPTED, complain, out, output_to_stderr, 
 
 from .._arena import benchmark as protocol
 from .._arena import duels
-from .._arena.running import Interrupted
-from .._players.agent import AgentError
+from .._players.agent import AgentError, Interrupted
 from ..stored import check_outputs
 from .options import AGENT, HouseRules, Json, Seed, check_suffix
 

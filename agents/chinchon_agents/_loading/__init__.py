@@ -1,9 +1,10 @@
 """Finding an agent by its name."""
 
+from .._players.agent import RulesLike
 from .._players.champions import champion_for
 from .built_in import NAMES, policy_of
 from .finding import load, load_quietly
-from .names import AgentLike, RulesLike, lasting_name, name_of
+from .names import AgentLike, lasting_name, name_of
 
 __all__ = [
     "NAMES",

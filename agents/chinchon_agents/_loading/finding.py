@@ -12,13 +12,14 @@ from typing import Any
 from chinchon_env import Driver, Rules
 from chinchon_env.plumbing import Refusal, brief, check_seed, reseed
 
-from .._players.agent import Bot, as_bot
+from .._exact.players import SUFFIX, read_solution
+from .._players.agent import Bot, RulesLike, as_bot
 from .._players.policy import Policy
 from .._players.policy_file import read_policy
 from ..stored import RunFile
 from .built_in import NAMES, built_in
 from .importing import imported
-from .names import MAX_NAME, AgentLike, RulesLike, allow, name_of, split_options
+from .names import MAX_NAME, AgentLike, allow, name_of, split_options
 
 # Paths are tested with os.path, whose functions never raise, whatever the text.
 # ruff: noqa: PTH110, PTH111, PTH112
@@ -35,7 +36,7 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
             - `random`, `greedy`, `lookahead`, `search`, `master`, `champion-1`, `champion-2`,
               `champion-argentina-1`, `champion-spain-1`, or `champion` for the latest that suits `rules`. These always
               mean the built-in agent: write `./master` for a path of that name.
-            - The path of a policy file, or of a run folder.
+            - The path of a policy file, of a run folder, or of a solution that was saved.
             - `"my_module:MyAgent"`, which is imported, from the current folder first, and called if it is a class or
               needs no argument.
             - An agent that is already made. One of ours that was made for other rules is made again.
@@ -97,8 +98,9 @@ def _made(agent: AgentLike, seed: int | None, rules: Rules, options: dict[str, A
             if seed is not None:
                 reseed(made, seed)
             return made
-    path, options = _policy_path(name), allow(options, "a policy", "temperature")
-    return Policy(read_policy(path, name), name, seed=chosen_seed, **options)
+    if (path := _policy_path(name)).suffix.lower() == SUFFIX:
+        return read_solution(path, name, chosen_seed, **allow(options, "a solution"))
+    return Policy(read_policy(path, name), name, seed=chosen_seed, **allow(options, "a policy", "temperature"))
 
 
 def _policy_path(name: str) -> Path:
@@ -109,8 +111,8 @@ def _policy_path(name: str) -> Path:
         return Path(path) / RunFile.POLICY
     if os.path.exists(path):
         return Path(path)
-    if name.lower().endswith(".onnx"):
-        raise Refusal(f"there is no policy file {brief(name)}")
+    if name.lower().endswith((".onnx", SUFFIX)):
+        raise Refusal(f"there is no {'policy' if name.lower().endswith('.onnx') else 'solution'} file {brief(name)}")
     similar = difflib.get_close_matches(name.lower(), NAMES, 1)
     hint = (
         f"did you mean {similar[0]}?"

@@ -2,16 +2,13 @@
 
 import os
 import re
-from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from chinchon_env import Rules
 from chinchon_env.plumbing import Refusal, brief
 
 from .._players.agent import AnyAgent, as_bot
 
 AgentLike: TypeAlias = AnyAgent | str | os.PathLike[str]
-RulesLike: TypeAlias = Rules | Mapping[str, Any] | str | None
 MAX_NAME = 1_000
 _OPTION = re.compile(r"(.+):(\w+)=((?:[A-Za-z]:[/\\])?[^:]*)")  # a path may start with a drive
 

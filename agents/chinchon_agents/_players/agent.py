@@ -22,6 +22,7 @@ from .kernels.baselines import first_unmarked
 Observations = NDArray[np.float32]
 Masks = NDArray[np.int8]
 Actions = NDArray[np.int64]
+RulesLike: TypeAlias = ce.Rules | Mapping[str, Any] | str | None
 _WIDTHS = {sizes.actions: sizes.observation for sizes in (NARROW, WIDE)}
 _FLOATS, _BYTES = np.dtype(np.float32), np.dtype(np.int8)
 CHANCE, SCORE = "chance of winning", "score"  # measures: of agents that search, and in units of an agent's own
@@ -67,6 +68,18 @@ class AgentError(Refusal):
     """A `DuelResult` or a `LeagueResult`, or None."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, SIGTERM or a closed terminal in the arena, or during `solve`. `result` is the result so far."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__()
+        self.result = result
+        """What the call would have returned: of the whole pairs, or the iterations, that were finished."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.result,)
+
+
 def raised(error: BaseException) -> str:
     """An agent's exception, and where it came from, in one line."""
     place = traceback.extract_tb(error.__traceback__)[-1]
@@ -97,6 +110,10 @@ class Bot(Insider):
     quick_and_sure = False
     #: Whether it takes milliseconds or more.
     slow = False
+    #: Whether several threads may ask it at once, by `_weigh_moves` if it has that, and it then uses no chance.
+    shares_threads = False
+    #: If it mixes its moves: from observations and masks to float32 weights, in proportion to its probabilities.
+    _weigh_moves: Any = None
 
     @property
     def lasting_name(self) -> str | None:

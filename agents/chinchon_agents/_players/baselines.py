@@ -20,7 +20,7 @@ from .kernels import baselines
 class Random(Bot):
     """Plays uniformly among the legal actions."""
 
-    name = "random"
+    name, shares_threads = "random", True
 
     def __init__(self, seed: int | None) -> None:
         self.reseed(seed)
@@ -34,6 +34,9 @@ class Random(Bot):
         baselines.pick(masks, self._generator.random(len(masks)), actions)
         return checked_choices(masks, actions)
 
+    def _weigh_moves(self, observation: Observations, action_mask: Masks) -> NDArray[np.float32]:
+        return action_mask.astype(np.float32)
+
 
 @functools.cache
 def _greedy_address() -> int:
@@ -41,7 +44,7 @@ def _greedy_address() -> int:
 
 
 class _ForRules(Bot):
-    quick_and_sure = True
+    quick_and_sure = shares_threads = True
 
     def __init__(self, rules: Rules) -> None:
         self._rules, self._terms = rules, terms_of(rules)

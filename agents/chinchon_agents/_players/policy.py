@@ -84,6 +84,18 @@ class Policy(Bot):
         return self._file.network if self._file else None
 
     @property
+    def shares_threads(self) -> bool:  # type: ignore[override]
+        return self._network is not None
+
+    @property
+    def _weigh_moves(self) -> Any:  # type: ignore[override]
+        return self._softmax if self._temperature else None
+
+    def _softmax(self, rows: Observations, masks: Masks) -> NDArray[np.float32]:
+        logits = self._run(rows, masks)["logits"]
+        return np.exp(((logits - logits.max(axis=1, keepdims=True)) / self._temperature).clip(-200), dtype=np.float32)
+
+    @property
     def path(self) -> Path | None:
         """The file that it was read from."""
         return self._file.path if self._file else None

@@ -1,6 +1,7 @@
 """The random generators that a user's agent holds. Left alone, each copy of the agent would draw the same numbers."""
 
 import gc
+import pickle
 import random
 import sys
 import types
@@ -9,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..plumbing import derive_seed
+from .seeds import derive_seed
 
 _MOST_OBJECTS = 2_000  # that a search looks at, nearest first
 _WRAPPERS: Any = (np.random.Generator, np.random.RandomState)  # of a BitGenerator
@@ -72,9 +73,22 @@ def fresh_states(generators: Sequence[Any], *purpose: object) -> list[Any]:
 
 def swap_states(generators: Sequence[Any], states: Sequence[Any]) -> list[Any]:
     """Put generators into these states, and return those that they had."""
-    before = []
+    before = [_state_of(generator) for generator in generators]
     for generator, state in zip(generators, states, strict=False):
-        is_torch = hasattr(generator, "manual_seed")
-        before.append(generator.get_state() if is_torch else generator.__getstate__())
-        (generator.set_state if is_torch else generator.__setstate__)(state)
+        (generator.set_state if hasattr(generator, "manual_seed") else generator.__setstate__)(state)
     return before
+
+
+def _state_of(generator: Any) -> Any:
+    return generator.get_state() if hasattr(generator, "manual_seed") else generator.__getstate__()
+
+
+def chance_used(agent: object) -> bytes:
+    """Bytes that change whenever a generator is drawn from: one of the agent's, or the global one of a library."""
+    states = [random.getstate(), np.random.get_bit_generator().state]
+    for generator in generators_among(
+        [*generators_of(agent), getattr(sys.modules.get("torch"), "default_generator", 0)]
+    ):
+        state = _state_of(generator)
+        states.append(state.numpy() if hasattr(state, "numpy") else state)
+    return pickle.dumps(states)
