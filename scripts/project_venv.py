@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 OLDEST, NEWEST = (3, 11), (3, 14)
-EXTRAS = ("train", "cluster", "notebooks")  # any other part is a dependency group
+EXTRAS = ("train", "cluster", "notebooks", "openspiel")  # any other part is a dependency group
 WHICH_PYTHON = "import os, sys; print(ascii((sys.version, os.path.realpath(sys.base_prefix))))"
 
 

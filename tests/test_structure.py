@@ -67,7 +67,8 @@ def test_imports_point_one_way(importer, barred):
 
 
 def test_a_folder_of_the_agents_imports_only_those_before_it():
-    order = ["network", "_players", "_search", "_loading", "_luck", "_arena", "_analysis", "_table", "_commands"]
+    order = ["network", "_players", "_search", "_exact", "_loading", "_luck", "_arena", "_analysis"]
+    order += ["_table", "_commands"]
     assert {path.parent.name for path in FOLDERS["chinchon_agents"].glob("*/__init__.py")} == set(order)
     for place, folder in enumerate(order):
         imported = {
@@ -124,7 +125,7 @@ def test_the_referee_shares_no_code_with_the_package():
 
 
 def test_heavy_libraries_load_only_when_used():
-    code = "import sys, chinchon_train; print(*sorted({'torch', 'matplotlib', 'onnxruntime'} & sys.modules.keys()))"
+    code = "import sys, chinchon_train; print(*sorted({'torch', 'matplotlib', 'onnxruntime', 'pyspiel'} & sys.modules.keys()))"
     assert python(code).stdout == "\n"
 
 

@@ -15,6 +15,7 @@ from ._exact.players import Solution
 from ._exact.solving import solve
 from ._loading import load
 from ._players.agent import Agent, AgentError, Interrupted, Player, choose
+from ._players.openspiel import from_openspiel
 from ._players.policy import Evaluation, Policy
 from ._search.odds import win_chance
 
@@ -44,6 +45,7 @@ __all__ = [
     "compare",
     "duel",
     "exploitability",
+    "from_openspiel",
     "league",
     "load",
     "review",

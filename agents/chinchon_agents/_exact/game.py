@@ -27,6 +27,7 @@ from .size import size_of
 Table = NDArray[np.float32]
 Weights = NDArray[np.uint16]  # a table as it is kept
 Numbers = NDArray[np.int64]
+Cards = tuple[int, ...]
 _alone, _join = uncompiled(alone), uncompiled(join)
 
 
@@ -34,10 +35,13 @@ def bits_of(cards: Any) -> int:
     return functools.reduce(_join, map(_alone, cards), 0)
 
 
-def _hand_tables(rules: Rules) -> dict[str, NDArray[Any]]:
-    """The fields of a `Tree` that do not depend on its nodes."""
-    size, deck, close = rules.hand_size, sorted(deck_of(rules)), sizes_of(rules).close
-    small, large = (sorted({*itertools.combinations(deck, n)}, key=bits_of) for n in (size, size + 1))
+def _hands_of(rules: Rules, size: int) -> list[Cards]:
+    return sorted({*itertools.combinations(sorted(deck_of(rules)), size)}, key=bits_of)
+
+
+def _hand_tables(rules: Rules, small: list[Cards], large: list[Cards]) -> dict[str, NDArray[Any]]:
+    """The fields of a `Tree` that do not depend on its nodes, from the hands before a draw and after it."""
+    size, close = rules.hand_size, sizes_of(rules).close
     number = {cards: place for place, cards in enumerate(small + large)}
     actions, kept = np.full((2, len(number), 2 * (size + 1)), -1, np.int32)
     actions[: len(small), :DISCARD], joined = range(DISCARD), np.zeros((len(small), WIDE_CARDS), np.int32)
@@ -55,10 +59,7 @@ def _hand_tables(rules: Rules) -> dict[str, NDArray[Any]]:
     tables.judge_endings(game, hands[: len(small)], terms_of(rules), results)
     ways = np.array([math.perm(rules.jokers, gone) for gone in range(3 * MAX_JOKERS + 1)], float)
     outcomes = np.concatenate([draws, discards], axis=1)
-    return {"hands": hands, "actions": actions, "outcomes": outcomes, "kept": kept, "joined": joined} | {
-        "results": results,
-        "ways": ways,
-    }
+    return dict(zip(Tree._fields[2:], (hands, actions, outcomes, kept, joined, results, ways), strict=True))
 
 
 def _list_hands(nodes: NDArray[Any], hands: Numbers, hand_size: int) -> NDArray[np.int32]:
@@ -90,7 +91,10 @@ class SmallGame:
         for card in sorted({*deck} & {*suit_cards(0, rules.ranks), JOKER} if folded else {*deck}):
             self.roots[card], alike = size, rules.suits if folded and card != JOKER else 1
             size = tables.grow(nodes, public, size, card, alike / deals, terms_of(rules))
-        nodes, self.public, by_hand = nodes[:size], public[:size], _hand_tables(rules)
+        small, large = _hands_of(rules, hand), _hands_of(rules, hand + 1)
+        self.cards = small + large
+        """By a hand's number."""
+        nodes, self.public, by_hand = nodes[:size], public[:size], _hand_tables(rules, small, large)
         self.tree = Tree(nodes=nodes, lists=_list_hands(nodes, by_hand["hands"], hand), **by_hand)
         self.counts: Numbers = nodes["count"][np.arange(size), nodes["depth"] // 2 % PLAYERS].astype(np.int64)
         """Each node's states."""

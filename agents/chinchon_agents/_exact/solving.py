@@ -14,6 +14,7 @@ from .game import SmallGame, Table
 from .kernels.walks import SURE
 from .players import Solution, game_to_solve
 
+ITERATIONS = 100_000
 _REGRET_POWER, _AVERAGE_POWER = 1.5, 4  # the earlier iterations count for less, by these powers of their number
 _SMALL, _SMALL_TARGET, _TARGET = 1_000_000, 1e-5, 1e-3  # states, and the defaults below and above that
 _GROWTH = 1.15  # in iterations, from one measurement to the next
@@ -34,7 +35,7 @@ def solve(
     rules: RulesLike,
     *,
     target: float | None = None,
-    iterations: int = 100_000,
+    iterations: int = ITERATIONS,
     seed: int | None = None,
     progress: bool = True,
 ) -> Solution:

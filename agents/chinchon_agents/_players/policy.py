@@ -22,6 +22,7 @@ from .champions import CHAMPIONS, champion_file, champion_for
 from .policy_file import OUTPUTS, PolicyFile, read_policy
 
 _ROWS_AT_ONCE = 256  # keeps a network's activations in the processor's cache
+_COLDEST = 1e-20  # a temperature that logits can be divided by in float32
 
 Floats = NDArray[np.float64]
 
@@ -92,8 +93,11 @@ class Policy(Bot):
         return self._softmax if self._temperature else None
 
     def _softmax(self, rows: Observations, masks: Masks) -> NDArray[np.float32]:
-        logits = self._run(rows, masks)["logits"]
-        return np.exp(((logits - logits.max(axis=1, keepdims=True)) / self._temperature).clip(-200), dtype=np.float32)
+        logits, _, unanswered = self._network(rows) if self._network else (rows, rows, np.True_)
+        legal = self._run(rows, masks)["logits"] if unanswered.any() else np.where(masks, logits, -np.inf)
+        legal -= legal.max(axis=1, keepdims=True)
+        weights: NDArray[np.float32] = np.exp(legal / max(self._temperature, _COLDEST)).astype(np.float32, copy=False)
+        return weights
 
     @property
     def path(self) -> Path | None:

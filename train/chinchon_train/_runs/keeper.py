@@ -10,14 +10,14 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
-from chinchon_agents import DuelResult, Policy, duel
+from chinchon_agents import AgentError, DuelResult, Policy, duel, exploitability
 from chinchon_agents.stored import RunFile
 from chinchon_env import Rules
 from chinchon_env.plumbing import Refusal, derive_seed, write_atomically
 
 from .export import Exporter
 from .folder import Checkpoint, write_checkpoint
-from .metrics import Log, Metrics, curve_of, table_of
+from .metrics import EXPLOITABILITY, Log, Metrics, curve_of, table_of
 from .settings import EVALUATIONS, STEPS_TO_EVALUATE, RunSettings
 
 CHECKPOINT_SECONDS = 10.0
@@ -86,6 +86,7 @@ class Keeper:
         self.policy, self.saved_at, self.saved_steps = self.export.first, time.monotonic(), reached.steps
         self.evaluation: DuelResult | None = None
         self.figures: Metrics = {}
+        self.aside = 0.0  # seconds spent on exploitability, which are not the run's
         self.missed: dict[str, int] = {}  # by file, the writes in a row that have failed
 
     @contextlib.contextmanager
@@ -142,11 +143,24 @@ class Keeper:
         result = duel(policy, self.opponent, matches=matches, seed=seed, rules=self.rules, progress=False)
         self.evaluation, (low, high), metrics = result, result.interval, reached.metrics
         if not metrics or metrics[-1]["steps"] != reached.steps:
-            measured = {"win_rate": result.win_rate, "low": low, "high": high}
+            exact = self._exploitability(policy)
+            measured = {"win_rate": result.win_rate, "low": low, "high": high, **exact}
             metrics.append({"steps": reached.steps, "seconds": round(reached.seconds, 1), **measured, **self.figures})
-            self.log.add("evaluation", {"win_rate": result.win_rate}, reached.steps)
+            self.log.add("evaluation", {"win_rate": result.win_rate, **exact}, reached.steps)
         self.save(reached)
         self._write_metrics(reached)
+
+    def _exploitability(self, policy: Policy) -> Metrics:
+        """Of the policy as it plays by default, if the game is small enough."""
+        began = time.monotonic()
+        try:
+            return {EXPLOITABILITY: exploitability(policy, rules=self.rules, progress=False).value}
+        except AgentError:
+            raise
+        except Refusal:
+            return {}
+        finally:
+            self.aside += time.monotonic() - began
 
     def _write_metrics(self, reached: Checkpoint) -> None:
         with self._may_wait(RunFile.METRICS):

@@ -20,7 +20,7 @@ from . import folder as _files
 from . import processes as _processes
 from .folder import Checkpoint, Settings
 from .keeper import Diverged, Keeper, Trainee, restore
-from .metrics import Metrics
+from .metrics import EXPLOITABILITY, Metrics
 from .opponents import hashes_of, keep_moves
 from .settings import DEFAULT_MINUTES, RunSettings
 
@@ -53,6 +53,8 @@ def _progress(settings: RunSettings, reached: Checkpoint) -> float:
 
 def _status(reached: Checkpoint, opponent: str) -> str:
     wins = f", wins {reached.metrics[-1]['win_rate']:.1%} against {opponent}" if reached.metrics else ""
+    if exact := reached.metrics and reached.metrics[-1].get(EXPLOITABILITY):
+        wins += f", exploitable by {exact:.4f}"
     return f"{reached.steps / 1e6:.2f}M decisions, {reached.steps / max(reached.seconds, 1e-3):,.0f} a second{wins}"
 
 
@@ -80,7 +82,7 @@ def _loop(
             if not all(weight.isfinite().all() for weight in trainee.network.parameters()):
                 raise Diverged("a weight is not finite")
             # Summed over the processes, so that all of them agree on the schedule and on when to stop.
-            seconds = time.monotonic() - started if keeper else 0.0
+            seconds = time.monotonic() - started - keeper.aside if keeper else 0.0
             all_steps, seconds, stopping = _processes.add_up(steps, seconds, stop.is_set())
             reached = reached._replace(
                 updates=reached.updates + 1, steps=reached.steps + int(all_steps), seconds=seconds

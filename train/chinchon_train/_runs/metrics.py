@@ -14,6 +14,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from chinchon_env.plumbing import printable
 
 Metrics = Mapping[str, float]
+EXPLOITABILITY = "exploitability"  # a column under rules that are small enough
 
 
 def table_of(metrics: Sequence[Metrics]) -> bytes:
@@ -30,15 +31,21 @@ def curve_of(metrics: Sequence[Metrics], opponent: str) -> bytes:
 
 
 def band_of(rows: Sequence[Metrics], column: str, *, title: str, unit: str, even: float = 0) -> bytes:
-    """A picture of one column along the run, between `low` and `high`."""
+    """A picture of one column along the run, between `low` and `high`. Any exploitability is drawn under it."""
     millions = [row["steps"] / 1e6 for row in rows]
     low, value, high = ([row[name] for row in rows] for name in ("low", column, "high"))
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.subplots()
+    exact = {row["steps"] / 1e6: row[EXPLOITABILITY] for row in rows if EXPLOITABILITY in row}
+    figure = Figure(figsize=(7, 7 if exact else 4), layout="constrained")
+    axes, *under = figure.subplots(1 + bool(exact), sharex=True, squeeze=False)[:, 0]
+    for lower in under:
+        lower.plot([*exact], [*exact.values()], marker="o", color="C3")
+        lower.set(xlabel="million decisions", ylabel="a best response's result", title="Exploitability, exactly")
+        lower.set_ylim(bottom=0)
+        lower.grid(alpha=0.3)
     axes.fill_between(millions, low, high, alpha=0.2, label="95% interval")
     axes.plot(millions, value, marker="o", label=column.replace("_", " "))
     axes.axhline(even, color="grey", linewidth=1)
-    axes.set(xlabel="million decisions", ylabel=unit)
+    axes.set(xlabel="" if exact else "million decisions", ylabel=unit)
     axes.set_title(title, parse_math=False)
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
