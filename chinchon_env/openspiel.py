@@ -76,6 +76,9 @@ class ChinchonGame(pyspiel.Game):  # type: ignore[misc]
         super().__init__(_TYPE, info, {"rules": (rules.describe() or "standard").translate(_ESCAPED)})
         self._start = Moment.before_round(rules)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.get_parameters(),)
+
     def new_initial_state(self) -> ChinchonState:
         """Before the first card is dealt."""
         return ChinchonState(self, self._start)

@@ -121,11 +121,13 @@ def test_kernels_call_only_kernels_as_the_cache_is_keyed_on_those():
 
 
 def test_the_referee_shares_no_code_with_the_package():
-    assert not re.search(r"(import|from) (chinchon|helpers)", (ROOT / "tests" / "referee.py").read_text("utf-8"))
+    for name in ("referee.py", "every_history.py"):
+        assert not re.search(r"(import|from) (chinchon|helpers)", (ROOT / "tests" / name).read_text("utf-8"))
 
 
 def test_heavy_libraries_load_only_when_used():
-    code = "import sys, chinchon_train; print(*sorted({'torch', 'matplotlib', 'onnxruntime', 'pyspiel'} & sys.modules.keys()))"
+    heavy = {"torch", "matplotlib", "onnxruntime", "pyspiel"}
+    code = f"import sys, chinchon_train; print(*sorted({heavy} & sys.modules.keys()))"
     assert python(code).stdout == "\n"
 
 

@@ -63,6 +63,8 @@ def _add_command(name: str, settings_type: type[RunSettings], help_text: str) ->
             out(f"It wins {duel.win_rate:.1%} ({low:.1%} to {high:.1%}) of {duel.matches:,} matches against {rival}.")
             if variant := duel.rules.describe():
                 out(f"The rules were {variant}.")
+            if (exact := result.metrics[-1].get("exploitability")) is not None:
+                out(f"It is exploitable by exactly {exact:.4f}.")
             if name == "exploit":
                 out(
                     f"So {rival} can be beaten at least {low:.1%} of the time: a lower bound on how exploitable it is."
