@@ -60,6 +60,7 @@ class Browser(webdriver.Chrome):
             const faults = {
               split: all("bdi, bdi *").filter((one) => [...one.childNodes].some((node) => node.data && isSplit(node))),
               tiny: all("body *").filter((one) => hasText(one) && parseFloat(getComputedStyle(one).fontSize) < 12),
+              wide: all("dialog").filter((one) => one.scrollWidth > one.clientWidth),
               cramped: all("button:enabled, a, summary").filter((one) => side(one) < least(one)),
               outside: all(".hand .card, .plate > *, .outcome, #bar, #controls > *, #header > *").filter((one) =>
                 box(one).left < 0 || box(one).right > screen.width || box(one).bottom + scrollY > screen.height + 1),

@@ -1,5 +1,8 @@
 """Agents, the arena, the analysis and the trainers under the named rule sets."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -212,3 +215,58 @@ def test_every_trainer_takes_the_wide_layout_and_resumes(tmp_path):
     assert (
         ct.exploit(ct.ExploitSettings(out=tmp_path / "exploit", agent="champion", resume=True)).steps == runs[2].steps
     )
+
+
+def test_a_position_keeps_its_deck_through_a_copy_and_a_pickle():
+    position = ce.Games.from_position(hand="7o 8o Jo Qo Kc 1e 2b", rules="argentina").position()
+    for same in (copy.deepcopy(position), pickle.loads(pickle.dumps(position))):
+        assert [card.rank for card in same.hand] == [7, 8, 10, 11, 12, 1, 2]
+
+
+def test_with_no_turn_given_advice_is_for_one_on_which_a_close_is_allowed():
+    asked = {"hand": "2o 3o 4o 5c 6c 7c Jc Kb", "rules": "spain"}
+    advice = ca.advise("lookahead", **asked)
+    assert (advice.moves[0].name, "taken as 2, the fewest after which you may close" in str(advice)) == (
+        "close Kb",
+        True,
+    )
+    assert "close Kb" not in [move.name for move in ca.advise("lookahead", turn=0, **asked).moves]
+    assert "but not on this first turn" in str(ce.Games.from_position(**asked).position())
+
+
+def test_advice_under_fixed_rounds_needs_the_round_of_its_scores():
+    asked = {"hand": "1o 2o 3o 4c 5c 6c 3b Kb", "rules": "rounds=3"}
+    assert "taken as the first of 3" in str(ca.advise("lookahead", **asked))
+    assert "taken as the first" not in str(ca.advise("lookahead", scores=(5, 15), round=3, **asked))
+    with pytest.raises(ValueError, match="give that too, from 2 to 3"):
+        ca.advise("lookahead", scores=(5, 15), **asked)
+
+
+def test_advice_lists_no_outs_where_no_draw_can_follow():
+    def outs(hand, turn):
+        return {
+            move: bool(why.outs)
+            for move, why in ca.advise("lookahead", hand=hand, rules="mini", turn=turn).reasons.items()
+        }
+
+    assert not any(outs("1o 3c 3e 2e", 2).values())
+    assert [outs("1o 2o 3o 4c", 0)[move] for move in ("discard 4c", "discard 1o")] == [False, True]
+
+
+def test_one_of_ours_that_is_given_a_position_plays_by_its_rules():
+    games = advance(ce.Games(60, seed=0, rules="spain"), 5)
+    own = ca.load("lookahead", rules="spain").act(*games.observe())
+    assert [ca.choose(ca.load("lookahead"), games.position(row)) for row in range(60)] == own.tolist()
+    assert (ca.load("lookahead").act(*games.observe()) != own).any()
+    with pytest.warns(UserWarning, match="trained under other rules"):
+        ca.choose(ca.load("champion"), games.position())
+    with pytest.raises(ValueError, match="load master with the rules"):
+        ca.load("master").act(*ce.Games(rules="mini").observe())
+
+
+def test_hand_says_what_the_limit_on_loose_cards_does(command):
+    assert (
+        "for +3, as [5e 6e 7e] [1o 1c *] 3e"
+        in command("chinchon", "hand", "1o 1c * 3e 5e 6e 7e Kb", "--rules", "max_loose=1").out
+    )
+    assert "allows 1 loose card" in command("chinchon", "hand", "2o 3o 4o 5o 6o 1c 1b Kb", "--rules", "spain").out

@@ -68,6 +68,7 @@ def test_none_switches_a_field_off_and_the_standard_deck_is_described_by_no_name
         ("max_loose=-1", "max_loose must be from 0"),
         ("chinchon_points=5", "chinchon_points must be from -1,000 to 0"),
         ("ranks=none", "ranks must be a whole number"),
+        ("score_limit=70,spain", "name comes first"),
         ("uruguay", "one of standard, argentina, spain, mini, tiny"),
     ],
 )

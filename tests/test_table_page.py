@@ -367,7 +367,7 @@ def test_a_player_picks_a_rule_set_and_its_help_explains_it(browser, tmp_path, p
         browser.get(client.address)
         browser.click("new")
         Select(browser.find_element("css selector", "dialog select")).select_by_index(place)
-        assert browser.offers("opponent-6") == (rules == "spain")
+        assert (browser.offers("opponent-6"), browser.faults_of_layout()) == (rules == "spain", [])
         assert {"en": "from 1 to 9", "es": "El as de oros es el comodín"}[language] in browser.text("dialog")
         browser.click("opponent-4")
         browser.wait_for_text(".far .name", f"-{rules}-1")

@@ -85,11 +85,13 @@ def _melds(rules: Any) -> list[Text]:
         "The 1 of oros (coins) is wild: it stands for any card.",
         "El as de oros es el comodín: vale por cualquier carta.",
     )
+    most = min(rules.suits + bool(rules.jokers or rules.wild_ace), rules.hand_size, 4)
+    sets, grupos = {4: ("three or four", "tres o cuatro"), 3: ("three", "tres")}.get(most, ("", ""))
+    sets, grupos = sets and f"{sets} cards of a rank, or ", grupos and f"{grupos} del mismo número, o "
     return [
         Text(
-            "Make melds: three or four cards of a rank, or a run of three or more in one suit. The 1 is only low.",
-            "Liga tus cartas en juegos: tres o cuatro del mismo número, o una escalera de tres o más del mismo palo. "
-            "El 1 solo va antes del 2.",
+            f"Make melds: {sets}a run of three or more in one suit. The 1 is only low.",
+            f"Liga tus cartas en juegos: {grupos}una escalera de tres o más del mismo palo. El 1 solo va antes del 2.",
         ),
         *[wild] * bool(rules.jokers),
         *[ace] * rules.wild_ace,

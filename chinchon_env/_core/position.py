@@ -10,7 +10,7 @@ import numpy as np
 
 from ..kernels import layout as at
 from ..kernels import prospects, single, solver
-from ..kernels.deck import FACES, JOKER, RANKS
+from ..kernels.deck import FACES, JOKER, PLAYERS, RANKS
 from ..kernels.state import CHINCHON, KINDS, Game
 from ..plumbing import Refusal, brief
 from . import words
@@ -276,6 +276,7 @@ class Position:
             else f"A player above {rules.score_limit} loses."
         )
         few = "" if rules.max_loose is None else f", if your loose cards number {rules.max_loose} at most"
+        few += ", but not on this first turn" * (not rules.first_turn_close and self.turn < PLAYERS)
         lines = [
             f"Chinchón, round {self.round}, turn {self.turn + 1}."
             + (f" Rules that are not standard: {rules.describe()}." if rules.describe() else ""),

@@ -164,6 +164,8 @@ def _read(text: str) -> dict[str, Any]:
             f"write each rule as name=value, such as score_limit=70, not {brief(before.strip())}; "
             f"one of {', '.join(NAMED)} may come first"
         )
+    if late := set(re.findall(r"[a-z]+", " ".join(pairs[1::2]))) & NAMED.keys():
+        raise Refusal(f"a rule set's name comes first, as in {min(late)},score_limit=70")
     fields: dict[str, Any] = {}
     for written, value in zip(pairs[::2], pairs[1::2], strict=True):
         if (name := written.replace("-", "_")) in fields:

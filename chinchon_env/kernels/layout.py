@@ -89,6 +89,10 @@ class Sizes(NamedTuple):
     packed: int  # bytes
     example: str  # the name of rules that have this layout
 
+    def __reduce__(self) -> str:
+        """A copy or a pickle is the same object, as layouts are told apart by `is`."""
+        return "WIDE" if self.cards == WIDE_CARDS else "NARROW"
+
 
 NARROW, WIDE = (
     Sizes(cards, DISCARD + cards, DISCARD + 2 * cards, len(PLANES) * cards + len(SCALARS), 8 * words, example)
@@ -110,8 +114,8 @@ def check_layout(what: str, own: Sizes, needed: Sizes) -> None:
     if own != needed:
         decks = {NARROW: "a deck without 8s and 9s", WIDE: "a deck with 8s and 9s (ranks=12, as in argentina)"}
         raise Refusal(
-            f"{what} is for {decks[own]}, whose observations have {own.observation} numbers, "
-            f"and cannot serve {decks[needed]}, whose have {needed.observation}"
+            f"{what} is for {decks[own]}, with observations of {own.observation} numbers, "
+            f"and cannot serve {decks[needed]}, with {needed.observation}: give the same rules to both"
         )
 
 

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 import chinchon_env as ce
 from chinchon_env.kernels import prospects, terms_of
+from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.layout import DISCARD, DRAW_STOCK, TAKE_UP_CARD, sizes_of
+from chinchon_env.kernels.state import CHINCHON, KINDS
 from chinchon_env.kernels.terms import deck_of
 
 from .._players.agent import Scores
@@ -89,12 +91,18 @@ def _prospects_after(action: int, position: ce.Position) -> Prospects:
     if action == DRAW_STOCK:
         found, mean = _prospects(hand, position)
         return found._replace(deadwood=mean)
+    no_more_draws = position.turn + PLAYERS >= position.rules.max_turns
     if action == TAKE_UP_CARD and up_card is not None:
         choices = [*((*_without(hand, card), up_card) for card in hand), hand]
-        return _prospects(min(choices, key=lambda kept: ce.deadwood(kept, rules=position.rules)), position)[0]
-    closes, card = divmod(action - DISCARD, sizes_of(position.rules).cards)
-    found = _prospects(_without(hand, card), position)[0]
-    return found._replace(outs=(), closers=()) if closes else found
+        kept = min(choices, key=lambda kept: ce.deadwood(kept, rules=position.rules))
+    else:
+        closes, card = divmod(action - DISCARD, sizes_of(position.rules).cards)
+        kept, name = _without(hand, card), ce.format_hand([card])
+        no_more_draws |= bool(closes) or (KINDS[CHINCHON], name) in {
+            (c.kind, c.move.split()[1]) for c in position.closes
+        }
+    found = _prospects(kept, position)[0]
+    return found._replace(outs=(), closers=()) if no_more_draws else found
 
 
 def _guess_opponent(search: Search, position: ce.Position) -> Opponent:

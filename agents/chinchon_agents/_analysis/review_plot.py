@@ -54,6 +54,7 @@ def draw(
             )
     axes.set(xlim=(0, len(rows)), ylim=(-0.02, 1.02), xlabel="decision; a line starts each round")
     axes.set_ylabel(f"chance that {names[0]} wins")
+    axes.locator_params(axis="x", integer=True)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     if axes.get_legend_handles_labels()[0]:
         legend = figure.legend(loc="outside right upper", frameon=False, title="larger is costlier")

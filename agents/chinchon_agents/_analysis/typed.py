@@ -5,6 +5,7 @@ from typing import Any
 
 import chinchon_env as ce
 from chinchon_env.kernels import state_of, terms_of
+from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.prospects import partners_of
 from chinchon_env.kernels.terms import deck_of, last_round, wild_card
 from chinchon_env.plumbing import Refusal, in_words, whole_number
@@ -33,6 +34,16 @@ def _set_up(typed: Mapping[str, Any], number: object, rules: RulesLike) -> ce.Po
     return games.position()
 
 
+def _suppose_round(position: ce.Position) -> list[str]:
+    rules = position.rules
+    if rules.rounds and any(position.scores):
+        if rules.rounds == 1:
+            raise Refusal("a match of one round starts with the scores at 0")
+        raise Refusal(f"what these scores are worth depends on the round: give that too, from 2 to {rules.rounds}")
+    limited = 1 < last_round(rules) < ce.Rules.max_rounds
+    return [f"No round was given, so it is taken as the first of {last_round(rules)}."] * limited
+
+
 def read_position(typed: Mapping[str, Any], rules: RulesLike) -> tuple[ce.Position, list[str]]:
     """The position for the keywords of `Games.from_position` and `round`, and a sentence for each thing supposed.
 
@@ -40,10 +51,15 @@ def read_position(typed: Mapping[str, Any], rules: RulesLike) -> tuple[ce.Positi
     """
     if typed.get("hand") is None or "n" in typed:
         raise Refusal("give one position, at least as hand='...' and up_card='...'")
-    number = (typed := dict(typed)).pop("round", 1)
-    position = _set_up(typed, number, rules)
-    supposed = [f"No turn was given, so the turns played are taken as {position.turn}, the fewest that fit."]
-    supposed *= typed.get("turn") is None
+    given = (typed := dict(typed)).pop("round", None)
+    position = _set_up(typed, number := 1 if given is None else given, rules)
+    supposed = _suppose_round(position) if given is None else []
+    if typed.get("turn") is None:
+        why, rules = "the fewest that fit", position.rules
+        if not rules.first_turn_close and position.turn < PLAYERS < rules.max_turns - position.turn:
+            typed["turn"], why = position.turn + PLAYERS, "the fewest after which you may close"
+            position = _set_up(typed, number, rules)
+        supposed.append(f"No turn was given, so the turns played are taken as {position.turn}, {why}.")
     if typed.get("up_card") is not None:
         return position, supposed
     if len(position.hand) == position.rules.hand_size:

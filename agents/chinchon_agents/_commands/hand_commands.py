@@ -1,5 +1,6 @@
 """`chinchon hand` and `advise`."""
 
+import collections
 import dataclasses
 from typing import Annotated, Any
 
@@ -7,12 +8,24 @@ from typer import Option
 
 import chinchon_env as ce
 from chinchon_env.kernels.deck import NATURALS
+from chinchon_env.kernels.terms import deck_of
 from chinchon_env.plumbing import Refusal, in_words, out
 
 from .._analysis import advice
 from .._report import house_rules
 from .options import Cards, HouseRules
 from .terminal_game import close_result
+
+
+def _loose_cards(kept: list[ce.Card], least: ce.Arrangement, rules: ce.Rules) -> str:
+    """What `max_loose` does to a hand whose deadwood is low enough to close."""
+    if rules.max_loose is None or least.deadwood > rules.close_threshold or len(least.loose) <= rules.max_loose:
+        return ""
+    others = collections.Counter(deck_of(rules)) - collections.Counter(kept)
+    try:
+        return f", as {ce.settle(kept, [*others.elements()][: len(kept)], rules=rules).closer}"
+    except Refusal as error:
+        return f", but {error}"
 
 
 def _show_discards(held: int, rules: ce.Rules) -> None:
@@ -23,7 +36,8 @@ def _show_discards(held: int, rules: ce.Rules) -> None:
     left = {card: ce.arrange(cards[:i] + cards[i + 1 :], rules=rules) for i, card in enumerate(cards)}
     closes = {close.move.split()[1]: f", and you may close {close_result(close, rules)}" for close in position.closes}
     for card in sorted(left, key=lambda card: ([*closes, str(card)].index(str(card)), left[card].deadwood)):
-        out(f"discard {card:2}   {left[card]}{closes.get(str(card), '')}")
+        kept = [*cards[: cards.index(card)], *cards[cards.index(card) + 1 :]]
+        out(f"discard {card:2}   {left[card]}{closes.get(str(card), '')}{_loose_cards(kept, left[card], rules)}")
 
 
 def hand(
@@ -63,7 +77,7 @@ def advise(
     my_discards: Annotated[str, Option(help="Cards that you discarded in this round.")] = "",
     my_passes: Annotated[str, Option(help="Up-cards that you passed over.")] = "",
     turn: Annotated[int | None, Option(help="Turns finished by both; by default, the fewest that fit.")] = None,
-    round: Annotated[int, Option(help="The round in play, for rules that limit the rounds.")] = 1,
+    round: Annotated[int | None, Option(help="The round in play, from 1, for rules that limit the rounds.")] = None,
     seed: Annotated[int, Option(help="Fixes the guesses at the hidden cards.")] = 0,
 ) -> None:
     """Rank the moves of a position: what to draw, or with a card more, what to discard."""

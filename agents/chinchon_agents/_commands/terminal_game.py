@@ -17,7 +17,7 @@ Your melds are shown in [brackets].
   To draw:     s for the stock, or t (or the card itself) to take the up-card
   To discard:  the card, such as 3c; or close 3c to close the round with it
   At any time: hint, help, quit
-  En español:  robar, coger, tiro 7 de oros, cierro sota de copas, pista, ayuda, salir"""
+  En español:  robar, coger, tiro 3 de oros, cierro dos de copas, pista, ayuda, salir"""
 _WIDTH = 88
 _YES = ("y", "yes", "s", "si", "sí")
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import difflib
 import os
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from chinchon_env import Driver, Rules
 from chinchon_env.plumbing import Refusal, brief, check_seed, reseed
 
 from .._exact.players import SUFFIX, read_solution
-from .._players.agent import Bot, RulesLike, as_bot
+from .._players.agent import Bot, RulesLike, warn_of_other_rules
 from .._players.policy import Policy
 from .._players.policy_file import read_policy
 from ..stored import RunFile
@@ -60,10 +59,7 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
         if given:
             raise
         return made  # a network for the other layout, which refuses these observations itself
-    if as_bot(made).learned_other(rules):
-        warnings.warn(
-            f"{name_of(made)} was trained under other rules: it plays legally, but maybe not well", stacklevel=2
-        )
+    warn_of_other_rules(made, name_of(made), rules)
     return made
 
 

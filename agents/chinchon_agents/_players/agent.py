@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import traceback
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self, TypeAlias, TypeGuard, cast
@@ -137,6 +138,11 @@ def as_bot(agent: object) -> Bot:
     return agent if isinstance(agent, Bot) else Bot()
 
 
+def warn_of_other_rules(agent: object, name: str, rules: ce.Rules) -> None:
+    if as_bot(agent).learned_other(rules):
+        warnings.warn(f"{name} was trained under other rules: it plays legally, but maybe not well", stacklevel=3)
+
+
 def as_batch(position: ce.Position) -> tuple[Observations, Masks]:
     return position.observation[None], position.action_mask[None]
 
@@ -182,6 +188,9 @@ def choose(agent: AnyAgent, observation: Mapping[str, Any] | ce.Position) -> int
     if isinstance(observation, ce.Position):
         if not observation.legal:
             raise Refusal("the position has no legal move: that seat is not to move")
+        if isinstance(agent, Bot):
+            agent = asked = agent.under(observation.rules)
+            warn_of_other_rules(asked, asked.name, observation.rules)
         if form == "player":
             return observation.action(awaited(getattr(asked, "move", asked)(observation)))
         if in_rounds := as_bot(agent)._act_in_rounds:

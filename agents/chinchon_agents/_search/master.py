@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chinchon_env import Position, Rules
-from chinchon_env.kernels.layout import check_layout, sizes_by, sizes_of
-from chinchon_env.plumbing import derive_seed, whole_number
+from chinchon_env.kernels.layout import HAND, TO_DISCARD, check_layout, plane_of, sizes_by, sizes_of
+from chinchon_env.plumbing import Refusal, derive_seed, whole_number
 
 from .._players.agent import Actions, Bot, Masks, Observations, Scores, as_batch, checked_choices, checked_rows
 from .._players.baselines import Lookahead
@@ -74,6 +74,10 @@ class Master(Bot):
         rows, masks = checked_rows(observation, action_mask)
         check_layout(f"this {self.name}", sizes_of(self._search.rules), sizes_by(rows.shape))
         checked_choices(masks, masks.argmax(axis=1))
+        if (plane_of(rows, HAND).sum(axis=1) - rows[:, TO_DISCARD] != (size := self._search.rules.hand_size)).any():
+            raise Refusal(
+                f"a hand does not fit hand_size={size}: load {self.name} with the rules that it is to play under"
+            )
         trials = self._search.trials(rows, masks, rounds)
         for trial in trials:
             trial.live &= trial.doubts < _MOST_DOUBT

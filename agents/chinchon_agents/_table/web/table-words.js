@@ -49,14 +49,14 @@ export const host = words({
   rules: ["Rules", "Reglas"],
   ruleSets: [
     {
-      standard: "Standard: 40 cards, 2 jokers",
+      standard: "Standard: 42 cards",
       argentina: "Argentina: 50 cards",
       spain: "Spain: 40 cards, a wild ace",
       mini: "Mini: 12 cards",
       tiny: "Tiny: 9 cards",
     },
     {
-      standard: "Habituales: 40 cartas y 2 comodines",
+      standard: "Habituales: 42 cartas",
       argentina: "Argentina: 50 cartas",
       spain: "España: 40 cartas, as comodín",
       mini: "Mini: 12 cartas",
