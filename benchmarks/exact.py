@@ -111,7 +111,7 @@ def bounds(options):
     print("| Against | Exactly | exploit | master |\n|---|---|---|---|")
     for agent in ("greedy", "lookahead", str(options.out / "selfplay-0")):
         out = options.out / f"exploit-{Path(agent).name}"
-        settings = {"rules": RULES, "minutes": options.minutes / 2, "evaluations": 1, "matches": 400_000}
+        settings = {"rules": RULES, "minutes": options.minutes, "evaluations": 1, "matches": 400_000}
         learned = ct.exploit(ct.ExploitSettings(agent=agent, out=out, **settings)).evaluation
         master = f"master:guesses=256:policy={options.out / 'selfplay-0'}"
         searched = ca.duel(master, agent, rules=RULES, matches=options.matches, seed=0)
@@ -123,7 +123,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["speed", "learners", "bounds"])
     parser.add_argument("--out", type=Path, default=Path("runs/exact"))
-    parser.add_argument("--minutes", type=float, default=2, help="on two cores, for each learner (default: 2)")
+    parser.add_argument("--minutes", type=float, default=1, help="on two cores, for each learner (default: 1)")
     parser.add_argument("--matches", type=int, default=40_000, help="of master against each agent (default: 40,000)")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
