@@ -18,6 +18,7 @@ def shrink(example):
     example = re.sub(r"(matches[= ])\d[\d_]{2,}", r"\g<1>4", example)
     example = re.sub(r" --(workers|scheduler) \S+", "", example)  # test_arena.py and test_cluster.py start real ones
     example = re.sub(r"(steps[= ])[\d_]+", r"\g<1>100", re.sub(r"(minutes[= ])\d+", r"\g<1>0.001", example))
+    example = re.sub(r'(--rules |rules=")mini', r"\1tiny", example)
     return re.sub(r"learn\([\d_]+\)", "learn(1)", example).replace("make_vec_env(256", "make_vec_env(2")
 
 

@@ -7,7 +7,7 @@ from nbclient import NotebookClient
 from helpers import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-SMALL = "HANDS, STEPS, STAGES, MATCHES, GAMES, GUESSES = 1000, 2, 1, 60, 100, 8"
+SMALL = "HANDS, STEPS, STAGES, MATCHES, GAMES, GUESSES, RULES = 1000, 2, 1, 60, 100, 8, 'tiny'"
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -18,6 +18,7 @@ CLAIMS = {
     "3-your-agent": "results['closes, gain 4'].win_rate > results['waits'].win_rate",
     "4-strategy": "9 < np.polyfit(rounds.more_jokers, rounds.margin, 1)[0] < 19 and taken['mean'][1] < 50",
     "5-review": "len(rows) == len(record.decisions().action) and table[100][0] > 85 and round(belief.sum()) == 7",
+    "6-exact": "found['random'].value > found['greedy'].value > solved.exploitability and solved.value > 0.4",
 }
 
 

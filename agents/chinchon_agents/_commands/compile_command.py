@@ -16,8 +16,10 @@ from chinchon_env.plumbing import Refusal, out
 
 from .._analysis.advice import advise
 from .._analysis.comparing import compare
+from .._analysis.exploitability import exploitability
 from .._analysis.review import review
 from .._arena.duels import duel
+from .._exact.solving import solve
 from .._loading import load
 from .._players.agent import choose
 
@@ -59,6 +61,16 @@ def _analysis(folder: Path) -> None:
     compare(ce.Games.from_position(hand=_HAND, turn=2), {"greedy": "greedy"}, rounds=1, progress=False)
 
 
+def _exact() -> None:
+    exploitability("random", rules="tiny", progress=False)
+    duel(solve("tiny", iterations=1, progress=False), "greedy", matches=2, rules="tiny", progress=False)
+    if importlib.util.find_spec("pyspiel"):
+        state = importlib.import_module("chinchon_env.openspiel").ChinchonGame().new_initial_state()
+        while state.is_chance_node():
+            state.apply_action(state.legal_actions()[0])
+        state.apply_action(state.legal_actions()[-1])
+
+
 def compile() -> None:
     """Compile every kernel now, as for an image or a cluster, so that no later run waits for the compiler."""
     if (kept := cache_folder(Path(kernels.__file__).parent, kernels.__name__)) is None:
@@ -71,9 +83,13 @@ def compile() -> None:
             if importlib.util.find_spec("torch") and importlib.util.find_spec("onnxscript"):  # on another core
                 command = [sys.executable, *_TRAINING.split(), str(Path(folder) / "run")]
                 trainer = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-            out("2 of 3: the environments" + ", while self-play compiles beside them" * bool(trainer))
+            out(
+                "2 of 3: the environments and the exact answers"
+                + ", while self-play compiles beside them" * bool(trainer)
+            )
             _environments()
             _hands()
+            _exact()
             out("3 of 3: luck, the network and the search")
             _analysis(Path(folder))
             said = trainer.communicate()[1] if trainer else ""
