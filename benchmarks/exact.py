@@ -1,6 +1,6 @@
 """The tables of docs/exact.md: how long the exact answers take on mini, and how exploitable each learner is there.
 
-Give it one of: speed, learners, bounds. The last two keep their runs in --out, and `bounds` uses those of `learners`.
+Give it one of: learners, speed, bounds. The first keeps its runs in --out, and the others use them.
 """
 
 import argparse
@@ -31,7 +31,8 @@ def timed(agent):
 
 def speed(options):
     print("| Of | Exploitability | Seconds | Peak memory |\n|---|---|---|---|")
-    for agent in ("greedy", "lookahead", "random", "champion", "champion:temperature=1", "solve"):
+    ours = options.out / "selfplay-0"
+    for agent in ("greedy", "lookahead", "random", str(ours), f"{ours}:temperature=1", "champion", "solve"):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             value, seconds, memory = pool.submit(timed, agent).result()
         print(f"| {agent} | {value:.4f} | {seconds:.1f} | {memory:.1f} GB |", flush=True)
