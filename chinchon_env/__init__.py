@@ -24,7 +24,7 @@ from ._core.position import Close, PastMove, Position
 from ._core.rules import Rules
 from ._core.showdowns import Showdowns
 from ._records.files import read_records
-from ._records.lines import Duel
+from ._records.lines import Duel, Forfeit
 from ._records.match import Decisions, MatchRecord
 from ._records.tables import read_table
 
@@ -40,6 +40,7 @@ __all__ = [
     "Decisions",
     "Driver",
     "Duel",
+    "Forfeit",
     "Games",
     "GymEnv",
     "GymVectorEnv",

@@ -1,8 +1,10 @@
-"""Simulate how often a duel's 95% interval covers the true win rate, and measure what paired deals save."""
+"""Simulate how often a duel's 95% interval covers the truth or a verdict is false, and measure what pairing saves."""
 
 import numpy as np
 
 import chinchon_agents as ca
+from chinchon_agents._arena.played import ROW
+from chinchon_agents._arena.sequential import Judge
 from chinchon_agents._arena.statistics import rate
 
 RESULTS = np.array([0, 0.5, 1])  # of a pair: both lost, split, both won
@@ -27,6 +29,23 @@ def coverage(shares, matches, trials):
     return times @ [low <= truth <= high for _, low, high in intervals] / trials
 
 
+def stopped(shares, matches, trials):
+    """For each simulated duel with `until`, the matches after which it was decided, or 0."""
+    generator, rows, found = np.random.default_rng(0), np.zeros(matches, ROW), []
+    for _ in range(trials):
+        rows["result"] = generator.choice(RESULTS, matches // 2, p=shares).repeat(2)
+        found.append((judge := Judge(paired=True, luck=False)).accept(rows) * judge.decided)
+    return np.array(found)
+
+
+def median_matches(first, second, luck, seeds):
+    duels = (
+        ca.duel(first, second, until="decided", matches=100_000, seed=seed, luck=luck, progress=False)
+        for seed in range(seeds)
+    )
+    return np.median([duel.matches for duel in duels])
+
+
 def unpaired_matches(first, second):
     """How many matches on unrelated deals give the precision of 100 paired ones: the ratio of the variances."""
     results = ca.duel(first, second, matches=20_000, seed=0, progress=False).rows["result"].reshape(-1, 2)
@@ -40,3 +59,13 @@ if __name__ == "__main__":
     print("\n| Duel | Unpaired matches |\n|---|---|")
     for first, second in (("lookahead", "greedy"), ("champion-1", "greedy"), ("champion-1", "lookahead")):
         print(f"| `{first}` against `{second}` | {unpaired_matches(first, second):.0f} |")
+    print("\n| Equal agents | Within 200 matches | Within 2,000 | Within 20,000 |\n|---|---|---|---|")
+    for case in (case for case in CASES if case.startswith("50%")):
+        at = stopped(CASES[case], 20_000, 5_000)
+        print(f"| {case} |", *(f"{np.mean((at > 0) & (at <= most)):.1%} |" for most in (200, 2_000, 20_000)))
+    print("\n| Duel | Median matches | With luck |\n|---|---|---|")
+    for first, second, seeds in (("lookahead", "greedy", 201), ("champion-2", "lookahead", 41)):
+        print(
+            f"| `{first}` against `{second}` |",
+            *(f"{median_matches(first, second, luck, seeds):,.0f} |" for luck in (False, True)),
+        )

@@ -6,6 +6,7 @@ from ._analysis.exploitability import Exploitability, exploitability
 from ._analysis.reasons import Reasons
 from ._analysis.review import Review, ReviewRow, review
 from ._arena.benchmark import BenchmarkResult, benchmark
+from ._arena.curves import plot_curves
 from ._arena.duel_result import DuelResult
 from ._arena.duels import duel, league
 from ._arena.league_result import LeagueResult
@@ -17,6 +18,7 @@ from ._loading import load
 from ._players.agent import Agent, AgentError, Interrupted, Player, choose
 from ._players.openspiel import from_openspiel
 from ._players.policy import Evaluation, Policy
+from ._players.text import TextPlayer
 from ._search.odds import win_chance
 
 __all__ = [
@@ -39,6 +41,7 @@ __all__ = [
     "ReviewRow",
     "Solution",
     "Style",
+    "TextPlayer",
     "advise",
     "benchmark",
     "choose",
@@ -48,6 +51,7 @@ __all__ = [
     "from_openspiel",
     "league",
     "load",
+    "plot_curves",
     "review",
     "solve",
     "win_chance",

@@ -2,8 +2,9 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import filelock
 
@@ -25,6 +26,11 @@ class RunFile:
     RATINGS = "ratings.csv"
     RATING_CURVE = "ratings.png"
     ALL = SETTINGS, POLICY, CHECKPOINT, METRICS, CURVE, EXPLOIT, RATINGS, RATING_CURVE
+
+
+def evaluation_opponent(settings: Mapping[str, Any]) -> str:
+    """Whom a run is measured against: by default the one agent that it trains against, or else greedy."""
+    return str(settings.get("evaluation_opponent") or settings.get("agent") or settings.get("opponent") or "greedy")
 
 
 class _TidyLock(filelock.FileLock):

@@ -35,6 +35,7 @@ class Page:
             "players": short_names(record.players),
             "rules": vars(rules) | {name: list(map(list, texts)) for name, texts in told.items()},
             "result": record.result,
+            "forfeit": record.forfeit and record.forfeit.kind,
             "cause": cause_of(record),
             "winner": record.winner,
             "seat": self._seat,

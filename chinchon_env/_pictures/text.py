@@ -8,6 +8,7 @@ from .._core.cards import CARD_NAMES, SUIT_AND_RANK, cards_of
 from .._core.showdowns import showdowns_of
 from .._records.match import MatchRecord
 from ..kernels import layout as at
+from ..plumbing import printable
 from .art import FACE_DOWN
 from .scenes import KNOWN, LAID_OFF, MELD, PILE, STOCK, Group, Scene, showdown_scene
 from .words import just_drawn, move_in_words, short_names
@@ -71,5 +72,6 @@ def transcript(record: MatchRecord) -> Text:
         if played.ending and (settlement := showdowns_of(positions[-1:], record.rules)[0]):
             lines.append(text(showdown_scene(positions[-1], settlement, names)))
     if record.result == "forfeit" and record.winner is not None:
-        lines.append(Text(f"{names[1 - record.winner]} forfeited the match with an illegal move."))
+        why = f": {printable(record._forfeit.reason)}" if record._forfeit else " with an illegal move."
+        lines.append(Text(f"{names[1 - record.winner]} forfeited the match{why}"))
     return Text("\n").join(lines + [Text("The match was left unfinished.")] * (record.result == "unfinished"))

@@ -21,6 +21,7 @@ MAX_LINE = 4 << 20  # bytes. A usual match takes 4 kB, and the longest under the
 MAX_NAME = 1_000
 _MAX_SCORE = 1 << 31
 _RESULTS = ("won", "drawn", "forfeit", "truncated", "unfinished")
+FORFEITS = ("illegal", "late", "error", "death")
 _ROUNDS, _WIDE = '"rounds":[', f'"ranks":{WIDE_RANKS}'
 _LAST_RULES: dict[str, Rules] = {}
 _CARD_OF = {name: card for card, name in enumerate(CARD_NAMES)}
@@ -45,6 +46,15 @@ class Duel(NamedTuple):
     """Of each seat's policy file, if it has one."""
 
 
+class Forfeit(NamedTuple):
+    """Why a match was forfeited."""
+
+    kind: str
+    """`illegal` for such a move, `late`, `error` for an exception or output that is no answer, or `death`."""
+    reason: str
+    """In words."""
+
+
 def encode(record: Any) -> str:
     """A record's line, without a line end."""
     names = ACTION_NAMES[layout.sizes_of(record.rules)]
@@ -64,6 +74,7 @@ def encode(record: Any) -> str:
     fields |= {"duel": record.duel._asdict()} if record.duel else {}
     fields |= {"sha256": record._sha256} if record._sha256 else {}
     fields |= {"rules": stored_fields(record.rules), "rounds": rounds, "result": record.result, "winner": record.winner}
+    fields |= {"forfeit": record._forfeit._asdict()} if record._forfeit else {}
     line = json.dumps(fields, separators=(",", ":"))
     if len(line) >= MAX_LINE:
         raise Refusal(f"a match is too long to record: its line would be over {MAX_LINE:,} bytes")
@@ -133,6 +144,14 @@ def checked_duel(fields: object) -> Duel | None:
         raise Refusal(f'"duel" must have a seed, and text or null for each "sha256", not {brief(fields)}')
     agents = checked_players(_field(fields, "agents", list), "agents")
     return Duel(check_seed(seed), whole_number('"match"', match, 1, _MAX_SCORE), paired, agents, tuple(hashes))
+
+
+def checked_forfeit(fields: object, result: str) -> Forfeit | None:
+    if fields is None:
+        return None
+    one_of('"result", beside a "forfeit",', result, ("forfeit",))
+    one_of('"kind"', kind := _field(fields, "kind", str), FORFEITS)
+    return Forfeit(kind, _field(fields, "reason", str)[:MAX_NAME])
 
 
 def _round(fields: Any, rules: Rules) -> Round:
@@ -211,4 +230,4 @@ def decode(line: str) -> tuple[Any, ...]:
         fields, script = json.loads(line), b""
     script = script or _script(fields, rules)
     duel, hashes = checked_duel(fields.get("duel")), checked_hashes(fields.get("sha256"))
-    return players, rules, result, winner, script, duel, hashes
+    return players, rules, result, winner, script, duel, hashes, checked_forfeit(fields.get("forfeit"), result)

@@ -60,6 +60,7 @@ class MatchRecord:
     duel: lines.Duel | None = dataclasses.field(default=None, repr=False)
     """For a match of the arena: its `seed`, `match` and `paired`, and each seat's lasting `agents` and `sha256`."""
     _sha256: tuple[str | None, ...] | None = dataclasses.field(default=None, repr=False)
+    _forfeit: lines.Forfeit | None = dataclasses.field(default=None, repr=False)
 
     @classmethod
     def from_games(
@@ -70,8 +71,9 @@ class MatchRecord:
         *,
         duel: Mapping[str, Any] | None = None,
         sha256: Sequence[str | None] | None = None,
+        forfeit: lines.Forfeit | None = None,
     ) -> Self:
-        """The match so far in one game of a `Games(history=True)`. `duel` and `sha256` are as the members."""
+        """The match so far in one game of a `Games(history=True)`. The keywords are as the members."""
         if not isinstance(games, Games) or not games._history or games._episode != "match":
             raise Refusal('a record is made from Games(history=True), with episode="match"')
         now = games._state[whole_number("game", game, 0, len(games) - 1)]
@@ -80,7 +82,8 @@ class MatchRecord:
         rounds, last = rounds_of(start[0], games._history.of(game)[:, 0].astype(np.int64), games.rules)
         result = ("forfeit", int(now["winner"])) if now["phase"] == OVER != last["phase"] else result_of(last)
         played_by = lines.checked_duel(duel), lines.checked_hashes(sha256)
-        return cls(lines.checked_players(players), games.rules, *result, script_of(rounds), *played_by)
+        why = lines.checked_forfeit(forfeit and forfeit._asdict(), result[0])
+        return cls(lines.checked_players(players), games.rules, *result, script_of(rounds), *played_by, why)
 
     @classmethod
     def _from_json(cls, line: str) -> Self:
@@ -101,6 +104,13 @@ class MatchRecord:
     def sha256(self) -> tuple[str | None, ...]:
         """Of each seat's policy file, if it had one. A file that was replaced in mid-match gives "first,second"."""
         return self.duel.sha256 if self.duel else self._sha256 or (None,) * PLAYERS
+
+    @property
+    def forfeit(self) -> lines.Forfeit | None:
+        """If the match was forfeited, the `kind` of fault and its `reason`."""
+        return (
+            (self._forfeit or lines.Forfeit("illegal", "it made an illegal move")) if self.result == "forfeit" else None
+        )
 
     @property
     def scores(self) -> tuple[int, ...]:

@@ -20,7 +20,7 @@ from .checks import (
 from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, output_to_stderr, run
 from .cores import cores, default_threads
 from .files import AnyPath, append_lines, check_writable, replacing, same_file, try_writing_in, write_atomically
-from .generators import chance_used
+from .generators import chance_used, generators_of
 from .progress import show_progress
 from .seeds import check_seed, derive_seed, reseed
 from .stopping import STOPS, stop_as_ctrl_c, stop_deferred
@@ -43,6 +43,7 @@ __all__ = [
     "default_threads",
     "derive_seed",
     "float_rows",
+    "generators_of",
     "in_words",
     "integers",
     "new_app",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import math
 from collections.abc import Callable, Iterable
@@ -14,8 +15,9 @@ import chinchon_env as ce
 
 from .._report import Grid, Report, house_rules, percent
 from .kernels import tally
-from .played import Ledger
+from .played import FAULTS, Ledger
 from .schedule import PAIR
+from .sequential import anytime_rate, luck_taken_out, widened
 from .statistics import Estimate, Floats, adjusted_rate, luck_shares, rate, ratio, results_to_tell
 from .style import Style, forfeit_points
 
@@ -23,6 +25,8 @@ MIRRORED = (
     "An agent that meets itself on paired deals plays every deal twice, and without chance every match. As data, the "
     "copies narrow intervals falsely and leak across a train/test split: use --unpaired, or paired=False."
 )
+_STOPPED = "It stopped once it was decided. The intervals allow for that, but such a duel tends to overstate the gap."
+_FAULT_WORDS = dict(zip(FAULTS, ("by an illegal move", "by a late move", "by an error", "by its death"), strict=True))
 
 
 def _by_unit(column: NDArray[Any], paired: bool) -> Floats:
@@ -72,12 +76,16 @@ class DuelResult(Report):
     paired: bool = True
     """Whether each set of deals was played from both seats."""
     forfeits: tuple[int, int] = (0, 0)
-    """The matches that each agent lost by an illegal move."""
+    """The matches that each agent lost by a fault."""
+    faults: tuple[dict[str, int], ...] = dataclasses.field(default=(), hash=False)
+    """Those of each agent by kind: `illegal`, `late`, `error` and `death`."""
+    until: str | None = None
+    """With `"decided"`, the intervals are those that hold whenever one looks."""
     lasting_names: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     """What played, in words that mean the same in every release: champion-1, or "policy" for any other file."""
     sha256: tuple[str | None, ...] = dataclasses.field(default=(), compare=False)
     """Of each agent's policy file, if it has one."""
-    _luck_shares: Floats | float = dataclasses.field(default=0.0, compare=False)  # taken out, by match
+    _luck_taken: Floats | float = dataclasses.field(default=0.0, compare=False)  # out of each match
     _mirrored: bool = dataclasses.field(default=False, compare=False)
     _forfeiting: bool = dataclasses.field(default=False, compare=False)
 
@@ -97,19 +105,25 @@ class DuelResult(Report):
                 counts[side], counts[1 - side], int(rows["rounds"].sum()), contest.rules, ledger.timing[side]
             )
 
-        results = by_unit(rows["result"])
-        wins = rate(results)
-        shares = np.ones(len(results)) if contest.all_luck else luck_shares(results, by_unit(rows["luck"]))
-        judged = results - shares * by_unit(rows["luck"])
-        adjusted = adjusted_rate(judged) if contest.luck else None
+        results, luck, rate_of = by_unit(rows["result"]), by_unit(rows["luck"]), anytime_rate if contest.until else rate
+        wins, points = rate_of(results), ratio(by_unit(rows["opponent_score"] - rows["score"]), by_unit(rows["rounds"]))
+        if contest.until:
+            judged, points = luck_taken_out(results, luck)[0], widened(points, len(results))
+            shares = np.divide(results - judged, luck, out=np.zeros(len(luck)), where=luck != 0)
+            adjusted = anytime_rate(judged, less_luck=True) if contest.luck else None
+        else:
+            shares = np.ones(len(results)) if contest.all_luck else luck_shares(results, luck)
+            judged = results - shares * luck
+            adjusted = adjusted_rate(judged) if contest.luck else None
+        lost = (rows["fault"][rows["forfeited"] & (rows["result"] == result)] for result in (0, 1))
         return cls(
             agents=(first.name, second.name),
             matches=len(rows),
             win_rate=wins.value,
             interval=(wins.low, wins.high),
-            points=ratio(by_unit(rows["opponent_score"] - rows["score"]), by_unit(rows["rounds"])),
-            moving_first=rate(rows["result"][rows["moved_first"]].astype(float)),
-            moving_second=rate(rows["result"][~rows["moved_first"]].astype(float)),
+            points=points,
+            moving_first=rate_of(rows["result"][rows["moved_first"]].astype(float)),
+            moving_second=rate_of(rows["result"][~rows["moved_first"]].astype(float)),
             verdict=_verdict(judged, adjusted or wins, len(rows)),
             styles=(style(0), style(1)),
             seed=contest.seed,
@@ -118,9 +132,11 @@ class DuelResult(Report):
             adjusted=adjusted,
             paired=contest.paired,
             forfeits=tuple(counts[:, tally.FORFEITS].tolist()),
+            faults=tuple({kind: int((own == place).sum()) for place, kind in enumerate(FAULTS)} for own in lost),
+            until=contest.until,
             lasting_names=(first.lasting_name, second.lasting_name),
             sha256=(first.sha256, second.sha256),
-            _luck_shares=shares.repeat(len(rows) // len(results)) if contest.luck else 0.0,
+            _luck_taken=shares.repeat(len(rows) // len(results)) * rows["luck"] if contest.luck else 0.0,
             _mirrored=contest.mirrored,
             _forfeiting=contest.on_illegal == "forfeit" or bool(rows["forfeited"].any()),
         )
@@ -135,13 +151,15 @@ class DuelResult(Report):
 
         Matches of one `pair` share their deals. `seat`, `moved_first`, `result`, `score` and `luck` are the first
         agent's, and `adjusted` is its result less the share of that luck that was taken out. `rounds`, `score` and
-        `opponent_score` count a forfeited round as `points` does. `forfeited`, `luck` and `adjusted` come with their
-        options.
+        `opponent_score` count a forfeited round as `points` does. `forfeited` with its `fault`, `luck` and
+        `adjusted` come with their options.
         """
         numbers, rows = np.arange(self.matches), self._rows
-        unasked = {"forfeited": not self._forfeiting, "luck": not self.adjusted}
+        unasked = {"forfeited": not self._forfeiting, "fault": True, "luck": not self.adjusted}
         own = {name: rows[name].copy() for name in rows.dtype.names or () if not unasked.get(name)}
-        adjusted = {"adjusted": rows["result"] - self._luck_shares * rows["luck"]} if self.adjusted else {}
+        adjusted = {"adjusted": rows["result"] - self._luck_taken} if self.adjusted else {}
+        if self._forfeiting:
+            own["fault"] = np.where(rows["forfeited"], np.array(FAULTS, object)[rows["fault"]], "")
         return {"match": numbers + 1, "pair": numbers // (PAIR if self.paired else 1) + 1, **own, **adjusted}
 
     def to_dict(self) -> dict[str, Any]:
@@ -161,6 +179,8 @@ class DuelResult(Report):
             "adjusted": self.adjusted and estimate_dict(self.adjusted),
             "paired": self.paired,
             "forfeits": list(self.forfeits),
+            "faults": list(self.faults),
+            "until": self.until,
             "lasting_names": list(self.lasting_names),
             "sha256": list(self.sha256),
             "version": ce.__version__,
@@ -183,6 +203,8 @@ class DuelResult(Report):
         mine, theirs = (style._lines() for style in self.styles)
         styles = [[name, mine[name], theirs[name]] for name in mine]
         styles += [["matches forfeited", *(f"{count:,}" for count in self.forfeits)]] * self._forfeiting
+        counts = {kind: [own[kind] for own in self.faults] for kind in FAULTS}
+        styles += [[f"  {_FAULT_WORDS[kind]}", *map("{:,}".format, own)] for kind, own in counts.items() if any(own)]
         deals, clear = "paired" if self.paired else "unrelated", self.verdict in ("better", "worse")
         verdict = f"{first} is {self.verdict} than {second}" if clear else self.verdict
         return [
@@ -194,6 +216,7 @@ class DuelResult(Report):
             *[f"Matches drawn, which count half: {np.count_nonzero(self._rows['result'] == 0.5):,}"]
             * bool(self.rules.rounds),
             *[MIRRORED] * self._mirrored,
+            *[_STOPPED] * bool(self.until and clear),
             f"Verdict{', on the win rate less luck' if self.adjusted else ''}: {verdict}.",
         ]
 
@@ -206,6 +229,15 @@ def estimate_dict(estimate: Estimate) -> dict[str, Any]:
     """For JSON, which has no infinity: an unbounded end, or the mean of nothing, is null."""
     value, *interval = (number if math.isfinite(number) else None for number in estimate)
     return {"value": value, "interval": interval}
+
+
+def forfeits_in(duels: Iterable[DuelResult]) -> list[str]:
+    """A sentence for each agent and each kind of fault that it made."""
+    counts = collections.Counter[tuple[str, str]]()
+    for duel in duels:
+        for name, faults in zip(duel.agents, duel.faults, strict=True):
+            counts.update({(name, kind): count for kind, count in faults.items()})
+    return [f"{name} forfeited {count:,} matches {_FAULT_WORDS[kind]}." for (name, kind), count in (+counts).items()]
 
 
 def provenance(duels: Iterable[DuelResult]) -> dict[str, Any]:

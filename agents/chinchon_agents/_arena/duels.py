@@ -7,9 +7,10 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from chinchon_env import Rules
-from chinchon_env.plumbing import Refusal, brief, check_seed, one_of
+from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, real_number, whole_number
 
 from .._loading import AgentLike, RulesLike
 from .._luck import check_luck
@@ -19,13 +20,23 @@ from .recording import Recording, claimed, recorded_seed
 from .running import even_matches, run
 from .schedule import Contest, Entrant
 
-MAX_AGENTS = 100
+MAX_AGENTS, MAX_CONCURRENCY = 100, 1024
 
 
-def _check_options(on_illegal: str, **flags: bool) -> None:
-    one_of("on_illegal", on_illegal, ("raise", "forfeit"))
+def conduct(
+    on_illegal: str, on_error: str, move_seconds: float | None, concurrency: int, **flags: bool
+) -> dict[str, Any]:
+    """The fields of a `Contest` for how agents are asked, once they and the flags are checked."""
+    for name, value in (("on_illegal", on_illegal), ("on_error", on_error)):
+        one_of(name, value, ("raise", "forfeit"))
     for name, flag in flags.items():
         one_of(name, flag, (False, True))
+    return {
+        "on_illegal": "forfeit" if on_error == "forfeit" else on_illegal,
+        "on_error": on_error,
+        "move_seconds": None if move_seconds is None else real_number("move_seconds", move_seconds, 0.001, 1e6),
+        "concurrency": whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY),
+    }
 
 
 def entrants_of(agents: Iterable[AgentLike] | Mapping[str, AgentLike], rules: Rules) -> list[Entrant]:
@@ -55,13 +66,17 @@ def duel(
     paired: bool = True,
     on_illegal: str = "raise",
     resume: bool = False,
+    until: str | None = None,
+    on_error: str = "raise",
+    move_seconds: float | None = None,
+    concurrency: int = 1,
 ) -> DuelResult:
     """Play two agents on paired deals with the seats swapped, and report on the first.
 
     Args:
-        first: The agent to report on: anything that `load` takes.
+        first: The agent to report on: anything that `load` takes, or `"run:COMMAND"` for a program.
         second: Its opponent.
-        matches: How many to play. It is rounded up to even.
+        matches: How many to play, or with `until` the most. It is rounded up to even.
         seed: Fixes the deals, and the chances of agents that have `reseed` or generators. One seed then gives one
             result wherever it is played. By default it is fresh, or the record's when resuming.
         rules: A `Rules`, or text such as `"argentina"` or `"score_limit=70"`. By default, the standard ones.
@@ -73,6 +88,11 @@ def duel(
         paired: With False, every match has deals of its own.
         on_illegal: `"raise"` stops at an illegal move. With `"forfeit"` it loses its match, and the duel goes on.
         resume: Whether to go on from the matches in `record`, which these same agents must have played.
+        until: With `"decided"` it stops as soon as the verdict is clear, on intervals that allow for that.
+        on_error: `"raise"` stops when an agent raises, is late or dies. With `"forfeit"` that, or an illegal move,
+            loses its match, and the duel goes on.
+        move_seconds: The time for a move. With this or `on_error`, an agent of yours plays in a process of its own.
+        concurrency: How many matches may be waiting at once, for a `TextPlayer` or any player that mostly waits.
 
     Returns:
         A `DuelResult`. Print it for the tables.
@@ -82,7 +102,8 @@ def duel(
         Interrupted: On Ctrl-C, with the same.
         ValueError: For an argument or a record that can't be used, before anything is played.
     """
-    _check_options(on_illegal, luck=luck, paired=paired, resume=resume)
+    asking = conduct(on_illegal, on_error, move_seconds, concurrency, luck=luck, paired=paired, resume=resume)
+    one_of("until", until, (None, "decided"))
     rules, matches, path = Rules.parse(rules), even_matches(matches, 1), None if record is None else Path(record)
     if luck:
         check_luck(rules)
@@ -94,12 +115,13 @@ def duel(
             matches=matches,
             paired=paired,
             luck=luck,
-            on_illegal=on_illegal,
+            until=until,
             recorded=path is not None,
+            **asking,
         )
         if contest.mirrored and contest.recorded:
             warnings.warn(MIRRORED, stacklevel=2)
-        kept = Recording(path, contest, resume) if path else None
+        kept = Recording(path, [contest], resume) if path else None
         return run(
             [contest], lambda one: one[0], workers=workers, scheduler=scheduler, progress=progress, recording=kept
         )
@@ -114,7 +136,11 @@ def league(
     workers: int = 1,
     scheduler: str | None = None,
     progress: bool = True,
+    luck: bool = False,
     on_illegal: str = "raise",
+    on_error: str = "raise",
+    move_seconds: float | None = None,
+    concurrency: int = 1,
 ) -> LeagueResult:
     """Duel every two agents, all on the same deals, and rate them.
 
@@ -122,19 +148,21 @@ def league(
         agents: 2 to 100 of what `load` takes. A dict gives them names.
         matches: How many each two agents play. It is rounded up to even.
 
-    `seed`, `rules`, `workers`, `scheduler`, `progress` and `on_illegal` are as for `duel`, and so are the errors.
+    The others are as for `duel`, and so are the errors.
 
     Returns:
         A `LeagueResult`. Print it for the tables.
     """
     if isinstance(agents, str) or not isinstance(agents, Sequence | Mapping) or not 2 <= len(agents) <= MAX_AGENTS:
         raise Refusal(f"a league takes a list of 2 to {MAX_AGENTS} agents, not {brief(agents)}")
-    _check_options(on_illegal)
+    asking = conduct(on_illegal, on_error, move_seconds, concurrency, luck=luck)
     rules, seed = Rules.parse(rules), check_seed(seed)
+    if luck:
+        check_luck(rules)
     matches = even_matches(matches, len(agents) * (len(agents) - 1) // 2)
     entrants = entrants_of(agents, rules)
     contests = [
-        Contest(entrants=pairing, rules=rules, seed=seed, matches=matches, on_illegal=on_illegal)
+        Contest(entrants=pairing, rules=rules, seed=seed, matches=matches, luck=luck, **asking)
         for pairing in itertools.combinations(entrants, 2)
     ]
 

@@ -6,6 +6,7 @@ import functools
 import logging
 import os
 import pickle
+import queue
 import signal
 import threading
 import time
@@ -20,6 +21,7 @@ from .._players.agent import AgentError
 from .chunks import play_chunk
 from .played import Ledger, Played
 from .schedule import Numbers
+from .stage import Stage
 
 MAX_WORKERS = 256
 _IN_FLIGHT = 2  # chunks for each worker: enough to keep it busy, few enough to keep memory flat
@@ -32,9 +34,11 @@ Jobs = Iterable[tuple[Ledger, Numbers]]
 Answer = tuple[list[Played], AgentError | None]
 
 
-def check_executor(workers: int, scheduler: str | None) -> None:
+def check_executor(workers: int, scheduler: str | None, concurrency: int) -> None:
     if whole_number("workers", workers, 1, MAX_WORKERS) > 1 and scheduler is not None:
         raise Refusal("give workers or a scheduler, not both")
+    if concurrency > 1 and (workers > 1 or scheduler is not None):
+        raise Refusal("concurrency is for matches in this process: give it without workers or a scheduler")
 
 
 def _start_worker(parent: int) -> None:
@@ -113,7 +117,13 @@ def _pack(ledger: Ledger) -> bytes:
         raise AgentError(f"{names} must pickle to be sent to workers: {error}") from error
 
 
-def _play_packed(packed: bytes, numbers: Numbers) -> Answer:
+@functools.cache
+def _workers_stage() -> Stage:
+    """A worker of our own is ended with the run, and its agents' processes with it. One of a cluster lives on."""
+    return Stage()
+
+
+def _play_packed(packed: bytes, numbers: Numbers, own_worker: bool) -> Answer:
     """The matches that were finished, even if an agent then failed."""
     finished: list[Played] = []
     try:
@@ -123,19 +133,62 @@ def _play_packed(packed: bytes, numbers: Numbers) -> Answer:
     except Exception as error:
         return [], AgentError(f"a worker cannot unpickle an agent: {type(error).__name__}: {error}")
     try:
-        play_chunk(contest, numbers, finished.append)
+        with contextlib.nullcontext(_workers_stage()) if own_worker else Stage() as stage:
+            play_chunk(stage, contest, numbers, finished.append)
     except AgentError as error:
         return finished, error
     return finished, None
 
 
+def _play_in_threads(stage: Stage, jobs: Jobs, deliver: Callable[[Ledger, Played], None]) -> None:
+    """For agents that wait. A job is one pair, played in turn, so both sides of a deal are never in play at once."""
+    inbox, running = queue.SimpleQueue[tuple[Ledger, Played] | BaseException | None](), 0
+
+    def work(ledger: Ledger, numbers: Numbers) -> None:
+        try:
+            play_chunk(stage, ledger.contest, numbers, lambda played: inbox.put((ledger, played)))
+            inbox.put(None)
+        except BaseException as error:
+            inbox.put(error)
+
+    def collect(leaving: int) -> None:
+        nonlocal running
+        while running > leaving:
+            with stop_deferred(), contextlib.suppress(queue.Empty):
+                if isinstance(news := inbox.get(timeout=_LOOK_SECONDS), BaseException):
+                    raise news
+                running -= news is None
+                if news:
+                    deliver(*news)
+
+    try:
+        for ledger, numbers in jobs:
+            threading.Thread(target=work, args=(ledger, numbers), daemon=True).start()
+            running += 1
+            collect(leaving=stage.concurrency - 1)
+        collect(leaving=0)
+    finally:
+        stage.ended.set()
+        with stop_deferred():
+            while not inbox.empty():
+                if isinstance(news := inbox.get(), tuple):
+                    deliver(*news)
+
+
 def play_all(
-    jobs_for: Callable[[int], Jobs], workers: int, scheduler: str | None, deliver: Callable[[Ledger, Played], None]
+    stage: Stage,
+    jobs_for: Callable[[int], Jobs],
+    workers: int,
+    scheduler: str | None,
+    deliver: Callable[[Ledger, Played], None],
 ) -> None:
     """Play the jobs that suit so many workers, making each only when it is needed, and deliver matches as they come."""
+    if stage.concurrency > 1:
+        _play_in_threads(stage, jobs_for(1), deliver)
+        return
     if workers == 1 and scheduler is None:
         for ledger, numbers in jobs_for(1):
-            play_chunk(ledger.contest, numbers, functools.partial(deliver, ledger))
+            play_chunk(stage, ledger.contest, numbers, functools.partial(deliver, ledger))
         return
     waiting: dict[Future[Answer], Ledger] = {}
     pack = functools.lru_cache(maxsize=1)(_pack)  # once for a duel; a league's contests would not all fit in memory
@@ -156,6 +209,6 @@ def play_all(
 
     with _processes(workers) if scheduler is None else _cluster(scheduler) as (executor, slots):
         for ledger, numbers in jobs_for(slots):
-            waiting[executor.submit(_play_packed, pack(ledger), numbers)] = ledger
+            waiting[executor.submit(_play_packed, pack(ledger), numbers, scheduler is None)] = ledger
             collect(leaving=_IN_FLIGHT * slots)
         collect(leaving=0)

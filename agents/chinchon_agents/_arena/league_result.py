@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._report import Grid, Report, house_rules, percent
-from .duel_result import DuelResult, estimate_dict, provenance
+from .duel_result import DuelResult, estimate_dict, forfeits_in, provenance
 from .statistics import Estimate, ratings
 
 if TYPE_CHECKING:
@@ -46,11 +46,15 @@ class LeagueResult(Report):
 
     @property
     def win_rates(self) -> NDArray[np.float64]:
-        """The cross table: the row's win rate against the column, in the order of `agents`. NaN where none is known."""
+        """The cross table: the row's win rate against the column, in the order of `agents`. NaN where none is known.
+
+        With `luck=True` these, and the ratings, are less the luck of the cards.
+        """
         table = np.full((len(self.agents),) * 2, np.nan)
         for pairing, duel in self.duels.items():
             row, column = map(self.agents.index, pairing)
-            table[row, column], table[column, row] = duel.win_rate, 1 - duel.win_rate
+            wins = duel.adjusted.value if duel.adjusted else duel.win_rate
+            table[row, column], table[column, row] = wins, 1 - wins
         return table
 
     @property
@@ -90,18 +94,15 @@ class LeagueResult(Report):
             [name, *("" if np.isnan(cell) else percent(cell) for cell in row)]
             for name, row in zip(self.agents, self.win_rates, strict=True)
         ]
-        forfeits = dict.fromkeys(self.agents, 0)
-        for duel in duels:
-            for name, count in zip(duel.agents, duel.forfeits, strict=True):
-                forfeits[name] += count
         rated = [
             [name, f"{value:+.0f}", "the anchor" if name == self.anchor else f"{low:+.0f} to {high:+.0f}"]
             for name, (value, low, high) in self.ratings.items()
         ]
         return [
-            f"League of {sum(duel.matches for duel in duels):,} matches on paired deals, seed {duels[0].seed}",
+            f"League of {sum(duel.matches for duel in duels):,} matches on paired deals, seed {duels[0].seed}"
+            + ", less the luck of the cards" * bool(duels[0].adjusted),
             *house_rules(duels[0].rules),
             Grid(["wins against", *self.agents], cross),
             Grid(["", "Elo", "95% interval"], rated),
-            *(f"{name} forfeited {count:,} matches by an illegal move." for name, count in forfeits.items() if count),
+            *forfeits_in(duels),
         ]

@@ -1,5 +1,6 @@
 """Finished matches, as the statistics need them, and the ledger that gathers them in order."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -14,8 +15,10 @@ from chinchon_env.kernels.state import NOBODY
 from .._luck import luck_of
 from .kernels import tally
 from .schedule import PAIR, Contest, Numbers
+from .sequential import Judge
 
 Counts = NDArray[np.int64]
+FAULTS = ("illegal", "late", "error", "death")
 ROW = np.dtype(
     [
         ("seat", "i1"),
@@ -25,6 +28,7 @@ ROW = np.dtype(
         ("score", "i4"),
         ("opponent_score", "i4"),
         ("forfeited", "?"),
+        ("fault", "i1"),  # if so, its place in FAULTS
         ("luck", "f8"),
     ]
 )
@@ -47,12 +51,13 @@ class Played(NamedTuple):
     counts: Counts  # (match, side, tally.COUNTS)
     lines: Sequence[str] = ()  # for the record
     timing: NDArray[np.float64] | float = 0.0  # (side, [seconds, decisions]), since the last that was delivered
+    prompts: Sequence[str] = ()  # lines for the file beside the record
 
     @classmethod
     def of(cls, numbers: Numbers, first: Numbers, winners: Numbers, scores: Numbers, counts: Counts, luck: Any) -> Self:
         """From arrays by seat. `luck` is seat 0's."""
         seats, every = numbers % PAIR, np.arange(len(numbers))
-        rows = np.empty(len(numbers), ROW)
+        rows = np.zeros(len(numbers), ROW)
         rows["seat"], rows["moved_first"] = seats, first == seats
         rows["result"] = np.where(winners == NOBODY, 0.5, winners == seats)
         rows["score"], rows["opponent_score"] = scores[every, seats], scores[every, 1 - seats]
@@ -72,7 +77,18 @@ class Played(NamedTuple):
             counts[match, movers[-1], tally.FORFEITS] += record.result == "forfeit"
         winners = np.array([NOBODY if record.winner is None else record.winner for record in records])
         scores = np.array([record.scores for record in records])
-        return cls.of(numbers, first, winners, scores, counts, luck_of(records) if contest.luck else 0.0)
+        played = cls.of(numbers, first, winners, scores, counts, luck_of(records) if contest.luck else 0.0)
+        played.rows["fault"] = [FAULTS.index(record.forfeit.kind) if record.forfeit else 0 for record in records]
+        return played
+
+    def only(self, wanted: NDArray[np.bool_]) -> Self:
+        lines = list(itertools.compress(self.lines, wanted))
+        return self._replace(
+            numbers=self.numbers[wanted], rows=self.rows[wanted], counts=self.counts[wanted], lines=lines
+        )
+
+
+NOTHING = Played(np.empty(0, np.int64), np.empty(0, ROW), no_counts(0))
 
 
 class Ledger:
@@ -85,8 +101,16 @@ class Ledger:
         self._rows: list[NDArray[Any]] = []
         self._ahead: list[Played] = []
         self._next = contest.matches  # the lowest number among those ahead
+        self._judge = Judge(contest.paired, contest.luck) if contest.until else None
+
+    @property
+    def decided(self) -> bool:
+        """With `until`, whether the verdict is clear. No match after the pair that made it so counts."""
+        return bool(self._judge and self._judge.decided)
 
     def add(self, played: Played) -> None:
+        if self.decided or not len(played.numbers):
+            return
         self.finished += len(played.numbers)
         self.timing += played.timing
         self._ahead.append(played._replace(lines=()))
@@ -96,7 +120,8 @@ class Ledger:
         numbers, rows, counts = (np.concatenate([part[field] for part in self._ahead]) for field in range(3))
         order = numbers.argsort()
         unbroken = int(np.count_nonzero(numbers[order] == self.whole + np.arange(len(order))))
-        counted, rest = np.split(order, [unbroken - unbroken % PAIR])
+        whole = unbroken - unbroken % PAIR
+        counted, rest = np.split(order, [self._judge.accept(rows[order[:whole]]) if self._judge else whole])
         self._rows.append(rows[counted])
         self.counts += counts[counted].sum(axis=0)
         self.whole, self.won = self.whole + len(counted), self.won + rows["result"][counted].sum(dtype=float)

@@ -1,13 +1,14 @@
-"""A duel's record file: adding matches as they finish, and going on from those that it holds."""
+"""The record file of a duel or a benchmark: adding matches as they finish, and going on from those that it holds."""
 
 import codecs
+import collections
 import contextlib
 import itertools
 import json
 import os
 import warnings
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import filelock
@@ -19,7 +20,8 @@ from chinchon_env.plumbing import Refusal, append_lines, brief, replacing, stop_
 from ..stored import check_outputs, lock_record
 from .identity import MOST_ASKED, check_identities, moves_of
 from .played import Played
-from .schedule import PAIR, Contest
+from .schedule import PAIR, Contest, Numbers
+from .stage import Stage
 
 _START = b'{"format"'  # of a match's line
 
@@ -91,36 +93,70 @@ def _number_in(contest: Contest, record: ce.MatchRecord) -> int:
 
 
 class Recording:
-    """The file of one duel. `held[number]` is whether it had that match when the duel began."""
+    """The file of some contests on one seed. If there are several, a match's is known by its players' names."""
 
-    def __init__(self, path: Path, contest: Contest, resume: bool) -> None:
-        self._path, self._contest, self._resume = path, contest, resume
-        self.held = np.zeros(contest.matches, bool)
-        self._last, self._in_order = -1, True
+    def __init__(self, path: Path, contests: Sequence[Contest], resume: bool) -> None:
+        self._path, self._contests, self._resume = path, contests, resume
+        self._places = {tuple(one.name for one in own.entrants): place for place, own in enumerate(contests)}
+        self._held = np.zeros((len(contests), contests[0].matches), bool)  # when this run began
+        self._last, self._in_order = (0, -1), True
+        self._prompts = path.with_name(f"{path.stem}.prompts.jsonl")
+        if any(contest.way_of(one) == "text" for contest in contests for one in contest.entrants):
+            if os.path.lexists(self._prompts) and not resume:
+                raise Refusal(f"{self._prompts} already exists, and is never overwritten: choose another record")
+            check_outputs(record=self._prompts)
 
-    def earlier(self) -> Iterator[Played]:
-        """The matches that it holds. Any that is from no duel, such as one from `play`, is passed over."""
+    def _place(self, players: Sequence[str], number: int = 0) -> int:
+        names = tuple(players[:: -1 if number % PAIR else 1])
+        if len(self._contests) > 1 and names not in self._places:
+            raise Refusal(f"it has {brief(names[0])} against {brief(names[1])}, who do not meet here")
+        return self._places.get(names, 0)
+
+    def _place_of(self, contest: Contest) -> int:
+        return self._place([one.name for one in contest.entrants])
+
+    def to_play(self, contest: Contest, numbers: Numbers) -> Numbers:
+        """An agent's chance is seeded by the batch, and one match can move the point at which a duel is decided.
+
+        So such a duel plays a broken batch again whole, to be the same as an unbroken one.
+        """
+        lacking = ~self._held[self._place_of(contest), numbers]
+        if contest.until and not contest.solo:
+            lacking = np.isin(numbers % PAIR, numbers[lacking] % PAIR)
+        return numbers[lacking]
+
+    def new_among(self, contest: Contest, played: Played) -> Played:
+        return played.only(~self._held[self._place_of(contest), played.numbers])
+
+    def earlier(self, stage: Stage) -> Iterator[tuple[int, Played]]:
+        """The matches that it holds, by contest. Any that is from no duel, such as one from `play`, is passed over."""
         found = ce.read_records(self._path, on_cut="warn") if self._resume and _has_content(self._path) else ()
-        records, checked = (record for record in found if record.duel), False
+        records, checked = ((record.duel.match - 1, record) for record in found if record.duel), set()
         while some := list(itertools.islice(records, MOST_ASKED)):
             try:
-                numbered = {_number_in(self._contest, record): record for record in some}
-                if not checked:
-                    check_identities(self._contest, [(number, moves_of(one)) for number, one in numbered.items()])
+                numbered: dict[int, dict[int, ce.MatchRecord]] = collections.defaultdict(dict)
+                for number, record in some:
+                    place = self._place(record.players, number)
+                    numbered[place][_number_in(self._contests[place], record)] = record
+                for place in numbered.keys() - checked:
+                    moves = [(number, moves_of(record)) for number, record in numbered[place].items()]
+                    check_identities(stage, self._contests[place], moves)
+                    checked.add(place)
             except Refusal as error:
                 raise type(error)(f"cannot resume {self._path}: {error}") from error.__cause__
-            wanted = [number for number in numbered if number < len(self.held) and not self.held[number]]
-            self.held[wanted], checked = True, True
-            if wanted:
-                yield Played.from_records(self._contest, np.array(wanted), [numbered[number] for number in wanted])
+            for place, own in numbered.items():
+                held = self._held[place]
+                if wanted := [number for number in own if number < len(held) and not held[number]]:
+                    held[wanted], kept = True, [own[number] for number in wanted]
+                    yield place, Played.from_records(self._contests[place], np.array(wanted), kept)
 
     @contextlib.contextmanager
-    def adding(self) -> Iterator[Callable[[Played], None]]:
+    def adding(self) -> Iterator[None]:
         """Matches are added as they finish. At the end the file is put in their order, so that line n is match n."""
         self._path.touch(exist_ok=self._resume)  # which keeps out a duel that starts meanwhile
         self._in_order = not _has_content(self._path)
         try:
-            yield self._add
+            yield
         finally:
             if self._path.is_file() and not _has_content(self._path):
                 self._path.unlink()
@@ -131,10 +167,13 @@ class Recording:
                 except OSError as error:
                     warnings.warn(f"{self._path} is whole, but not in order: {error.strerror}", stacklevel=1)
 
-    def _add(self, played: Played) -> None:
-        self._in_order &= bool(played.numbers[0] > self._last)
-        self._last = played.numbers[-1]
-        append_lines(self._path, "".join(f"{line}\n" for line in played.lines))
+    def add(self, contest: Contest, played: Played) -> None:
+        if played.prompts:
+            append_lines(self._prompts, "".join(f"{line}\n" for line in played.prompts))
+        if played.lines:
+            self._in_order &= ((place := self._place_of(contest)), played.numbers[0]) > self._last
+            self._last = place, played.numbers[-1]
+            append_lines(self._path, "".join(f"{line}\n" for line in played.lines))
 
     def _sort(self) -> None:
         """Lines that are not this duel's go last. Only blank ones go, and matches that were cut short or are copies."""
@@ -142,13 +181,15 @@ class Recording:
         with replacing(self._path) as ordered, self._path.open("rb") as file:
             for line in file:
                 try:
-                    duel = json.loads(line)["duel"]
-                    if duel["seed"] != self._contest.seed:
+                    duel = (fields := json.loads(line))["duel"]
+                    if duel["seed"] != self._contests[0].seed:
                         raise LookupError
-                    numbers.append(duel["match"])
+                    numbers.append(self._place(fields["players"], duel["match"] - 1) << 32 | duel["match"])
                     starts.append(start)
                 except (ValueError, LookupError, TypeError) as error:
-                    cut = isinstance(error, ValueError) and _START.startswith(_bare(line)[: len(_START)])
+                    cut = isinstance(error, json.JSONDecodeError | UnicodeError) and _START.startswith(
+                        _bare(line)[: len(_START)]
+                    )
                     foreign += [] if cut else [start]
                 start += len(line)
             for start in itertools.chain(np.array(starts)[np.unique(numbers, return_index=True)[1]], foreign):

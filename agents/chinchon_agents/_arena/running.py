@@ -16,6 +16,7 @@ from .executors import check_executor, play_all
 from .played import Ledger, Played
 from .recording import Recording
 from .schedule import PAIR, Contest, Numbers
+from .stage import Stage
 
 MAX_MATCHES = 100_000_000  # in one call
 
@@ -35,8 +36,10 @@ def _play(
         """Contests take turns, so a run that stops early has played each."""
         chunks = (zip(itertools.repeat(ledger), ledger.contest.chunks(slots), strict=False) for ledger in ledgers)
         for ledger, chunk in heapq.merge(*chunks, key=lambda job: job[1].start):
+            if ledger.decided:  # which only a duel can be
+                return
             numbers = np.arange(chunk.start, chunk.stop)
-            if len(numbers := numbers[~recording.held[numbers]] if recording else numbers):
+            if len(numbers := recording.to_play(ledger.contest, numbers) if recording else numbers):
                 yield ledger, numbers
 
     def count(ledger: Ledger, played: Played) -> None:
@@ -44,18 +47,20 @@ def _play(
         ledger.add(played)
         finished += len(played.numbers)
         standing = f", {ledger.won / ledger.whole:.1%} won" if len(ledgers) == 1 and ledger.whole else ""
-        update(finished / total, f"{finished:,} of {total:,} matches{standing}")
+        most = "at most " * bool(ledger.contest.until)
+        update(finished / total, f"{finished:,} of {most}{total:,} matches{standing}")
 
     def deliver(ledger: Ledger, played: Played) -> None:
+        played = recording.new_among(ledger.contest, played) if recording else played
         count(ledger, played)
-        if write:
-            write(played)
+        if recording:
+            recording.add(ledger.contest, played)
 
-    with show_progress(progress) as update:
-        for earlier in recording.earlier() if recording else ():
-            count(ledgers[0], earlier)
-        with recording.adding() if recording else contextlib.nullcontext() as write:
-            play_all(jobs_for, workers, scheduler, deliver)
+    with show_progress(progress) as update, Stage(ledgers[0].contest.concurrency) as stage:
+        for place, earlier in recording.earlier(stage) if recording else ():
+            count(ledgers[place], earlier)
+        with recording.adding() if recording else contextlib.nullcontext():
+            play_all(stage, jobs_for, workers, scheduler, deliver)
 
 
 def run(
@@ -68,7 +73,7 @@ def run(
     recording: Recording | None = None,
 ) -> Result:
     """Play the contests, and make one result of their duels. Whatever stops them carries the result so far."""
-    check_executor(workers, scheduler)
+    check_executor(workers, scheduler, contests[0].concurrency)
     ledgers = [Ledger(contest) for contest in contests]
 
     def so_far() -> Any:

@@ -114,7 +114,7 @@ def ratings(agents: int, results: Mapping[tuple[int, int], Floats], anchor: int)
     for row, pairing in enumerate(results):
         signs[row, list(pairing)] = 1, -1
     signs = np.delete(signs, anchor, axis=1)
-    won = np.array([pairs.sum() for pairs in results.values()]) + _PRIOR_PAIRS
+    won = np.array([np.clip(pairs.sum(), 0, len(pairs)) for pairs in results.values()]) + _PRIOR_PAIRS
     played = np.array([len(pairs) for pairs in results.values()]) + 2 * _PRIOR_PAIRS
 
     def surprise(strengths: Floats) -> tuple[float, Floats]:

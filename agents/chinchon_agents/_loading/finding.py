@@ -19,6 +19,7 @@ from ..stored import RunFile
 from .built_in import NAMES, built_in
 from .importing import imported
 from .names import MAX_NAME, AgentLike, allow, name_of, split_options
+from .programs import is_command
 
 # Paths are tested with os.path, whose functions never raise, whatever the text.
 # ruff: noqa: PTH110, PTH111, PTH112
@@ -37,13 +38,13 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
               mean the built-in agent: write `./master` for a path of that name.
             - The path of a policy file, of a run folder, or of a solution that was saved.
             - `"my_module:MyAgent"`, which is imported, from the current folder first, and called if it is a class or
-              needs no argument.
+              needs no argument. Options are its keywords.
             - An agent that is already made. One of ours that was made for other rules is made again.
         seed: Fixes the agent's chances. By default they are fresh.
         rules: Those that it will play under: a `Rules`, or text such as `"jokers=0"`. A network that learned others
             gets a warning.
-        **options: `guesses` for `search` and `master`, the `policy` for `master` to search on, and `temperature` for
-            a policy.
+        **options: `guesses` for `search` and `master`, the `policy` for `master` to search on, `temperature` for a
+            policy, and any for an agent of your own.
 
     Returns:
         The agent. A champion or a file gives a `Policy`.
@@ -81,6 +82,8 @@ def _made(agent: AgentLike, seed: int | None, rules: Rules, options: dict[str, A
     name = name_of(agent)
     if len(name) > MAX_NAME or not name.isprintable():
         raise Refusal(f"an agent's name must be printable and at most {MAX_NAME:,} characters, not {brief(name)}")
+    if is_command(agent):
+        raise Refusal(f"{brief(name)} is a program, and only duel, league and benchmark run one")
     if isinstance(agent, str):  # a path object is a path, whatever it is called
         name, written = split_options(name)
         options = written | options
@@ -89,8 +92,7 @@ def _made(agent: AgentLike, seed: int | None, rules: Rules, options: dict[str, A
         if name.lower() in NAMES:
             return built_in(name.lower(), chosen_seed, rules, options)
         if (found := _CLASS.fullmatch(name)) and not os.path.exists(name):
-            allow(options, name)
-            made = imported(*found.groups())
+            made = imported(found[1], found[2], options)
             if seed is not None:
                 reseed(made, seed)
             return made

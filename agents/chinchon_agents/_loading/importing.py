@@ -1,5 +1,6 @@
 """A user's agent, from `my_module:MyAgent`."""
 
+import functools
 import hashlib
 import importlib
 import importlib.machinery
@@ -14,7 +15,7 @@ from typing import Any
 import cloudpickle
 
 from chinchon_env import Driver
-from chinchon_env.plumbing import Refusal, same_file
+from chinchon_env.plumbing import Refusal, brief, same_file
 
 
 def _importable_name(name: str) -> str:
@@ -50,22 +51,29 @@ def _module(name: str) -> ModuleType:
     return importlib.import_module(_importable_name(top) + dot + rest)
 
 
-def _is_factory(thing: Any) -> bool:
-    """A class, or anything else that can be called with no argument."""
+def _takes(thing: Any, *arguments: Any, **options: Any) -> bool:
     try:
-        return isinstance(thing, type) or inspect.signature(thing).bind() is not None
+        return inspect.signature(thing).bind(*arguments, **options) is not None
     except (TypeError, ValueError):
         return False
 
 
-def imported(module: str, attribute: str) -> Any:
+def _made(thing: Any, options: dict[str, Any]) -> Any:
+    """A class, or anything that needs no more than the options, is called. A function of a position keeps them."""
+    if isinstance(thing, type) or _takes(thing, **options):
+        return thing(**options)
+    if options and not _takes(thing, None, **options):
+        raise Refusal(f"it takes no option {' and '.join(map(brief, options))}")
+    return functools.partial(thing, **options) if options else thing
+
+
+def imported(module: str, attribute: str, options: dict[str, Any]) -> Any:
     """The agent that a module holds under that name, or that the class or function of that name makes."""
     source = ""
     try:
         found = _module(module)
         source = f" of {file}" if (file := getattr(found, "__file__", None)) else ""
-        thing = getattr(found, attribute)
-        made = thing() if _is_factory(thing) else thing
+        made = _made(getattr(found, attribute), options)
         Driver(made)  # which refuses whatever has no form of agent
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"

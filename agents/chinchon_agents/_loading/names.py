@@ -1,5 +1,6 @@
 """What an agent is called, and the options that may follow its name."""
 
+import contextlib
 import os
 import re
 from typing import Any, TypeAlias
@@ -31,15 +32,16 @@ def split_options(text: str) -> tuple[str, dict[str, Any]]:
     options: dict[str, Any] = {}
     while not os.path.exists(text) and (written := _OPTION.fullmatch(text)):  # noqa: PTH110, as it never raises
         text, option, value = written.groups()
-        options.setdefault(option, value if option == "policy" else _number(option, value))
+        options.setdefault(option, value if option == "policy" else _value(value))
     return text, options
 
 
-def _number(option: str, text: str) -> float:
-    try:
-        return int(text) if text.isdecimal() else float(text)
-    except ValueError:
-        raise Refusal(f"the option {option} must be a number, not {brief(text)}") from None
+def _value(text: str) -> Any:
+    """A number, true, false or none if it is one, and otherwise text."""
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False, "none": None}.get(text.strip().lower(), text)
 
 
 def allow(options: dict[str, Any], agent: str, *allowed: str) -> dict[str, Any]:

@@ -48,7 +48,7 @@ export function verdict(match) {
   if (winner === null) return { title: t[cause], why: cause === "truncated" && t.whyTruncated(rules.max_rounds) };
   const [loser, limit] = [who(match, 1 - winner), number(rules.score_limit)];
   const whys = {
-    forfeit: t.forfeited(loser),
+    forfeit: t.forfeited(loser, match.forfeit),
     chinchon: t.byChinchon(rules.hand_size),
     lower: t.lower,
     bothOver: t.bothOver(limit),

@@ -138,8 +138,10 @@ export const t = words({
   drawn: ["The match is a draw", "La partida termina en empate"],
   whyDrawn: ["That was the last round, and the scores are level.", "Era la última ronda, y tienen los mismos puntos."],
   forfeited: [
-    (who) => `${who.name} forfeited it with an illegal move.`,
-    (who) => `${does(who, "Perdiste", "perdió")} por una jugada ilegal.`,
+    (who, kind) =>
+      `${who.name} forfeited it ${{ illegal: "with an illegal move", late: "on time" }[kind] ?? "by failing"}.`,
+    (who, kind) =>
+      `${does(who, "Perdiste", "perdió")} por ${{ illegal: "una jugada ilegal", late: "tiempo" }[kind] ?? "un fallo"}.`,
   ],
   unfinished: ["The match was left unfinished", "La partida quedó sin terminar"],
   truncated: ["The match has no winner", "La partida termina sin ganador"],

@@ -82,7 +82,9 @@ class Keeper:
     def __init__(self, trainee: Trainee, opponent: str, reached: Checkpoint) -> None:
         self.trainee, self.opponent, self.settings = trainee, opponent, trainee.settings
         self.folder, self.rules = Path(self.settings.out), Rules.parse(self.settings.rules)
-        self.export, self.log = Exporter(trainee.model, self.rules), Log(self.folder, reached.steps)
+        named = {"rules": self.rules.describe() or "standard", "evaluation_opponent": opponent}
+        shown = {name: value for name, value in (vars(self.settings) | named).items() if name not in ("out", "resume")}
+        self.export, self.log = Exporter(trainee.model, self.rules), Log(self.folder, reached.steps, shown)
         self.policy, self.saved_at, self.saved_steps = self.export.first, time.monotonic(), reached.steps
         self.evaluation: DuelResult | None = None
         self.figures: Metrics = {}

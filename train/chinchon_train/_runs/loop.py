@@ -12,8 +12,8 @@ from typing import cast
 
 import torch
 
-from chinchon_agents import DuelResult
-from chinchon_agents.stored import RunFile
+from chinchon_agents import DuelResult, load
+from chinchon_agents.stored import RunFile, evaluation_opponent
 from chinchon_env.plumbing import cores, show_progress, stop_deferred
 
 from . import folder as _files
@@ -121,7 +121,7 @@ def train(
 ) -> tuple[Settings, RunResult]:
     """Run a trainer to the end of its budget.
 
-    `build` makes the trainee, and loads the agents that it meets, by name. It is measured against the first.
+    `build` makes the trainee, and loads the agents that it meets, by name.
     The first process calls `watch` after every update, and a true result ends the run as if its budget were spent.
     Whatever can be refused is refused before anything is written, so a mistake leaves a folder as it was.
     """
@@ -139,14 +139,17 @@ def train(
             _files.check_new(folder)
         if given.resume:
             saved = _files.read_checkpoint(folder)
+        yardstick = evaluation_opponent(vars(settings))
+        measured_by = {yardstick: load(yardstick, rules=settings.rules)}  # before a minute of compiling
         trainee, opponents = build(settings, device)
+        opponents = {**measured_by, **opponents}
         opponent_hash = hashes_of(opponents, known_hash, folder)
         if leads and given.resume:
             keep_moves(opponents, settings)
         if saved:
             restore(trainee, saved.tensors)
         reached = saved or Checkpoint({}, 0, 0, 0.0, [])
-        keeper = Keeper(trainee, next(iter(opponents)), reached) if leads else None
+        keeper = Keeper(trainee, yardstick, reached) if leads else None
         stop = stack.enter_context(stop_deferred())  # which raises KeyboardInterrupt as the block ends, if it was asked
         if leads and not given.resume:
             stack.callback(_files.claim(folder).release)

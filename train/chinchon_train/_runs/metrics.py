@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard.summary import hparams
 
 from chinchon_env.plumbing import printable
 
@@ -56,13 +57,16 @@ def band_of(rows: Sequence[Metrics], column: str, *, title: str, unit: str, even
 class Log:
     """TensorBoard's events. Its own writer works in a thread, where a full disk can't be caught."""
 
-    def __init__(self, folder: Path, steps: int) -> None:
+    def __init__(self, folder: Path, steps: int, settings: Mapping[str, object]) -> None:
         self.path = folder / "tensorboard" / f"events.out.tfevents.{time.time():.6f}"
         # A start tells TensorBoard to forget what an earlier launch logged after its last checkpoint.
         self._waiting = [
             Event(wall_time=time.time(), file_version="brain.Event:2"),
             Event(wall_time=time.time(), step=steps + 1, session_log=SessionLog(status=SessionLog.START)),
         ]
+        plain = {name: value if isinstance(value, int | float) else str(value) for name, value in settings.items()}
+        summaries = hparams(plain, {"evaluation/win_rate": 0})[:2]  # the last would say that the run has ended
+        self._waiting += [Event(wall_time=time.time(), step=steps + 1, summary=summary) for summary in summaries]
 
     def add(self, group: str, figures: Metrics, steps: int) -> None:
         values = [Summary.Value(tag=f"{group}/{name}", simple_value=value) for name, value in figures.items()]

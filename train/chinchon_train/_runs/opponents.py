@@ -11,7 +11,7 @@ from chinchon_env.plumbing import Refusal
 from .settings import RunSettings
 
 _MATCHES = 40
-_USERS = re.compile(r"[\w.]+:\w+")  # my_module:MyAgent
+_USERS = re.compile(r"[\w.]+:\w+(:\w+=[^:]*)*")  # my_module:MyAgent
 
 
 def hashes_of(opponents: Mapping[str, object], known: str | None, folder: Path) -> str | None:

@@ -76,6 +76,9 @@ class RunSettings(_KnowsWhatWasGiven):
         (1, 10_000),
     )
     evaluation_matches: int = setting(500, "Matches in each of those duels.", (2, 10_000_000))
+    evaluation_opponent: Named | None = setting(
+        None, "Whom those duels are against. [default: greedy, or for ppo and exploit the agent that they play]"
+    )
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -123,19 +123,20 @@ def _train(
     given: Settings,
     network: nn.Module | None,
     callback: Callback | None,
-    opponents: Callable[[Settings], tuple[Mapping[str, float], str]],
+    opponents: Callable[[Settings], Mapping[str, float]],
 ) -> tuple[Settings, RunResult]:
-    """`opponents` gives those to learn from, and the one to be measured against."""
+    """`opponents` gives the shares of those to learn from."""
     if callback is not None and not callable(callback):
         raise Refusal(f"callback must be a function, not {brief(callback)}")
     snapshots = Snapshots(Path(given.out))
 
     def build(settings: Settings, device: torch.device) -> tuple[Learner, Mapping[str, object]]:
-        mix, yardstick = opponents(settings)
-        names = dict.fromkeys([yardstick, *(name for name in mix if name not in (SELF, PAST))])
-        agents = {name: load(name, rules=settings.rules) for name in names}  # before a minute of compiling
+        mix = opponents(settings)
+        agents = {name: load(name, rules=settings.rules) for name in mix if name not in (SELF, PAST)}
         if isinstance(settings, ExploitSettings) and not settings.resume:
-            settings = cast(Settings, with_start(settings, agents[yardstick], own_network=network is not None))
+            settings = cast(
+                Settings, with_start(settings, agents[str(settings.agent)], own_network=network is not None)
+            )
         return _learner(settings, network, mix, agents, device), agents
 
     def watch(keeper: Keeper, reached: Checkpoint) -> bool:
@@ -153,7 +154,7 @@ def _train(
 def selfplay(
     settings: SelfPlaySettings, *, network: nn.Module | None = None, callback: Callback | None = None
 ) -> RunResult:
-    """Train a policy against itself, or against `settings.opponents`. It is measured against `greedy`.
+    """Train a policy against itself, or against `settings.opponents`.
 
     Args:
         settings: The run's folder, its budget and the rest.
@@ -170,7 +171,7 @@ def selfplay(
         ArithmeticError: If a loss is not finite. The last good policy stays.
         KeyboardInterrupt: On Ctrl-C, once the update in hand is saved.
     """
-    return _train("selfplay", settings, network, callback, lambda s: (read_mix(s.opponents), "greedy"))[1]
+    return _train("selfplay", settings, network, callback, lambda s: read_mix(s.opponents))[1]
 
 
 def exploit(
@@ -185,7 +186,7 @@ def exploit(
         agent can be beaten at least as often as the low end of its interval. With any other verdict the search
         failed, which says nothing of how exploitable the agent is.
     """
-    settings, result = _train("exploit", settings, network, callback, lambda s: ({str(s.agent): 1}, str(s.agent)))
+    settings, result = _train("exploit", settings, network, callback, lambda s: {str(s.agent): 1})
     if result.evaluation is None:
         return result
     seed, rules = derive_seed(settings.seed, "fresh deals") >> 32, Rules.parse(settings.rules)

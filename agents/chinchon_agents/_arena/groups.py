@@ -1,0 +1,34 @@
+"""Groups of agents, such as the seeds of one setting: their means, and the differences between them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from .statistics import TAIL, Estimate, Floats
+
+
+def contrast(groups: Sequence[Floats], signs: Sequence[int]) -> Estimate:
+    """A signed sum of groups' means. Each is a table of results by agent and by deal, on the same deals.
+
+    Seeds and deals are two crossed random effects. The seeds' spread, which holds each one's own noise, gives Welch's
+    terms, and what the deals do to all seeds alike is added. A group of one is taken to be that very agent.
+    """
+    from scipy.special import stdtrit
+
+    deals = min(group.shape[1] for group in groups)
+    tables = [sign * group[:, :deals] for sign, group in zip(signs, groups, strict=True)]
+    by_deal = np.sum([table.mean(axis=0) for table in tables], axis=0)
+    if deals < 2:
+        return Estimate(float(by_deal.mean()), -math.inf, math.inf)
+    cards, terms = by_deal.var(ddof=1) / deals, []
+    for table in (table for table in tables if len(table) > 1):
+        seeds, noise = len(table), table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean()
+        own = np.square(noise).sum() / ((seeds - 1) * (deals - 1)) / (seeds * deals)
+        cards -= own
+        terms.append((max(table.mean(axis=1).var(ddof=1) / seeds, own), seeds - 1))
+    terms.append((max(cards, 0), deals - 1))
+    variance, value = sum(term for term, _ in terms), float(by_deal.mean())
+    freedom = variance**2 / (sum(term**2 / degrees for term, degrees in terms) or 1)
+    reach = float(stdtrit(max(freedom, 1), 1 - TAIL) * math.sqrt(variance))
+    return Estimate(value, value - reach, value + reach)
