@@ -96,7 +96,7 @@ def test_a_fault_loses_its_own_match_and_no_other(form, kind, tmp_path):
 
 def test_a_duel_that_an_exception_stopped_goes_on_with_forfeit_and_resumes_again(tmp_path):
     agent, options = Counter(FAULTS["error"], cursed()), {"record": tmp_path / "x", **SHORT}
-    with pytest.raises(ca.AgentError, match="ZeroDivisionError.*match 3"):
+    with pytest.raises(ca.AgentError, match=r"ZeroDivisionError.*match 3"):
         ca.duel(agent, "lookahead", **options)
     for _ in range(2):
         result = ca.duel(agent, "lookahead", resume=True, on_error="forfeit", **options)
@@ -105,7 +105,7 @@ def test_a_duel_that_an_exception_stopped_goes_on_with_forfeit_and_resumes_again
 
 
 def test_by_default_a_late_move_stops_the_duel_with_its_result_so_far():
-    with pytest.raises(ca.AgentError, match="'Counter' gave no move within 0.5 s. In match 3 .* holding") as stopped:
+    with pytest.raises(ca.AgentError, match=r"'Counter' gave no move within 0.5 s. In match 3 .* holding") as stopped:
         ca.duel(Counter(spin, cursed()), "lookahead", move_seconds=0.5, **SHORT)
     assert stopped.value.result.matches == 2
     assert no_child_is_left()

@@ -30,7 +30,7 @@ def test_a_groups_interval_covers_the_truth_whether_the_seeds_or_the_cards_vary_
         )
 
     for make in (lambda: contrast([group(3)], [1]), lambda: contrast([group(3), group(5)], [1, -1])):
-        assert 0.93 < np.mean([(found := make()).low <= 0 <= found.high for _ in range(1000)])
+        assert np.mean([(found := make()).low <= 0 <= found.high for _ in range(1000)]) > 0.93
 
 
 def test_where_only_the_seeds_differ_it_is_welchs_interval_and_shared_deals_cancel():
@@ -89,7 +89,7 @@ def test_a_benchmark_keeps_one_record_and_goes_on_from_it(tmp_path, monkeypatch)
     monkeypatch.setattr(chunks._Batch, "play", lambda batch: (played.extend(batch.numbers), begin(batch)))
     assert ca.benchmark(agents, record=path, resume=True, **QUICK).scores == whole.scores
     assert (len(lines), len(played), path.read_text()) == (540, 360, "".join(lines))
-    with pytest.raises(ValueError, match="'other' against .* do not meet here"):
+    with pytest.raises(ValueError, match=r"'other' against .* do not meet here"):
         ca.benchmark({"one": "greedy", "same": "greedy"}, record=path, resume=True, **QUICK)
 
 

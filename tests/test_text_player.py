@@ -101,7 +101,7 @@ def test_after_its_tries_it_is_an_illegal_move_and_every_prompt_is_kept(tmp_path
             assert (position := record.position(one["decision"])).action(one["move"]) == actions[one["decision"]]
             assert one["messages"][1]["content"].startswith(str(position))
     (tmp_path / "y.jsonl").unlink()
-    with pytest.raises(ValueError, match="y.prompts.jsonl already exists"):
+    with pytest.raises(ValueError, match=r"y.prompts.jsonl already exists"):
         ca.duel(ca.TextPlayer(stubborn), "greedy", record=tmp_path / "y.jsonl")
 
 
