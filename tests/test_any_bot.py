@@ -94,6 +94,7 @@ def test_a_fault_loses_its_own_match_and_no_other(form, kind, tmp_path):
     assert no_child_is_left()
 
 
+@pytest.mark.filterwarnings("ignore:.*holds no match")
 def test_a_duel_that_an_exception_stopped_goes_on_with_forfeit_and_resumes_again(tmp_path):
     agent, options = Counter(FAULTS["error"], cursed()), {"record": tmp_path / "x", **SHORT}
     with pytest.raises(ca.AgentError, match=r"ZeroDivisionError.*match 3"):

@@ -18,6 +18,7 @@ from chinchon_agents._arena.groups import contrast
 from helpers import SAMPLES
 
 QUICK = {"matches": 60, "rules": "spain,rounds=2"}
+pytestmark = pytest.mark.filterwarnings("ignore:.*trained under other rules")
 
 
 @pytest.mark.parametrize(("seeds", "shared"), [(0, 0), (0, 0.2), (0.002, 0.2), (0.05, 0.2)])

@@ -57,7 +57,7 @@ def first_legal(messages):
         (DISCARDING, "Move: <move>", None),
         (DISCARDING, "I keep the Kb", None),
         (DISCARDING, "My worst card is this.\nKb\nBut it may be useful.", None),
-        (DISCARDING, "Discard 3b. " + "la " * 20_000 + ". Discard Kb. " * 2, None),
+        (DISCARDING, "Never do this. " + "la " * 20_000 + ". Discard Kb.", None),
     ],
     ids=lambda value: str(value)[:30] if isinstance(value, str | None) else "",
 )

@@ -47,7 +47,7 @@ class Recall(NamedTuple):
         sizes, number, hand, history = (
             sizes_of(position.rules),
             position.round - 1,
-            [*position.hand],
+            [*map(int, position.hand)],
             position.history or (),
         )
         actions, seat = [ACTION_OF[sizes][past.move] for past in history], mover_of(number, 2 * position.turn)
@@ -61,7 +61,7 @@ class Recall(NamedTuple):
             (action, card if action == DRAW_STOCK else NO_CARD) for action, card in zip(actions, cards, strict=True)
         )
         scores = position.scores[:: 1 - 2 * seat]
-        return cls(seat, number, scores, tuple(in_dealing_order(map(int, hand))), up_card, tuple(moves))
+        return cls(seat, number, scores, tuple(in_dealing_order(hand)), up_card, tuple(moves))
 
     def kept(self) -> tuple[Self, ...]:
         """What later rounds recall of this one: all up to the seat's own last move, if it made any."""

@@ -85,7 +85,7 @@ def _state_of(generator: Any) -> Any:
 
 def chance_used(agent: object) -> bytes:
     """Bytes that change whenever a generator is drawn from: one of the agent's, or the global one of a library."""
-    states = [random.getstate(), np.random.get_bit_generator().state]
+    states = [random.getstate(), np.random.get_state()]  # noqa: NPY002
     for generator in generators_among(
         [*generators_of(agent), getattr(sys.modules.get("torch"), "default_generator", 0)]
     ):

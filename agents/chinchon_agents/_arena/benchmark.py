@@ -146,7 +146,9 @@ class BenchmarkResult(Report):
             write_atomically(path, (markdown if path.suffix.lower() == ".md" else latex)(self._sections()).encode())
             return
         group_of = {name: group for group, names in self.members.items() for name in names}
-        rows = [("duel", name, group_of.get(name), other, *_wins(duel)) for (name, other), duel in self.duels.items()]
+        rows: list[Any] = [
+            ("duel", name, group_of.get(name), other, *_wins(duel)) for (name, other), duel in self.duels.items()
+        ]
         rows += [("agent", name, group_of.get(name), None, *score) for name, score in self.scores.items()]
         rows += [("group", None, name, None, *mean) for name, mean in self.groups.items()]
         rows += [("difference", None, name, other, *own) for (name, other), own in self.differences.items()]

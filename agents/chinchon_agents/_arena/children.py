@@ -52,10 +52,10 @@ class Child:
         """It keeps only a line ahead, so a flood fills the pipe and not our memory. An empty answer is the end."""
         with stream:
             while self._read_on.acquire() and not self.closed:
-                line = b""
-                while not line.strip() and len(line) < _LONGEST and (more := stream.readline(_LONGEST - len(line))):
-                    line += more
-                self._answers.put(line if line.strip() or len(line) == _LONGEST else b"")
+                blank = 0
+                while (line := stream.readline(_LONGEST - blank)).isspace():
+                    blank += len(line)
+                self._answers.put(b" " * blank + line if line or blank == _LONGEST else b"")
 
     def _next(self, seconds: float | None, grace: float) -> bytes:
         due, gone = time.monotonic() + (seconds or math.inf) + grace, False

@@ -52,7 +52,7 @@ def curves_of(groups: Any, along: str, metric: str) -> tuple[dict[str, list[Floa
     one_of("along", along, ("steps", "seconds"))
     if not isinstance(groups, Mapping) or not groups:
         raise Refusal(f"give a dict from each group's name to its run folders, not {brief(groups)}")
-    curves, measured = {}, {}
+    curves, measured = {}, dict[str, Path]()
     for name, runs in groups.items():
         runs = runs if isinstance(runs, list | tuple) else [runs]
         if not runs or not all(isinstance(run, str | os.PathLike) for run in runs):

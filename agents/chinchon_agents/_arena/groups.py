@@ -12,7 +12,7 @@ def contrast(groups: Sequence[Floats], signs: Sequence[int]) -> Estimate:
     """A signed sum of groups' means. Each is a table of results by agent and by deal, on the same deals.
 
     Seeds and deals are two crossed random effects. The seeds' spread, which holds each one's own noise, gives Welch's
-    terms, and what the deals do to all seeds alike is added. A group of one is taken to be that very agent.
+    interval, and what the deals do to all seeds alike is added in quadrature. A group of one is just that agent.
     """
     from scipy.special import stdtrit
 
@@ -27,8 +27,7 @@ def contrast(groups: Sequence[Floats], signs: Sequence[int]) -> Estimate:
         own = np.square(noise).sum() / ((seeds - 1) * (deals - 1)) / (seeds * deals)
         cards -= own
         terms.append((max(table.mean(axis=1).var(ddof=1) / seeds, own), seeds - 1))
-    terms.append((max(cards, 0), deals - 1))
-    variance, value = sum(term for term, _ in terms), float(by_deal.mean())
-    freedom = variance**2 / (sum(term**2 / degrees for term, degrees in terms) or 1)
-    reach = float(stdtrit(max(freedom, 1), 1 - TAIL) * math.sqrt(variance))
+    spread, value = sum(term for term, _ in terms), float(by_deal.mean())
+    freedom = max(spread**2 / (sum(term**2 / degrees for term, degrees in terms) or 1), 1)
+    reach = math.hypot(*stdtrit([freedom, deals - 1], 1 - TAIL) * np.sqrt([spread, max(cards, 0)]))
     return Estimate(value, value - reach, value + reach)

@@ -123,7 +123,7 @@ class Recording:
         lacking = ~self._held[self._place_of(contest), numbers]
         if contest.until and not contest.solo:
             lacking = np.isin(numbers % PAIR, numbers[lacking] % PAIR)
-        return numbers[lacking]
+        return np.extract(lacking, numbers)
 
     def new_among(self, contest: Contest, played: Played) -> Played:
         return played.only(~self._held[self._place_of(contest), played.numbers])
@@ -131,7 +131,7 @@ class Recording:
     def earlier(self, stage: Stage) -> Iterator[tuple[int, Played]]:
         """The matches that it holds, by contest. Any that is from no duel, such as one from `play`, is passed over."""
         found = ce.read_records(self._path, on_cut="warn") if self._resume and _has_content(self._path) else ()
-        records, checked = ((record.duel.match - 1, record) for record in found if record.duel), set()
+        records, checked = ((record.duel.match - 1, record) for record in found if record.duel), set[int]()
         while some := list(itertools.islice(records, MOST_ASKED)):
             try:
                 numbered: dict[int, dict[int, ce.MatchRecord]] = collections.defaultdict(dict)

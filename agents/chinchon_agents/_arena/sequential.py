@@ -22,7 +22,7 @@ _FIRST_SPREAD = 0.1  # of luck that explained its results whole, as if seen befo
 _TIGHTEST = 30  # results, around which the interval of an unbounded measure is widened least
 
 
-def _gains(values: Floats, mean: float, overhang: float) -> Floats:
+def _gains(values: Floats, mean: float, overhang: float) -> Any:
     return np.log1p(np.multiply.outer((values - mean) / (mean + overhang), _STAKES))
 
 

@@ -119,7 +119,7 @@ class SmallGame:
 
     def _walk(self, responder: int, *arguments: Any) -> float:
         def piece(root: int) -> Callable[[], float]:
-            return lambda: walks.walk(self.tree, root, responder, *arguments, self.room())
+            return lambda: walks.walk(self.tree, self.room(), root, responder, *arguments)
 
         return math.fsum(in_parallel([*map(piece, self.roots.values())], default_threads()))
 
@@ -144,7 +144,7 @@ class SmallGame:
     def find(self, up_card: int, actions: list[int], hand: int) -> tuple[int, int] | None:
         """The state of a hand after these moves, as a node and a place in its list, if the game has it."""
         node = tables.find_node(self.tree.nodes, self.roots[up_card], np.array(actions, np.int64))
-        places = () if node == NO_NODE else np.flatnonzero(self.tree.hands[self.hands_at(node)] == hand)
+        places: Any = () if node == NO_NODE else np.flatnonzero(self.tree.hands[self.hands_at(node)] == hand)
         return (node, int(places[0])) if len(places) else None
 
 

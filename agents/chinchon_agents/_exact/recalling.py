@@ -53,8 +53,8 @@ def by_recall(agent: OpenSpielAgent, game: SmallGame) -> Ask:
         if parent == NO_NODE:
             yield 1 / max(game.cards[hand].count(JOKER), 1), cards_of(hand), card, ()
         elif tree.nodes[parent]["depth"] // 2 % PLAYERS != seat:
-            for *way, moves in ways(parent, seat, hand):
-                yield *way, (*moves, (action, NO_CARD))
+            for weight, dealt, up_card, moves in ways(parent, seat, hand):
+                yield weight, dealt, up_card, (*moves, (action, NO_CARD))
         else:
             for moved in {*game.cards[hand]} if action == DRAW_STOCK else [card]:
                 before = (
@@ -74,6 +74,6 @@ def by_recall(agent: OpenSpielAgent, game: SmallGame) -> Ask:
             for weight, *recalled in ways(at, seat, game.hands_at(at)[place]):
                 for action, chance in chances(seat, *recalled).items():
                     row[action] += weight * chance
-        return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
     return ask

@@ -89,7 +89,7 @@ class Policy(Bot):
         return self._network is not None
 
     @property
-    def _weigh_moves(self) -> Any:  # type: ignore[override]
+    def _weigh_moves(self) -> Any:
         return self._softmax if self._temperature else None
 
     def _softmax(self, rows: Observations, masks: Masks) -> NDArray[np.float32]:

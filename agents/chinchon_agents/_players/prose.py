@@ -9,7 +9,7 @@ _BRIEF = 300  # characters, up to which a sentence that is no move is told why n
 _THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL)
 _LABEL = re.compile(
     r"""(?:^|(?<=[.!{,]))[ \t*_#>`"'{-]*(?:(?:my|so|the) )?(?P<final>final )?(?:move|answer|action|jugada)"""
-    r"""[ *_`"']*:[ *_]*?\s*(?P<move>[^\n]*)""",
+    r"""[ *_`"']*:(?:\*\*|__)?\s*(?P<move>[^\n]*)""",
     re.IGNORECASE | re.MULTILINE,
 )
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|\n")
@@ -71,6 +71,7 @@ def move_in(answer: str, position: Position) -> int:
     stated = {place: action for place, one in enumerate(sentences) if (action := _stated(one, position)) is not None}
     others = " ".join(one for place, one in enumerate(sentences) if place not in stated)
     concludes = len(sentences) - 1 in stated and _CONCLUDES.match(sentences[-1]) and not others.endswith(":")
-    if len({*stated.values()}) == 1 and (concludes or not (_DOUBT.search(others) or _VERB.search(others))):
+    plain = len(text) < _LONGEST and not _DOUBT.search(others) and not _VERB.search(others)
+    if len({*stated.values()}) == 1 and (concludes or plain):
         return min(stated.values())
     raise IllegalAction("it is not clear which move you settled on")

@@ -243,8 +243,8 @@ def _hand_up(tree: Tree, node: Node, responder: int, room: Room) -> None:
 
 @entry
 def walk(
-    tree: Tree, root: int, responder: int, starts: Array, table: Array, sums: Array, discount: float, weight: float,
-    own_starts: Array, best: Array, room: Room,
+    tree: Tree, room: Room, root: int, responder: int, starts: Array, table: Array, sums: Array, discount: float,
+    weight: float, own_starts: Array, best: Array,
 ) -> float:  # fmt: skip
     """What one root is worth to `responder`, against the strategy in `table`.
 
