@@ -31,6 +31,8 @@ def first_legal(messages):
         (DRAWING, "The 7c fits my run of copas. So I take the 7c.", "take up-card"),
         (DRAWING, "I will draw from the stock because the up-card is not worth taking.", "draw stock"),
         (DRAWING, '```json\n{"reason": "it fits", "move": "take up-card"}\n```', "take up-card"),
+        (DRAWING, "Your move is to take up-card.", "take up-card"),
+        (DRAWING, "Your move is to draw stock, take up-card.", None),
         (DRAWING, "Robo del mazo", "draw stock"),
         (DISCARDING, "Discard Kb. It is my dearest card.", "discard Kb"),
         (DISCARDING, "Move: close Kb (my deadwood is 3)", "close Kb"),
@@ -76,7 +78,7 @@ def test_it_is_told_the_rules_and_the_position_and_then_why_its_answer_will_not_
     assert player.move(DISCARDING) == DISCARDING.action("close Kb")
     assert [message["role"] for message in asked[2]] == ["system", "user", "assistant", "user", "assistant", "user"]
     assert (ce.Rules().explain() in asked[0][0]["content"], str(DISCARDING) in asked[0][1]["content"]) == (True, True)
-    assert "you don't hold 7e" in asked[1][3]["content"]
+    assert ("you don't hold 7e" in asked[2][3]["content"], "which one move" in asked[2][5]["content"]) == (True, True)
 
 
 def test_after_its_tries_it_is_an_illegal_move_and_every_prompt_is_kept(tmp_path):

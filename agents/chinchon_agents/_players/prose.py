@@ -5,7 +5,6 @@ import re
 from chinchon_env import IllegalAction, Position
 
 _LONGEST = 20_000  # characters that are read, from the end
-_BRIEF = 300  # characters, up to which a sentence that is no move is told why not
 _THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL)
 _LABEL = re.compile(
     r"""(?:^|(?<=[.!{,]))[ \t*_#>`"'{-]*(?:(?:my|so|the) )?(?P<final>final )?(?:move|answer|action|jugada)"""
@@ -19,7 +18,8 @@ _REASON = re.compile(
 _ASIDE = re.compile(r"""(?:\s[(—–-]|["'],|\}).*""")
 _LEAD = re.compile(
     r"^\W*(?:(?:so|therefore|thus|hence|ok|okay|well|then|now|sure|finally)\W+)*"
-    r"(?:i(?: am|['\u2019]m) going to |let['\u2019]s |(?:the|my) best (?:move|option|choice) is (?:to )?)?",
+    r"(?:i(?: am|['\u2019]m) going to |let['\u2019]s |you (?:should|need to) "
+    r"|(?:the|my|your) (?:best (?:option|choice)|(?:best )?move) is (?:to )?)?",
     re.IGNORECASE,
 )
 _CONCLUDES = re.compile(r"\W*(?:so|therefore|thus|hence|finally|i)\b", re.IGNORECASE)
@@ -30,6 +30,18 @@ _DOUBT = re.compile(
     re.IGNORECASE,
 )
 _VERB = re.compile(r"\b(?:draw|tak|discard|throw|clos|pick|rob|cog|cojo|tom|tir|descart|cierr|cerr)\w*", re.IGNORECASE)
+
+
+_NO_MOVE = re.compile(r"is not a (card|move)\b(?! under)")
+_UNCLEAR = "it is not clear which one move you settled on"
+
+
+def _action(said: str, position: Position) -> int:
+    """A model that is told which of its words is no card argues about that word."""
+    try:
+        return position.action(said)
+    except IllegalAction as error:
+        raise IllegalAction(_UNCLEAR if _NO_MOVE.search(str(error)) else str(error)) from None
 
 
 def _stated(sentence: str, position: Position) -> int | None:
@@ -47,10 +59,10 @@ def _labelled(text: str, position: Position) -> int | None:
     actions = set()
     for label in labels:
         first = _SENTENCE.split(label["move"], maxsplit=1)[0]
-        actions.add(position.action(said := _ASIDE.sub("", _REASON.sub("", first))))
+        actions.add(_action(said := _ASIDE.sub("", _REASON.sub("", first)), position))
         after = _REASON.sub("", first)[len(said) :] + text[label.start("move") + len(first) :]
     if len(actions) > 1 or (actions and (_DOUBT.search(after) or _moves_in(after, position) - actions)):
-        raise IllegalAction("it is not clear which move you settled on")
+        raise IllegalAction(_UNCLEAR)
     return min(actions, default=None)
 
 
@@ -66,12 +78,12 @@ def move_in(answer: str, position: Position) -> int:
         raise IllegalAction("the answer is empty")
     if (action := _labelled(text, position)) is not None:
         return action
-    if len(sentences) == 1 and len(text) < _BRIEF:
-        return position.action(_LEAD.sub("", _REASON.sub("", text)) if _VERB.search(text) else text)
+    if len(sentences) == 1 and len(text) < _LONGEST:
+        return _action(_LEAD.sub("", _REASON.sub("", text)) if _VERB.search(text) else text, position)
     stated = {place: action for place, one in enumerate(sentences) if (action := _stated(one, position)) is not None}
     others = " ".join(one for place, one in enumerate(sentences) if place not in stated)
     concludes = len(sentences) - 1 in stated and _CONCLUDES.match(sentences[-1]) and not others.endswith(":")
     plain = len(text) < _LONGEST and not _DOUBT.search(others) and not _VERB.search(others)
     if len({*stated.values()}) == 1 and (concludes or plain):
         return min(stated.values())
-    raise IllegalAction("it is not clear which move you settled on")
+    raise IllegalAction(_UNCLEAR)
