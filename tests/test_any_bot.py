@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -164,6 +165,11 @@ def same_in_python(position):
             "death",
             "status 0",
         ),
+        (
+            "subprocess.Popen([sys.executable, '-c', 'while 1: pass', 'bot.py'], start_new_session=True); 1 / 0",
+            "death",
+            "status 1",
+        ),
         ("subprocess.run([sys.executable, '-c', 'while True: pass', 'bot.py'])", "late", "within 1 s"),
     ],
 )
@@ -239,8 +245,8 @@ def test_a_program_plays_alike_in_workers_and_is_known_again_on_resuming(tmp_pat
         ca.duel(bot, "random", matches=10, resume=True, **options)
 
 
-@pytest.mark.parametrize("stop", ["kill", "terminate"])
-def test_a_hung_program_ends_with_the_command_however_that_ends(stop, tmp_path):
+@pytest.mark.parametrize(("stop", "workers"), [("kill", "1"), ("terminate", "1"), ("terminate", "2")])
+def test_a_hung_program_ends_with_the_command_however_that_ends(stop, workers, tmp_path):
     bot = program(tmp_path, f"open({str(tmp_path / 'hung')!r}, 'w'); time.sleep(99)")
     words = [
         executable("chinchon"),
@@ -254,11 +260,25 @@ def test_a_hung_program_ends_with_the_command_however_that_ends(stop, tmp_path):
         "--record",
         tmp_path / "x",
     ]
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as duel:
+    with subprocess.Popen([*words, "--workers", workers], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as duel:
         while not (tmp_path / "hung").exists() and duel.poll() is None:
             time.sleep(0.05)
         getattr(duel, stop)()
-    assert (len([*ce.read_records(tmp_path / "x")]), running(tmp_path)) == (2, [])
+    kept = {record.duel.match for record in ce.read_records(tmp_path / "x")} if (tmp_path / "x").exists() else None
+    assert (kept == {1, 2} or workers == "2", running(tmp_path)) == (True, [])
+
+
+def test_a_stop_keeps_what_a_worker_finished_of_a_chunk_that_hangs(tmp_path):
+    def stopper(position):
+        if ce.parse_hand(position.hand) == hand:
+            os.kill(parent, signal.SIGINT)
+            time.sleep(99)
+        return position.legal[-1]
+
+    hand, parent = int(ce.Games(1, seed=0).hands[0, 1]), os.getpid()  # its own in the second match
+    with pytest.raises(KeyboardInterrupt):
+        ca.duel(stopper, "greedy", workers=2, record=tmp_path / "x", **SHORT)
+    assert {1, 3} <= {record.duel.match for record in ce.read_records(tmp_path / "x")}
 
 
 def test_a_command_is_run_only_from_the_arenas_own_arguments(tmp_path, command):
@@ -307,6 +327,7 @@ def test_options_after_the_name_reach_a_class_or_a_function(command, tmp_path):
     )
     assert ca.load("run:Bot:gain=5:bold=True:mood=calm").given == (5, True, "calm")
     assert ca.load("run:Bot:gain=-0.5", mood=[1]).given == (-0.5, False, [1])
+    assert ca.load("run:Bot:mood=http://host:80/a:gain=1").given == (1, False, "http://host:80/a")
     assert ca.choose(ca.load("run:picks:place=1"), ce.Games().position()) == 1
     assert "run:Bot:gain=5 against" in command("chinchon", "duel", "run:Bot:gain=5", "greedy", "--matches", 2).out
     for name in ("Bot:gain=1:gian=5", "picks:gian=5"):

@@ -153,6 +153,8 @@ class Gives(Mixer):
         (Dice(lambda: random.random()), "draws random numbers"),
         (Dice(lambda: np.random.rand()), "draws random numbers"),  # noqa: NPY002
         (lambda position: random.choice(position.legal), "draws random numbers"),
+        (lambda position: np.random.default_rng().choice(position.legal), "draws random numbers"),
+        (ca.TextPlayer(str), "language model"),
         (lambda position: position.legal[len(position.history) % 2], "history, which is a memory"),
         (Remembers(), "may remember its match.*player.move"),
         (Recurrent(), "recurrent"),

@@ -47,6 +47,9 @@ def test_groups_get_their_means_and_their_difference():
         assert result.groups[name].value == pytest.approx(np.mean([result.scores[one].value for one in members]))
     assert result.differences["A", "B"].value == pytest.approx(result.groups["A"].value - result.groups["B"].value)
     assert (result.differences["A", "B"].low > 0, result.differences["B", "C"].high < 0) == (True, True)
+    for name in "AB":  # whose results hardly vary, or whose agents are the same
+        alone = result.scores[result.members[name][0]]
+        assert result.groups[name].high - result.groups[name].low > 0.9 * (alone.high - alone.low)
     assert all(said in str(result) for said in ("A is better", "C is better", "C has one agent"))
     assert json.loads(json.dumps(result.to_dict()))["differences"][0]["groups"] == ["A", "B"]
     with pytest.raises(ValueError, match="'A' has no agents"):

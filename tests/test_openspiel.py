@@ -241,6 +241,7 @@ def test_a_bot_for_one_player_needs_a_partner():
     uniform = ca.from_openspiel(policy.UniformRandomPolicy(load("mini")))
     for ask, cause in (
         (lambda: ca.from_openspiel(bots[0]), "is for player 0: give a list of two"),
+        (lambda: ca.from_openspiel(pyspiel.make_uniform_random_bot(0, 1)), "give a list of two"),
         (lambda: ca.from_openspiel("greedy"), "an OpenSpiel policy or bot"),
         (lambda: ca.exploitability(ca.from_openspiel(bots), rules="tiny"), "a bot has no probabilities"),
         (lambda: ca.exploitability(uniform), "limit is 1,000,000 states, not 21,075,120"),

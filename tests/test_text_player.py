@@ -10,6 +10,7 @@ import pytest
 
 import chinchon_agents as ca
 import chinchon_env as ce
+from chinchon_env.plumbing import awaited
 
 SHORT = {"rules": "rounds=1,max_turns=12", "seed": 0, "matches": 8}
 DRAWING = ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b", up_card="7c").position()
@@ -39,6 +40,34 @@ def first_legal(messages):
         (DISCARDING, "Move: discard 3b\nHmm, that is worse.\nFinal move: close Kb", "close Kb"),
         (DISCARDING, "Good hand! Move: discard the rey de bastos. Your turn!", "discard Kb"),
         (DISCARDING, "Kb", "discard Kb"),
+        *(
+            (DRAWING, form.format("draw stock"), "draw stock")
+            for form in (
+                *("**Move: {}**", "*Move: {}*", "*Move:* {}", "Move:\n* {}", "Move:\n```\n{}\n```", "Best move: {}"),
+                *("Here is my move: {}", r"\boxed{{{}}}", "<move>{}</move>", "Move: {}<|im_end|>"),
+                *("Move: {}\nThis keeps my opponent guessing.", '{{"move":"{}","reason":"no help"}}'),
+                *("The up-card doesn't help. {}.", "The up-card doesn't help, so I'll {}."),
+                *("Move: {}, as the up-card is useless", "Action: analyse my hand\nMove: {}"),
+            )
+        ),
+        *(
+            (DISCARDING, answer, None)
+            for answer in (
+                *("Move: discard Kb. I close the round with it.", "Move: discard Kb (and close the round)"),
+                *(
+                    "I discard Kb to make a close.",
+                    "Move: discard 2o\nCorrection: discard 4c",
+                    "Move: discard 2o -> 4c",
+                ),
+                *("Move: discard 2o\nThat should be the four of cups.", "Move: 2o (keep), 4c (discard)"),
+                *("I discard 4c now. Next turn:\nMove: discard 2o", "The 4c goes this turn. Then I discard 2o."),
+            )
+        ),
+        (ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b *").position(), "*Move:*", None),
+        (ce.Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b *").position(), "**Move: discard ***", "discard *"),
+        (DRAWING, "Move: draw stock\nOn reflection the up-card is what I want.", None),
+        (DRAWING, "The worst move:\ntake up-card", None),
+        (DRAWING, "Take the up-card. Stock is the way.", None),
         (DRAWING, "", None),
         (DRAWING, None, None),
         (DRAWING, "Do not take the up-card.", None),
@@ -171,3 +200,19 @@ def test_a_stop_keeps_every_finished_match_and_resuming_asks_about_none_of_them(
     assert ca.duel(ca.TextPlayer(ask), "greedy", resume=True, **options).matches == 16
     later = {json.loads(line)["match"] for line in (tmp_path / "x.prompts.jsonl").read_text().splitlines()[before:]}
     assert (bool(finished), later & finished, later | finished) == (True, set(), {*range(1, 17)})
+
+
+def test_a_late_async_ask_is_cancelled():
+    alive, most = [], [0]
+
+    async def ask(messages):
+        alive.append(1)
+        most[0] = max(most[0], len(alive))
+        try:
+            await asyncio.sleep(3600)
+        finally:
+            alive.pop()
+
+    result = ca.duel(ca.TextPlayer(ask), "greedy", on_error="forfeit", move_seconds=0.2, concurrency=2, **SHORT)
+    awaited(asyncio.sleep(0.1))  # on the same loop, and so after the last is cancelled
+    assert (result.faults[0]["late"] > 4, most[0] <= 3, alive) == (True, True, [])

@@ -39,15 +39,14 @@ def markdown(sections: Sequence[str | Grid]) -> str:
 
 
 def latex(sections: Sequence[str | Grid]) -> str:
-    """Tables for the booktabs package, with the sentences as comments."""
+    """The tables need the booktabs package."""
+
+    def escaped(text: str) -> str:
+        return printable(text).translate(str.maketrans(_IN_LATEX))
 
     def table(grid: Grid) -> str:
-        cells = (
-            (printable(cell).translate(str.maketrans(_IN_LATEX)) for cell in row) for row in (grid.header, *grid.rows)
-        )
-        header, *rows = (" & ".join(row) + r" \\" for row in cells)
+        header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (grid.header, *grid.rows))
         start = rf"\begin{{tabular}}{{l{'r' * (len(grid.header) - 1)}}}"
-        return "\n".join([start, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])
+        return "\n".join([start, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"])
 
-    comments = {part: f"% {printable(part)}".replace("^^", "^ ^") for part in sections if isinstance(part, str)}
-    return "\n".join(table(part) if isinstance(part, Grid) else comments[part] for part in sections) + "\n"
+    return "\n\n".join(table(part) if isinstance(part, Grid) else escaped(part) for part in sections) + "\n"

@@ -3,7 +3,7 @@
 Like `chinchon_env.kernels`, this is outside the promise of stability.
 """
 
-from .awaiting import awaited
+from .awaiting import Overdue, awaited
 from .checks import (
     Refusal,
     as_array,
@@ -20,7 +20,7 @@ from .checks import (
 from .commands import INTERRUPTED, RULES_HELP, complain, new_app, out, output_to_stderr, run
 from .cores import cores, default_threads
 from .files import AnyPath, append_lines, check_writable, replacing, same_file, try_writing_in, write_atomically
-from .generators import chance_used, generators_of
+from .generators import generators_of, watching_chance
 from .progress import show_progress
 from .seeds import check_seed, derive_seed, reseed
 from .stopping import STOPS, stop_as_ctrl_c, stop_deferred
@@ -30,12 +30,12 @@ __all__ = [
     "RULES_HELP",
     "STOPS",
     "AnyPath",
+    "Overdue",
     "Refusal",
     "append_lines",
     "as_array",
     "awaited",
     "brief",
-    "chance_used",
     "check_seed",
     "check_writable",
     "complain",
@@ -61,6 +61,7 @@ __all__ = [
     "stop_as_ctrl_c",
     "stop_deferred",
     "try_writing_in",
+    "watching_chance",
     "whole_number",
     "write_atomically",
 ]

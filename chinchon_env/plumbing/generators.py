@@ -1,11 +1,13 @@
 """The random generators that a user's agent holds. Left alone, each copy of the agent would draw the same numbers."""
 
+import contextlib
 import gc
+import os
 import pickle
 import random
 import sys
 import types
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -83,8 +85,7 @@ def _state_of(generator: Any) -> Any:
     return generator.get_state() if hasattr(generator, "manual_seed") else generator.__getstate__()
 
 
-def chance_used(agent: object) -> bytes:
-    """Bytes that change whenever a generator is drawn from: one of the agent's, or the global one of a library."""
+def _all_states(agent: object) -> bytes:
     states = [random.getstate(), np.random.get_state()]  # noqa: NPY002
     for generator in generators_among(
         [*generators_of(agent), getattr(sys.modules.get("torch"), "default_generator", 0)]
@@ -92,3 +93,16 @@ def chance_used(agent: object) -> bytes:
         state = _state_of(generator)
         states.append(state.numpy() if hasattr(state, "numpy") else state)
     return pickle.dumps(states)
+
+
+@contextlib.contextmanager
+def watching_chance(agent: object) -> Iterator[Callable[[], bool]]:
+    """Yields a test of whether the block has drawn from the agent's generators, a library's own, or the system's.
+
+    The last is what seeds a generator that NumPy makes afresh.
+    """
+    from unittest import mock
+
+    before = _all_states(agent)
+    with mock.patch("random._urandom", wraps=os.urandom) as system:
+        yield lambda: system.called or _all_states(agent) != before

@@ -22,7 +22,7 @@ from .._tables import latex, markdown, write_csv
 from ..stored import check_outputs
 from .duel_result import DuelResult, estimate_dict, forfeits_in, provenance
 from .duels import MAX_AGENTS, conduct, entrants_of
-from .groups import contrast
+from .groups import difference, group_mean
 from .recording import Recording, claimed, recorded_seed
 from .running import even_matches, run
 from .schedule import Contest
@@ -53,10 +53,6 @@ def _results(duels: Sequence[DuelResult]) -> Floats:
 
 def _wins(duel: DuelResult) -> Estimate:
     return duel.adjusted or Estimate(duel.win_rate, *duel.interval)
-
-
-def _within(estimate: Estimate, low: float) -> Estimate:
-    return Estimate(*np.clip(estimate, low, 1).tolist())
 
 
 def _members(agents: Any) -> tuple[Any, dict[str, int]]:
@@ -101,6 +97,7 @@ class BenchmarkResult(Report):
         scores = {name: (adjusted_rate if rows[0][0].adjusted else rate)(own) for name, own in results.items()}
         members = {group: own for group, names in groups.items() if (own := tuple(filter(results.__contains__, names)))}
         tables = {group: _by_deal([results[name] for name in names]) for group, names in members.items()}
+        means = {group: group_mean(table, rows[0][0].adjusted is not None) for group, table in tables.items()}
         values = [score.value for score in scores.values()]
         frozen = all(duel and duel.matches == MATCHES and not duel.rules.describe() for duel in duels)
         return cls(
@@ -110,12 +107,9 @@ class BenchmarkResult(Report):
             duels={duel.agents: duel for row in rows for duel in row},
             protocol=PROTOCOL if frozen else None,
             members=members,
-            groups={
-                group: _within(contrast([tables[group]], [1]), 0) if len(names) > 1 else scores[names[0]]
-                for group, names in members.items()
-            },
+            groups=means,
             differences={
-                (a, b): _within(contrast([tables[a], tables[b]], [1, -1]), -1)
+                (a, b): difference(tables[a], tables[b], means[a], means[b])
                 for a, b in itertools.combinations(tables, 2)
             },
         )

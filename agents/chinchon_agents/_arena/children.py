@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import queue
+import secrets
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from chinchon_env.plumbing import brief
 
 _LOOK_SECONDS = 0.2  # on Windows an endless wait misses Ctrl-C
 _LONGEST = 1 << 16  # bytes in an answer, with any empty lines before it
+_MARK = "CHINCHON_AGENT"  # in its environment, which even a helper that has left its session inherits
 # Its input closes when we end, even by `kill -9`.
 _REAPER = "import os, sys; sys.stdin.read(); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
 
@@ -33,7 +35,9 @@ class Child:
 
     def __init__(self, words: Sequence[str], environment: Mapping[str, str] | None = None) -> None:
         pipe, none = subprocess.PIPE, subprocess.DEVNULL
-        self._process = subprocess.Popen(words, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
+        self._mark, self._began = secrets.token_hex(8), time.time() - 2  # the system rounds when a process began
+        marked = {**(environment or os.environ), _MARK: self._mark}
+        self._process = subprocess.Popen(words, stdin=pipe, stdout=pipe, env=marked, start_new_session=True)
         reaper = [sys.executable, "-I", "-S", "-c", _REAPER, str(self._process.pid)]
         self._reaper = subprocess.Popen(reaper, stdin=pipe, stdout=none, stderr=none, start_new_session=True)
         self._questions, self._answers = queue.SimpleQueue[bytes](), queue.SimpleQueue[bytes]()
@@ -96,6 +100,10 @@ class Child:
             self.closed, family = True, []
             with contextlib.suppress(psutil.Error):
                 family = psutil.Process(self._process.pid).children(recursive=True)
+            for process in psutil.process_iter():
+                with contextlib.suppress(psutil.Error, OSError):
+                    if process.create_time() >= self._began and process.environ().get(_MARK) == self._mark:
+                        family.append(process)
             with contextlib.suppress(OSError, AttributeError):  # Windows has no groups
                 os.killpg(self._process.pid, signal.SIGKILL)
             for process in (self._process, self._reaper, *family):

@@ -8,10 +8,12 @@ import os
 import pickle
 import queue
 import signal
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from pathlib import Path
 
 import cloudpickle
 
@@ -123,9 +125,25 @@ def _workers_stage() -> Stage:
     return Stage()
 
 
-def _play_packed(packed: bytes, numbers: Numbers, own_worker: bool) -> Answer:
-    """The matches that were finished, even if an agent then failed."""
+def _spooled(spool: Path) -> Iterator[Played]:
+    with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), spool.open("rb") as file:
+        while True:
+            yield pickle.load(file)
+
+
+def _play_packed(packed: bytes, numbers: Numbers, spool: Path | None) -> Answer:
+    """The matches that were finished, even if an agent then failed.
+
+    A worker of our own also writes each to `spool` as it finishes, in case the run is stopped before the chunk ends.
+    """
     finished: list[Played] = []
+
+    def keep(played: Played) -> None:
+        finished.append(played)
+        if spool:
+            with contextlib.suppress(OSError), spool.open("ab") as file:
+                pickle.dump(played, file)
+
     try:
         contest = pickle.loads(packed)
     except ImportError as error:
@@ -133,8 +151,8 @@ def _play_packed(packed: bytes, numbers: Numbers, own_worker: bool) -> Answer:
     except Exception as error:
         return [], AgentError(f"a worker cannot unpickle an agent: {type(error).__name__}: {error}")
     try:
-        with contextlib.nullcontext(_workers_stage()) if own_worker else Stage() as stage:
-            play_chunk(stage, contest, numbers, finished.append)
+        with contextlib.nullcontext(_workers_stage()) if spool else Stage() as stage:
+            play_chunk(stage, contest, numbers, keep)
     except AgentError as error:
         return finished, error
     return finished, None
@@ -190,7 +208,7 @@ def play_all(
         for ledger, numbers in jobs_for(1):
             play_chunk(stage, ledger.contest, numbers, functools.partial(deliver, ledger))
         return
-    waiting: dict[Future[Answer], Ledger] = {}
+    waiting: dict[Future[Answer], tuple[Ledger, Path]] = {}
     pack = functools.lru_cache(maxsize=1)(_pack)  # once for a duel; a league's contests would not all fit in memory
 
     def collect(leaving: int) -> None:
@@ -200,15 +218,25 @@ def play_all(
                 answers = [
                     (waiting.pop(one), one.result()) for one in done if not one.cancelled() and not one.exception()
                 ]
-                for ledger, (finished, _) in answers:
+                for (ledger, spool), (finished, _) in answers:
+                    spool.unlink(missing_ok=True)
                     for played in finished:
                         deliver(ledger, played)
             for future in done:
                 if failure := future.result()[1]:
                     raise failure
 
-    with _processes(workers) if scheduler is None else _cluster(scheduler) as (executor, slots):
-        for ledger, numbers in jobs_for(slots):
-            waiting[executor.submit(_play_packed, pack(ledger), numbers, scheduler is None)] = ledger
-            collect(leaving=_IN_FLIGHT * slots)
-        collect(leaving=0)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        try:
+            with _processes(workers) if scheduler is None else _cluster(scheduler) as (executor, slots):
+                for count, (ledger, numbers) in enumerate(jobs_for(slots)):
+                    spool = Path(folder, str(count))
+                    future = executor.submit(_play_packed, pack(ledger), numbers, None if scheduler else spool)
+                    waiting[future] = ledger, spool
+                    collect(leaving=_IN_FLIGHT * slots)
+                collect(leaving=0)
+        finally:
+            with stop_deferred():
+                for ledger, spool in waiting.values():
+                    for played in _spooled(spool):
+                        deliver(ledger, played)

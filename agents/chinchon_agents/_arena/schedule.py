@@ -111,8 +111,6 @@ class Contest:
         else:
             slow = any(as_bot(one.agent).slow or one.form == "player" for one in self.entrants)
             least, size = 2, min(pairs // _LEAST_CHUNKS, _MOST_IF_SLOW if slow else _MOST_PAIRS)
-        if self.solo and workers > 1:  # each match has seeds of its own, and a chunk may have to start a process
-            least = size = max(min(pairs // (2 * workers), _MOST_IF_SLOW), 1)
         start = 0
         while start < pairs:
             stop = min(start + max(min(size, start // 2), least), pairs)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import json
+import math
 import queue
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,14 +16,14 @@ import numpy as np
 
 import chinchon_env as ce
 from chinchon_env.kernels.access import history_of
-from chinchon_env.plumbing import Refusal, brief, derive_seed, generators_of
+from chinchon_env.plumbing import Overdue, Refusal, awaited, brief, derive_seed, generators_of
 
 from .._loading.programs import Program
 from .._players.agent import AgentError, raised
 from . import guard
 from .children import Child, Fault, late
 from .schedule import Contest, Entrant, Numbers
-from .stage import Stage
+from .stage import Ended, Stage
 
 NO_MOVE = -1
 _START_SECONDS = 2.0  # more, for a process's first move
@@ -167,11 +169,11 @@ class _Running(_Wary):
             raise Fault("illegal", f"it answered {brief(said)}: {error}") from None
 
 
-def _within(seconds: float | None, work: Callable[[], int]) -> int:
+def _by(due: float, work: Callable[[], Any]) -> Any:
     """Late work is left behind, and told to stop as soon as it next runs any Python."""
-    if seconds is None:
+    if due == math.inf:
         return work()
-    done = queue.SimpleQueue[int | BaseException]()
+    done = queue.SimpleQueue[Any]()
 
     def run() -> None:
         try:
@@ -181,10 +183,10 @@ def _within(seconds: float | None, work: Callable[[], int]) -> int:
 
     (thread := threading.Thread(target=run, daemon=True)).start()
     try:
-        answer = done.get(timeout=seconds)
+        answer = done.get(timeout=max(due - time.monotonic(), 0))
     except queue.Empty:
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit))
-        raise late(seconds) from None
+        raise Overdue from None
     if isinstance(answer, BaseException):
         raise answer
     return answer
@@ -196,10 +198,13 @@ class _Conversing(_Wary):
     def move(self, games: ce.Games, rows: Numbers) -> list[int]:
         player: Any = self.entrant.agent
         position, decision, log = games.position(rows[0]), int(history_of(games)[1][rows[0]]), list[dict[str, Any]]()
+        due = time.monotonic() + (seconds := self.contest.move_seconds or math.inf)
         try:
-            return [_within(self.contest.move_seconds, lambda: player._converse(position, log))]
-        except Fault:
-            raise
+            return [player._converse(position, log, lambda call: awaited(_by(due, call), self.stage.ended, due))]
+        except Overdue:
+            if self.stage.ended.is_set():
+                raise Ended from None
+            raise late(seconds) from None
         except ce.IllegalAction as error:
             raise Fault("illegal", str(error)) from None
         except (Exception, SystemExit) as error:

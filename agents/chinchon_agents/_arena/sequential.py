@@ -17,7 +17,7 @@ from .statistics import TAIL, Estimate, Floats
 _STAKES = np.array([0.8, 0.5, 0.3, 0.15, 0.07, 0.03, 0.012, 0.005])
 _LOG_SHARES = np.log([0.3, 0.22, 0.16, 0.12, 0.08, 0.06, 0.04, 0.02])
 _ENOUGH = -math.log(TAIL)
-_OVERHANG = 0.5  # how far outside 0 to 1 a result less its luck is taken to go
+_OVERHANG = 0.25  # how far outside 0 to 1 a result less its luck is taken to go
 _FIRST_SPREAD = 0.1  # of luck that explained its results whole, as if seen before the first
 _TIGHTEST = 30  # results, around which the interval of an unbounded measure is widened least
 

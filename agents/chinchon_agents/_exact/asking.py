@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 import chinchon_env as ce
 from chinchon_env.kernels import state_of, terms_of
 from chinchon_env.kernels.state import NO_FAULT
-from chinchon_env.plumbing import Refusal, as_array, awaited, chance_used
+from chinchon_env.plumbing import Refusal, as_array, awaited, watching_chance
 
 from .._players.agent import as_bot
 from .._players.kernels.baselines import first_unmarked
+from .._players.text import TextPlayer
 from .._search.threads import in_parallel
 from .game import Numbers, SmallGame, Table
 from .kernels import tree as tables
@@ -81,6 +82,8 @@ def _question_for(agent: Any) -> Callable[[ce.Games], Table]:
         return functools.partial(_of_mapping, agent)
     if weigh := as_bot(agent)._weigh_moves:
         return lambda games: weigh(*games.observe())
+    if isinstance(agent, TextPlayer):
+        raise Refusal("a language model does not tell its probabilities")
     if as_bot(agent).slow:
         raise Refusal("it searches on random guesses at the hidden cards")
     if (form := ce.Driver(agent).form) == "recurrent":
@@ -104,10 +107,12 @@ def by_sight(agent: Any, game: SmallGame) -> Ask:
     def ask(states: States) -> Table:
         games = blank[: len(states)]
         tables.set_up(game.tree, game.public, states, terms_of(game.rules), state_of(games))
-        before = trusted or chance_used(agent)
-        weights = question(games)
-        if not trusted and chance_used(agent) != before:
-            raise Refusal(f"it draws random numbers; {_CHANCE}")
+        if trusted:
+            return question(games)
+        with watching_chance(agent) as used:
+            weights = question(games)
+            if used():
+                raise Refusal(f"it draws random numbers; {_CHANCE}")
         return weights
 
     return ask

@@ -111,6 +111,8 @@ def _policy_path(name: str) -> Path:
         return Path(path)
     if name.lower().endswith((".onnx", SUFFIX)):
         raise Refusal(f"there is no {'policy' if name.lower().endswith('.onnx') else 'solution'} file {brief(name)}")
+    if bare := re.fullmatch(r"[\w.]+:\w+:(\w+)", name):
+        raise Refusal(f"the option {brief(bare[1])} needs a value, as in {bare[1]}=1")
     similar = difflib.get_close_matches(name.lower(), NAMES, 1)
     hint = (
         f"did you mean {similar[0]}?"

@@ -11,7 +11,7 @@ from .._players.agent import AnyAgent, as_bot
 
 AgentLike: TypeAlias = AnyAgent | str | os.PathLike[str]
 MAX_NAME = 1_000
-_OPTION = re.compile(r"(.+):(\w+)=((?:[A-Za-z]:[/\\])?[^:]*)")  # a path may start with a drive
+_OPTION = re.compile(r"(.+):(\w+)=(.*)")  # the last, whose value may be a path or an address
 
 
 def name_of(agent: AgentLike) -> str:
@@ -32,7 +32,9 @@ def split_options(text: str) -> tuple[str, dict[str, Any]]:
     options: dict[str, Any] = {}
     while not os.path.exists(text) and (written := _OPTION.fullmatch(text)):  # noqa: PTH110, as it never raises
         text, option, value = written.groups()
-        options.setdefault(option, value if option == "policy" else _value(value))
+        if option in options:
+            raise Refusal(f"the option {brief(option)} is given twice")
+        options[option] = value if option == "policy" else _value(value)
     return text, options
 
 

@@ -99,6 +99,10 @@ def from_openspiel(agent: Any, name: str | None = None, *, seed: int | None = No
     for seat, one in enumerate(seats):
         if hasattr(one, "step") and not isinstance(one, _ours().pyspiel.Bot):
             raise Refusal(f"{brief(one)} is no Bot: for RL agents, give open_spiel's JointRLAgentPolicy of them")
+        if type(one) is _ours().pyspiel.Bot and seats[0] is seats[1]:  # asked for the other player, some crash
+            raise Refusal(
+                "a compiled bot may be for one player, and does not say: give a list of two, for players 0 and 1"
+            )
         if callable(own := getattr(one, "player_id", None)) and own() != seat:
             raise Refusal(f"this {type(one).__name__} is for player {own()}: give a list of two, for players 0 and 1")
     return OpenSpielAgent(seats, name or type(seats[0]).__name__, seed)

@@ -14,6 +14,7 @@ from .prose import move_in
 
 Messages = list[dict[str, str]]
 _FORM = 'End your answer with a line that is "Move: " and then one of the legal moves, exactly as it is written.'
+_AGAIN = 'Answer with one line alone: "Move: " and then one of those.'
 
 
 @functools.lru_cache(maxsize=16)
@@ -43,9 +44,9 @@ class TextPlayer(Bot, Player):
 
     def move(self, position: Position) -> int:
         """Ask until the answer is a legal move. Raises `IllegalAction` if none is."""
-        return self._converse(position, [])
+        return self._converse(position, [], lambda call: awaited(call()))
 
-    def _converse(self, position: Position, log: list[dict[str, Any]]) -> int:
+    def _converse(self, position: Position, log: list[dict[str, Any]], wait: Callable[[Callable[[], Any]], Any]) -> int:
         """Each question is logged before it is asked, so that one with no answer is kept too."""
         messages = [
             {"role": "system", "content": _briefing(position.rules)},
@@ -53,7 +54,7 @@ class TextPlayer(Bot, Player):
         ]
         for attempt in range(1, self._tries + 1):
             log.append(entry := {"try": attempt, "messages": messages, "answer": None, "move": None, "refusal": None})
-            answer = awaited(self._ask([message.copy() for message in messages]))
+            answer = wait(functools.partial(self._ask, [message.copy() for message in messages]))
             if not isinstance(answer, str | None):  # servers give None for an answer with no text
                 raise Refusal(f"ask must return text, not {brief(answer)}")
             entry["answer"] = answer = answer or ""
@@ -64,6 +65,6 @@ class TextPlayer(Bot, Player):
             else:
                 entry["move"] = next(move for move in position.legal if position.action(move) == action)
                 return action
-            again = f"I can't play that: {cause}. The legal moves are: {', '.join(position.legal)}. {_FORM}"
+            again = f"I can't play that: {cause}. The legal moves are: {', '.join(position.legal)}. {_AGAIN}"
             messages = [*messages, {"role": "assistant", "content": answer}, {"role": "user", "content": again}]
         raise IllegalAction(f"{self._tries} answers gave no legal move. The last was {brief(answer)}: {cause}")
