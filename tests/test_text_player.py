@@ -44,7 +44,7 @@ def first_legal(messages):
             (DRAWING, form.format("draw stock"), "draw stock")
             for form in (
                 *("**Move: {}**", "*Move: {}*", "*Move:* {}", "Move:\n* {}", "Move:\n```\n{}\n```", "Best move: {}"),
-                *("Here is my move: {}", r"\boxed{{{}}}", "<move>{}</move>", "Move: {}<|im_end|>"),
+                *("Here is your move: {}", r"\boxed{{{}}}", "<move>{}</move>", "Move: {}<|im_end|>"),
                 *("Move: {}\nThis keeps my opponent guessing.", '{{"move":"{}","reason":"no help"}}'),
                 *("The up-card doesn't help. {}.", "The up-card doesn't help, so I'll {}."),
                 *("Move: {}, as the up-card is useless", "Action: analyse my hand\nMove: {}"),

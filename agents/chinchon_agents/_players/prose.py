@@ -21,7 +21,7 @@ _MARKUP = {  # in this order. Any other star is a joker
     _pattern(r", (?=so\b|therefore\b)"): ".\n",
 }
 _LABEL = _pattern(
-    r"""(?:^|(?<=[.!{,]))[ \t#>"'{]{0,9}(?:(?:here is|my|so|the|best|chosen) ){0,3}(?P<final>final )?"""
+    r"""(?:^|(?<=[.!{,]))[ \t#>"'{]{0,9}(?:(?:here is|my|your|so|the|best|chosen) ){0,3}(?P<final>final )?"""
     r"""(?:move|answer|action|jugada)["' ]?:\s*"""
 )
 _SENTENCE = re.compile(r"(?<=[.!?])\s|\n")

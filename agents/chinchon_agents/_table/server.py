@@ -50,6 +50,7 @@ def running(table: Table, listener: socket.socket) -> Iterator[threading.Thread]
         lifespan="off",
         ws="none",
         proxy_headers=False,
+        log_config=None,  # its own would close every log handler that the program has
         log_level="error",
         timeout_graceful_shutdown=5,
     )
