@@ -131,7 +131,7 @@ def test_choose_takes_a_pettingzoo_observation():
         ("nobody", {}, "unknown agent 'nobody'"),
         ("missing.onnx", {}, "no policy file"),
         ("greedy", {"temperature": 1}, "no option 'temperature'"),
-        ("search:guesses=many", {}, "must be a number"),
+        ("search:guesses=many", {}, "must be a whole number"),
         ("search", {"guesses": 0}, "guesses must be from"),
         ("champion", {"temperature": -1}, "temperature"),
         ("no_such_module:Agent", {}, "No module named"),

@@ -6,6 +6,7 @@ import time
 
 import distributed
 import numpy as np
+import psutil
 import pytest
 
 import chinchon_agents as ca
@@ -66,6 +67,14 @@ def test_a_cluster_gives_the_same_result_though_a_worker_dies_and_the_result_so_
     assert [remote[key] for key in ("win_rate", "points", "styles")] == [
         local[key] for key in ("win_rate", "points", "styles")
     ]
+
+    options = {"until": "decided", "seed": 0, "on_error": "forfeit"}
+    there, here = (
+        ca.duel(lambda position: position.legal[-1], "greedy", rules="mini", scheduler=address, **options)
+        for address in (client.scheduler.address, None)
+    )
+    assert (there.matches, there.interval, there.verdict) == (here.matches, here.interval, "worse")
+    assert not psutil.Process(workers[1].pid).children()
 
     with pytest.raises(ca.AgentError, match="cannot import"):
         ca.duel(Returner(), "greedy", matches=2, scheduler=client.scheduler.address)

@@ -149,6 +149,7 @@ def test_an_error_covers_a_difference_that_is_too_rare_to_have_been_seen():
     assert np.reshape(covered, (5, -1)).mean(axis=1).min() > 0.92
 
 
+@pytest.mark.filterwarnings("ignore:master was trained under other rules")
 def test_master_knows_the_round_when_it_plays():
     games = ce.Games.from_position(hand="1c 1e 2e 3e 4e 5e 7e *", scores=(90, -8), rules="max_rounds=6", seed=0)
     master, told = ca.load("master:guesses=16", seed=0), []

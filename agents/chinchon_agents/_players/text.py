@@ -31,12 +31,14 @@ class TextPlayer(Bot, Player):
     """
 
     slow = True
+    """Its answers take long, so resuming a duel does not ask for them again."""
 
     def __init__(self, ask: Callable[[Messages], Any], *, tries: int = 3, name: str | None = None) -> None:
         if not callable(ask):
             raise Refusal(f"ask must be a function from a list of messages to text, not {brief(ask)}")
         self._ask, self._tries = ask, whole_number("tries", tries, 1, 100)
         self.name = str(name or getattr(ask, "__name__", type(ask).__name__))
+        """By default that of `ask`."""
 
     def __deepcopy__(self, _: object) -> Self:
         """It remembers nothing, and `ask` may hold a client."""
