@@ -361,7 +361,15 @@ def test_tables_say_what_the_records_say(sample):
 
 def test_a_table_numbers_many_matches_and_takes_one_with_no_move(tmp_path):
     path = tmp_path / "many.jsonl"
-    ca.duel("greedy", "greedy", matches=300, record=path, paired=False, rules=dataclasses.replace(ROUND, max_turns=1))
+    ca.duel(
+        "greedy",
+        "greedy",
+        matches=300,
+        seed=0,
+        record=path,
+        paired=False,
+        rules=dataclasses.replace(ROUND, max_turns=1),
+    )
     with path.open("a") as file:
         print(ce.MatchRecord.from_games(ce.Games(history=True)).to_json(), file=file)
     assert ce.read_table(path)["match"].tolist() == np.arange(1, 301).repeat(2).tolist()

@@ -81,6 +81,6 @@ def test_a_seed_gives_one_result_in_workers_and_after_a_stop(agent, tmp_path):
 
 
 def test_the_command_takes_it(command):
-    found = json.loads(command("chinchon", "duel", "greedy", "random", "--until", "decided", "--json").out)
+    found = json.loads(command("chinchon", "duel", "greedy", "random", "--until", "decided", "--seed", 0, "--json").out)
     assert (found["verdict"], found["until"], found["matches"] < 40) == ("better", "decided", True)
     assert "until must be one of" in command("chinchon", "duel", "greedy", "random", "--until", "sure").err

@@ -13,6 +13,7 @@ import chinchon_env as ce
 from chinchon_env.plumbing import Refusal, brief
 
 from .._players.agent import AgentError, Bot, raised
+from .._players.baselines import Greedy, Lookahead
 from .children import Child, Fault
 
 
@@ -44,7 +45,8 @@ def _ready(line: bytes) -> Any:
     agent, rules = pickle.loads(base64.b64decode(line))
     games = pickle.loads(pickle.dumps(ce.Games(seed=0, rules=rules, history=True)))
     for _ in range(2):
-        ce.Driver(agent if isinstance(agent, Bot) else lambda position: position.legal[0]).act(games)
+        for ours in (Greedy(rules), Lookahead(rules), *[agent] * isinstance(agent, Bot)):
+            ce.Driver(ours).act(games)
         games.position().to_dict(), games.observe(), ce.deadwood(games.position(0, 0).hand[:1], rules=rules)
         games.step(games.observe()[1].argmax(axis=1))
     return agent

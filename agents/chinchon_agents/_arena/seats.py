@@ -198,6 +198,7 @@ class _Conversing(_Wary):
     def move(self, games: ce.Games, rows: Numbers) -> list[int]:
         player: Any = self.entrant.agent
         position, decision, log = games.position(rows[0]), int(history_of(games)[1][rows[0]]), list[dict[str, Any]]()
+        position.to_dict()  # which loads the kernels that the prompt needs, before the clock starts
         due = time.monotonic() + (seconds := self.contest.move_seconds or math.inf)
         try:
             return [player._converse(position, log, lambda call: awaited(_by(due, call), self.stage.ended, due))]
