@@ -173,6 +173,7 @@ def same_in_python(position):
         ("subprocess.run([sys.executable, '-c', 'while True: pass', 'bot.py'])", "late", "within 1 s"),
     ],
 )
+@pytest.mark.slow
 def test_a_program_that_misbehaves_loses_that_match_and_does_not_outlive_the_duel(does, kind, reason, tmp_path):
     result = ca.duel(
         program(tmp_path, does), "greedy", on_error="forfeit", move_seconds=1, record=tmp_path / "x", **SHORT
@@ -246,6 +247,7 @@ def test_a_program_plays_alike_in_workers_and_is_known_again_on_resuming(tmp_pat
 
 
 @pytest.mark.parametrize(("stop", "workers"), [("kill", "1"), ("terminate", "1"), ("terminate", "2")])
+@pytest.mark.slow
 def test_a_hung_program_ends_with_the_command_however_that_ends(stop, workers, tmp_path):
     bot = program(tmp_path, f"open({str(tmp_path / 'hung')!r}, 'w'); time.sleep(99)")
     words = [
@@ -281,6 +283,7 @@ def test_a_stop_keeps_what_a_worker_finished_of_a_chunk_that_hangs(tmp_path):
     assert {1, 3} <= {record.duel.match for record in ce.read_records(tmp_path / "x")}
 
 
+@pytest.mark.slow
 def test_a_command_is_run_only_from_the_arenas_own_arguments(tmp_path, command):
     bot = f"run:touch {tmp_path}/ran"
     ct.selfplay(ct.SelfPlaySettings(out="run", rules="tiny,rounds=2", steps=1, games=4, width=16, evaluation_matches=2))

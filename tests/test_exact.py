@@ -75,10 +75,11 @@ def test_a_best_response_wins_what_a_search_of_every_history_finds(rules):
     [
         ("random", THREE_TURNS),
         ("champion-2:temperature=3", THREE_TURNS),
-        pytest.param("greedy", "mini", marks=pytest.mark.slow),
+        ("greedy", "mini"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*other rules")
+@pytest.mark.slow
 def test_in_a_duel_a_best_response_wins_what_was_predicted(agent, rules):
     found = ca.exploitability(agent, rules=rules)
     result = ca.duel(found.best_response, agent, rules=rules, matches=6_000, seed=0)
@@ -86,6 +87,7 @@ def test_in_a_duel_a_best_response_wins_what_was_predicted(agent, rules):
     assert found.value > 0.03
 
 
+@pytest.mark.slow
 def test_no_observation_is_asked_about_twice_though_different_moves_lead_to_it():
     game, agent = small_game(rules := ce.Rules.parse(THREE_TURNS), False), Mixer()
     ca.exploitability(agent, rules=rules)
@@ -281,6 +283,7 @@ def test_a_strategy_needs_the_rounds_moves():
 
 
 @pytest.mark.parametrize("rules", ["tiny", "tiny,rounds=2"])
+@pytest.mark.slow
 def test_a_trainer_logs_and_draws_exploitability_under_rules_that_are_small_enough(rules, tmp_path):
     settings = ct.SelfPlaySettings(out=tmp_path, rules=rules, steps=60_000, games=128, width=16, evaluations=2)
     result = ct.selfplay(settings)

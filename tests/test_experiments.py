@@ -134,6 +134,7 @@ def test_each_groups_curve_is_its_seeds_mean_in_a_band_of_their_range(tmp_path, 
 
 
 @pytest.mark.parametrize(("train", "settings"), [(ct.selfplay, ct.SelfPlaySettings), (ct.ppo, ct.PPOSettings)])
+@pytest.mark.slow
 def test_a_run_is_measured_against_its_setting_and_tensorboard_has_its_settings(train, settings, tmp_path):
     small = {"steps": 1, "games": 4, "width": 16, "evaluation_matches": 2, "rules": "tiny,rounds=2"}
     assert (

@@ -191,6 +191,7 @@ def test_ismcts_beats_random_in_the_arena():
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_nfsp_and_deep_cfr_learn_and_then_play_in_the_arena():
     from open_spiel.python.pytorch import deep_cfr, nfsp
 

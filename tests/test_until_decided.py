@@ -57,6 +57,7 @@ def test_it_stops_at_the_first_pair_that_decides_and_counts_no_other(options):
         assert found.adjusted.value == pytest.approx(found.rows["adjusted"].mean())
 
 
+@pytest.mark.slow
 def test_taking_luck_out_decides_close_rivals_sooner():
     plain, less_luck = (
         sum(ca.duel("champion", "lookahead", until="decided", seed=seed, luck=luck).matches for seed in range(5))
@@ -66,6 +67,7 @@ def test_taking_luck_out_decides_close_rivals_sooner():
 
 
 @pytest.mark.parametrize("agent", ["lookahead", "champion:temperature=2"])
+@pytest.mark.slow
 def test_a_seed_gives_one_result_in_workers_and_after_a_stop(agent, tmp_path):
     options = {"until": "decided", "seed": 1, "luck": True}
     whole = ca.duel(agent, "greedy", record=tmp_path / "whole.jsonl", **options)

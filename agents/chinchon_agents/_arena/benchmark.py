@@ -226,7 +226,8 @@ def benchmark(
             and a dict of lists gives groups to compare.
         matches: How many against each opponent.
 
-    The others are as for `duel`, and so are the errors. One record holds all of its duels.
+    `rules`, `workers`, `scheduler`, `progress`, `on_illegal`, `record`, `resume`, `on_error`, `move_seconds` and
+    `concurrency` are as for `duel`, and so are the errors. One record holds all of its duels.
 
     Returns:
         A `BenchmarkResult`. The defaults are the protocol: with other `matches` or `rules`, it says that it is not.

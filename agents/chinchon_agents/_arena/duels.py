@@ -148,7 +148,8 @@ def league(
         agents: 2 to 100 of what `load` takes. A dict gives them names.
         matches: How many each two agents play. It is rounded up to even.
 
-    The others are as for `duel`, and so are the errors.
+    `seed`, `rules`, `workers`, `scheduler`, `progress`, `luck`, `on_illegal`, `on_error`, `move_seconds` and
+    `concurrency` are as for `duel`, and so are the errors.
 
     Returns:
         A `LeagueResult`. Print it for the tables.
