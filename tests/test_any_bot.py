@@ -322,16 +322,19 @@ def test_a_bad_argument_gets_one_line(options, cause):
 
 
 def test_options_after_the_name_reach_a_class_or_a_function(command, tmp_path):
-    (tmp_path / "run.py").write_text(
+    (tmp_path / "optioned.py").write_text(
         "class Bot:\n"
         "    def __init__(self, gain, bold=False, mood=None): self.given = gain, bold, mood\n"
         "    def move(self, position): return position.legal[0]\n"
         "def picks(position, place=0): return position.legal[place]\n"
     )
-    assert ca.load("run:Bot:gain=5:bold=True:mood=calm").given == (5, True, "calm")
-    assert ca.load("run:Bot:gain=-0.5", mood=[1]).given == (-0.5, False, [1])
-    assert ca.load("run:Bot:mood=http://host:80/a:gain=1").given == (1, False, "http://host:80/a")
-    assert ca.choose(ca.load("run:picks:place=1"), ce.Games().position()) == 1
-    assert "run:Bot:gain=5 against" in command("chinchon", "duel", "run:Bot:gain=5", "greedy", "--matches", 2).out
+    assert ca.load("optioned:Bot:gain=5:bold=True:mood=calm").given == (5, True, "calm")
+    assert ca.load("optioned:Bot:gain=-0.5", mood=[1]).given == (-0.5, False, [1])
+    assert ca.load("optioned:Bot:mood=http://host:80/a:gain=1").given == (1, False, "http://host:80/a")
+    assert ca.choose(ca.load("optioned:picks:place=1"), ce.Games().position()) == 1
+    assert (
+        "optioned:Bot:gain=5 against"
+        in command("chinchon", "duel", "optioned:Bot:gain=5", "greedy", "--matches", 2).out
+    )
     for name in ("Bot:gain=1:gian=5", "picks:gian=5"):
-        assert "'gian'" in command("chinchon", "duel", f"run:{name}", "greedy").err
+        assert "'gian'" in command("chinchon", "duel", f"optioned:{name}", "greedy").err

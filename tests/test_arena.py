@@ -126,7 +126,7 @@ def test_a_forfeit_never_flatters_a_figure():
 def test_help_opens_with_a_signature_in_public_words():
     for function in (ca.duel, ca.league, ca.benchmark, ca.load):
         signature = inspect.signature(function)
-        assert len(str(signature)) < 550
+        assert len(str(signature)) < 480
         assert all(re.search(rf"\b{name}[:`]", function.__doc__) for name in signature.parameters)
 
 

@@ -34,7 +34,7 @@ def test_every_public_function_class_and_field_says_what_it_is(package):
 def test_help_opens_with_no_private_path(package):
     functions = [thing for name in package.__all__ if inspect.isfunction(thing := getattr(package, name))]
     openings = [pydoc.render_doc(function, renderer=pydoc.plaintext).splitlines()[2] for function in functions]
-    assert [opening for opening in openings if "._" in opening or len(opening) > 550] == []
+    assert [opening for opening in openings if "._" in opening or len(opening) > 480] == []
 
 
 @pytest.mark.slow

@@ -85,8 +85,7 @@ class Driver:
         self._held: dict[int, tuple[int, list[Any]]] = {}  # of a player: its number, and the generators seen to
         self._seed: int | None = None
         self._copies = 0
-        self.asking = NO_MOVE
-        """The game that a player was last asked about, or -1."""
+        self._asking = -1  # the game that a player was last asked about
         self._streams: list[Any] = []  # the states that `_generators` have while this driver asks
 
     @functools.cached_property
@@ -202,7 +201,7 @@ class Driver:
         return answer
 
     def _move(self, games: Games, row: int) -> int:
-        position, self.asking = games.position(row), row
+        position, self._asking = games.position(row), row
         try:
             answer = self._ask_player(row, position) if self._copied else awaited(self._agent(position))
             try:

@@ -11,14 +11,17 @@ from .._core.layout import ACTION_NAMES, ACTION_OF
 from .._core.position import Position
 from .._core.rules import Rules
 from ..kernels.deck import JOKER, NO_CARD, PLAYERS
+from ..kernels.jit import uncompiled
 from ..kernels.layout import DISCARD, DRAW_STOCK, SCORE_SCALE, TAKE_UP_CARD, sizes_of
+from ..kernels.play import mover_at
 from ..kernels.terms import deck_of
 
 CODE_SCALE = 256  # of the numbers that stand for the cards and moves of earlier rounds
+_mover_at = uncompiled(mover_at)
 
 
 def mover_of(round: int, move: int) -> int:
-    return (round + move // 2) % PLAYERS
+    return _mover_at(round % PLAYERS, move // 2)
 
 
 def in_dealing_order(cards: Iterable[int]) -> list[int]:

@@ -11,7 +11,7 @@ from .._core.rules import Rules, rules_from_json
 from .._core.words import parse_card, parse_cards
 from ..kernels import layout
 from ..kernels.deck import PLAYERS, WIDE_RANKS
-from ..kernels.state import KINDS
+from ..kernels.state import FORFEITS, KINDS
 from ..kernels.terms import stored_fields
 from ..plumbing import Refusal, brief, check_seed, one_of, whole_number
 from .scripts import Round, script_of, transcribed
@@ -21,7 +21,6 @@ MAX_LINE = 4 << 20  # bytes. A usual match takes 4 kB, and the longest under the
 MAX_NAME = 1_000
 _MAX_SCORE = 1 << 31
 _RESULTS = ("won", "drawn", "forfeit", "truncated", "unfinished")
-FORFEITS = ("illegal", "late", "error", "death")
 _ROUNDS, _WIDE = '"rounds":[', f'"ranks":{WIDE_RANKS}'
 _LAST_RULES: dict[str, Rules] = {}
 _CARD_OF = {name: card for card, name in enumerate(CARD_NAMES)}

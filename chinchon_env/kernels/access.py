@@ -28,6 +28,11 @@ def placed_in(games: Any) -> NDArray[Any] | None:
     return placed
 
 
+def asked_in(driver: Any) -> int:
+    """The game that a `Driver` last asked its player about, or -1."""
+    return int(driver._asking)
+
+
 class Insider:
     """What an agent that is built on the kernels may declare to the adapters, beyond `act`."""
 

@@ -14,6 +14,7 @@ NOBODY = NO_FAULT = -1
 DRAWING, DISCARDING, OVER = range(3)  # a game's phase
 KINDS = ("", "chinchon", "joker_chinchon", "clean", "standard", "stalemate")
 NO_ROUND, CHINCHON, JOKER_CHINCHON, CLEAN, STANDARD, STALEMATE = range(len(KINDS))
+FORFEITS = ("illegal", "late", "error", "death")  # the faults by which a match can be lost
 
 GAME = np.dtype(
     [

@@ -13,7 +13,9 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import IO, cast
 
-from chinchon_env.plumbing import brief
+from chinchon_env.plumbing import Refusal, brief
+
+from .._players.agent import raised
 
 _LOOK_SECONDS = 0.2  # on Windows an endless wait misses Ctrl-C
 _LONGEST = 1 << 16  # bytes in an answer, with any empty lines before it
@@ -24,6 +26,10 @@ _REAPER = "import os, sys; sys.stdin.read(); getattr(os, 'killpg', os.kill)(int(
 
 class Fault(Exception):
     """An agent's failure to give a legal move. The arguments are those of a `Forfeit`."""
+
+
+def failure(error: BaseException) -> Fault:
+    return Fault("error", f"it failed: {error}" if isinstance(error, Refusal) else f"it {raised(error)}")
 
 
 def late(seconds: float) -> Fault:

@@ -10,14 +10,15 @@ import numpy as np
 
 import chinchon_env as ce
 from chinchon_env.kernels import state_of
+from chinchon_env.kernels.access import asked_in
 from chinchon_env.kernels.deck import PLAYERS
-from chinchon_env.kernels.state import NO_FAULT
+from chinchon_env.kernels.state import FORFEITS, NO_FAULT
 from chinchon_env.plumbing import Refusal, brief, derive_seed, stop_deferred
 
 from .._luck import luck_of
 from .._players.agent import AgentError, Bot, raised
 from .kernels.tally import next_stage
-from .played import FAULTS, NOTHING, Played, no_counts, step_and_count
+from .played import NOTHING, Played, no_counts, step_and_count
 from .schedule import PAIR, Contest, Numbers
 from .seats import Seat, seat_for
 from .stage import Ended, Stage
@@ -74,7 +75,6 @@ class _Batch:
                     due = time.monotonic() + _PROMPT
                 step, found = next_stage(games, step, room)
         finally:
-            self.stage.waits.pop(self, None)
             self._deliver_finished()
             for own in self.seats:
                 own.end()
@@ -145,7 +145,7 @@ class _Batch:
 
     def _tell_wait(self, seat: int, rows: Numbers, seconds: float) -> str:
         driver, name = self.seats[seat].driver, brief(self.entrants[seat].name)
-        row = driver.asking if driver and driver.asking in rows else rows[0]
+        row = asked_in(driver) if driver and asked_in(driver) in rows else rows[0]
         others = f" It has {len(rows) - 1:,} more positions in this batch." * (len(rows) > 1)
         return f"Still waiting for agent {name}, after {seconds:.0f} s. {self._where(seat, row)}{others}"
 
@@ -175,7 +175,7 @@ class _Batch:
             luck = luck_of(records) if self.contest.luck else 0.0
             played = Played.of(self.numbers[rows], first, winners, scores, counts, luck)
             for place, row in enumerate(rows.tolist() if self.forfeits else ()):
-                played.rows["fault"][place] = FAULTS.index(self.forfeits[row].kind) if row in self.forfeits else 0
+                played.rows["fault"][place] = FORFEITS.index(self.forfeits[row].kind) if row in self.forfeits else 0
             lines = [record.to_json() for record in records] if self.contest.recorded else []
             timing, self.timing = np.array(self.timing), _no_time()
             self.deliver(played._replace(lines=lines, timing=timing))

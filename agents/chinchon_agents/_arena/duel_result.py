@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import chinchon_env as ce
+from chinchon_env.kernels.state import FORFEITS
 
 from .._report import Grid, Report, house_rules, percent
 from .kernels import tally
-from .played import FAULTS, Ledger
+from .played import Ledger
 from .schedule import PAIR
 from .sequential import anytime_rate, luck_taken_out, widened
 from .statistics import Estimate, Floats, adjusted_rate, luck_shares, rate, ratio, results_to_tell
@@ -26,7 +27,7 @@ MIRRORED = (
     "copies narrow intervals falsely and leak across a train/test split: use --unpaired, or paired=False."
 )
 _STOPPED = "It stopped once it was decided. The intervals allow for that, but such a duel tends to overstate the gap."
-_FAULT_WORDS = dict(zip(FAULTS, ("by an illegal move", "by a late move", "by an error", "by its death"), strict=True))
+_FAULT_WORDS = dict(zip(FORFEITS, ("by an illegal move", "by a late move", "by an error", "by its death"), strict=True))
 
 
 def _by_unit(column: NDArray[Any], paired: bool) -> Floats:
@@ -85,7 +86,7 @@ class DuelResult(Report):
     """What played, in words that mean the same in every release: champion-1, or "policy" for any other file."""
     sha256: tuple[str | None, ...] = dataclasses.field(default=(), compare=False)
     """Of each agent's policy file, if it has one."""
-    _luck_taken: Floats | float = dataclasses.field(default=0.0, compare=False)  # out of each match
+    _luck_shares: Floats | float = dataclasses.field(default=0.0, compare=False)  # taken out, by match
     _mirrored: bool = dataclasses.field(default=False, compare=False)
     _forfeiting: bool = dataclasses.field(default=False, compare=False)
 
@@ -132,11 +133,11 @@ class DuelResult(Report):
             adjusted=adjusted,
             paired=contest.paired,
             forfeits=tuple(counts[:, tally.FORFEITS].tolist()),
-            faults=tuple({kind: int((own == place).sum()) for place, kind in enumerate(FAULTS)} for own in lost),
+            faults=tuple({kind: int((own == place).sum()) for place, kind in enumerate(FORFEITS)} for own in lost),
             until=contest.until,
             lasting_names=(first.lasting_name, second.lasting_name),
             sha256=(first.sha256, second.sha256),
-            _luck_taken=shares.repeat(len(rows) // len(results)) * rows["luck"] if contest.luck else 0.0,
+            _luck_shares=shares.repeat(len(rows) // len(results)) if contest.luck else 0.0,
             _mirrored=contest.mirrored,
             _forfeiting=contest.on_illegal == "forfeit" or bool(rows["forfeited"].any()),
         )
@@ -157,9 +158,9 @@ class DuelResult(Report):
         numbers, rows = np.arange(self.matches), self._rows
         unasked = {"forfeited": not self._forfeiting, "fault": True, "luck": not self.adjusted}
         own = {name: rows[name].copy() for name in rows.dtype.names or () if not unasked.get(name)}
-        adjusted = {"adjusted": rows["result"] - self._luck_taken} if self.adjusted else {}
+        adjusted = {"adjusted": rows["result"] - self._luck_shares * rows["luck"]} if self.adjusted else {}
         if self._forfeiting:
-            own["fault"] = np.where(rows["forfeited"], np.array(FAULTS, object)[rows["fault"]], "")
+            own["fault"] = np.where(rows["forfeited"], np.array(FORFEITS, object)[rows["fault"]], "")
         return {"match": numbers + 1, "pair": numbers // (PAIR if self.paired else 1) + 1, **own, **adjusted}
 
     def to_dict(self) -> dict[str, Any]:
@@ -203,7 +204,7 @@ class DuelResult(Report):
         mine, theirs = (style._lines() for style in self.styles)
         styles = [[name, mine[name], theirs[name]] for name in mine]
         styles += [["matches forfeited", *(f"{count:,}" for count in self.forfeits)]] * self._forfeiting
-        counts = {kind: [own[kind] for own in self.faults] for kind in FAULTS}
+        counts = {kind: [own[kind] for own in self.faults] for kind in FORFEITS}
         styles += [[f"  {_FAULT_WORDS[kind]}", *map("{:,}".format, own)] for kind, own in counts.items() if any(own)]
         deals, clear = "paired" if self.paired else "unrelated", self.verdict in ("better", "worse")
         verdict = f"{first} is {self.verdict} than {second}" if clear else self.verdict

@@ -10,11 +10,11 @@ from typing import Any
 import cloudpickle
 
 import chinchon_env as ce
-from chinchon_env.plumbing import Refusal, brief
+from chinchon_env.plumbing import brief
 
-from .._players.agent import AgentError, Bot, raised
+from .._players.agent import AgentError, Bot
 from .._players.baselines import Greedy, Lookahead
-from .children import Child, Fault
+from .children import Child, Fault, failure
 
 
 def pack(thing: object) -> bytes:
@@ -71,7 +71,5 @@ def serve() -> None:
         except ce.IllegalAction as error:
             said = {"fault": ["illegal", str(error).removeprefix("game 0: ")[:1000]]}
         except (Exception, SystemExit) as error:
-            said = {
-                "fault": ["error", f"it {f'failed: {error}' if isinstance(error, Refusal) else raised(error)}"[:1000]]
-            }
+            said = {"fault": [part[:1000] for part in failure(error).args]}
         print(json.dumps(said), file=answers, flush=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 import chinchon_env as ce
 from chinchon_env.kernels.access import history_of, state_of, terms_in
 from chinchon_env.kernels.deck import PLAYERS
-from chinchon_env.kernels.state import NOBODY
+from chinchon_env.kernels.state import FORFEITS, NOBODY
 
 from .._luck import luck_of
 from .kernels import tally
@@ -18,7 +18,6 @@ from .schedule import PAIR, Contest, Numbers
 from .sequential import Judge
 
 Counts = NDArray[np.int64]
-FAULTS = ("illegal", "late", "error", "death")
 ROW = np.dtype(
     [
         ("seat", "i1"),
@@ -28,7 +27,7 @@ ROW = np.dtype(
         ("score", "i4"),
         ("opponent_score", "i4"),
         ("forfeited", "?"),
-        ("fault", "i1"),  # if so, its place in FAULTS
+        ("fault", "i1"),  # if so, its place in FORFEITS
         ("luck", "f8"),
     ]
 )
@@ -78,7 +77,7 @@ class Played(NamedTuple):
         winners = np.array([NOBODY if record.winner is None else record.winner for record in records])
         scores = np.array([record.scores for record in records])
         played = cls.of(numbers, first, winners, scores, counts, luck_of(records) if contest.luck else 0.0)
-        played.rows["fault"] = [FAULTS.index(record.forfeit.kind) if record.forfeit else 0 for record in records]
+        played.rows["fault"] = [FORFEITS.index(record.forfeit.kind) if record.forfeit else 0 for record in records]
         return played
 
     def only(self, wanted: NDArray[np.bool_]) -> Self:

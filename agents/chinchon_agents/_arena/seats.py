@@ -16,12 +16,12 @@ import numpy as np
 
 import chinchon_env as ce
 from chinchon_env.kernels.access import history_of
-from chinchon_env.plumbing import Overdue, Refusal, awaited, brief, derive_seed, generators_of
+from chinchon_env.plumbing import Overdue, awaited, brief, derive_seed, generators_of
 
 from .._loading.programs import Program
-from .._players.agent import AgentError, raised
+from .._players.agent import AgentError
 from . import guard
-from .children import Child, Fault, late
+from .children import Child, Fault, failure, late
 from .schedule import Contest, Entrant, Numbers
 from .stage import Ended, Stage
 
@@ -209,7 +209,7 @@ class _Conversing(_Wary):
         except ce.IllegalAction as error:
             raise Fault("illegal", str(error)) from None
         except (Exception, SystemExit) as error:
-            raise Fault("error", f"it {f'failed: {error}' if isinstance(error, Refusal) else raised(error)}") from error
+            raise failure(error) from error
         finally:
             self.exchanges += [{"decision": decision, **entry} for entry in log]
 

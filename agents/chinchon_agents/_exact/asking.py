@@ -22,7 +22,6 @@ from .kernels import walks
 
 BATCH = 4096
 _TOLERANCE = 1e-3  # in a row's sum, which half precision needs
-_CHANCE = "give it a method probabilities(observation, action_mask)"
 
 States = NDArray[np.int32]  # rows of a node, and a place in its list
 Ask = Callable[[States], Table]  # weights by action
@@ -43,7 +42,7 @@ def _sure(actions: Numbers, games: ce.Games) -> Table:
     return weights
 
 
-def checked_chances(given: object, masks: NDArray[Any], where: Callable[[int], object]) -> Table:
+def _checked_chances(given: object, masks: NDArray[Any], where: Callable[[int], object]) -> Table:
     chances = as_array("its probabilities", given)
     if chances.dtype.kind not in "fiub" or chances.shape != masks.shape:
         raise Refusal(
@@ -66,7 +65,7 @@ def _of_mapping(table: Mapping[bytes, Any], games: ce.Games) -> Table:
             rows.append(table[observation.tobytes()])
         except KeyError:
             raise Refusal(f"it has no entry for observation.tobytes() in {games.position(row)!r}") from None
-    return checked_chances(rows, masks, games.position)
+    return _checked_chances(rows, masks, games.position)
 
 
 def _of_function(function: Any, games: ce.Games) -> Table:
@@ -89,7 +88,7 @@ def _question_for(agent: Any) -> Callable[[ce.Games], Table]:
     if (form := ce.Driver(agent).form) == "recurrent":
         raise Refusal("it is recurrent, so its moves depend on its memory")
     if callable(getattr(agent, "probabilities", None)):
-        return lambda games: checked_chances(
+        return lambda games: _checked_chances(
             awaited(agent.probabilities(*games.observe())), games.observe(packed=True)[1], games.position
         )
     if form == "batched":
@@ -112,7 +111,7 @@ def by_sight(agent: Any, game: SmallGame) -> Ask:
         with watching_chance(agent) as used:
             weights = question(games)
             if used():
-                raise Refusal(f"it draws random numbers; {_CHANCE}")
+                raise Refusal("it draws random numbers; give it a method probabilities(observation, action_mask)")
         return weights
 
     return ask

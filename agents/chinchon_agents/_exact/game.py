@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chinchon_env import Rules
+from chinchon_env import Rules, parse_hand
 from chinchon_env.kernels import terms_of
-from chinchon_env.kernels.deck import JOKER, MAX_JOKERS, PLAYERS, WIDE_CARDS, alone, join, suit_cards
-from chinchon_env.kernels.jit import uncompiled
+from chinchon_env.kernels.deck import JOKER, MAX_JOKERS, PLAYERS, WIDE_CARDS, suit_cards
 from chinchon_env.kernels.layout import DISCARD, sizes_of
 from chinchon_env.kernels.state import GAME
 from chinchon_env.kernels.terms import deck_of
@@ -28,15 +27,12 @@ Table = NDArray[np.float32]
 Weights = NDArray[np.uint16]  # a table as it is kept
 Numbers = NDArray[np.int64]
 Cards = tuple[int, ...]
-_alone, _join = uncompiled(alone), uncompiled(join)
-
-
-def bits_of(cards: Any) -> int:
-    return functools.reduce(_join, map(_alone, cards), 0)
 
 
 def _hands_of(rules: Rules, size: int) -> list[Cards]:
-    return sorted({*itertools.combinations(sorted(deck_of(rules)), size)}, key=bits_of)
+    return sorted(
+        {*itertools.combinations(sorted(deck_of(rules)), size)}, key=functools.partial(parse_hand, rules=rules)
+    )
 
 
 def _hand_tables(rules: Rules, small: list[Cards], large: list[Cards]) -> dict[str, NDArray[Any]]:
@@ -51,7 +47,7 @@ def _hand_tables(rules: Rules, small: list[Cards], large: list[Cards]) -> dict[s
             left = number[cards[:place] + cards[place + 1 :]]
             actions[hand, place :: size + 1], kept[hand, place :: size + 1] = (DISCARD + card, close + card), left
             joined[left, card] = hand
-    hands, game = np.array([*map(bits_of, number)]), np.zeros(1, GAME)
+    hands, game = np.array([int(parse_hand(cards, rules=rules)) for cards in number]), np.zeros(1, GAME)
     discards = np.empty((rules.max_turns, len(large), actions.shape[1]), np.int8)
     tables.judge_moves(game, hands[len(small) :], actions[len(small) :].astype(np.int64), terms_of(rules), discards)
     draws = np.tile(np.where(actions[: len(small)] < 0, ILLEGAL, GOES_ON).astype(np.int8), (rules.max_turns, 1, 1))

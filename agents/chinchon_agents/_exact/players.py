@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from chinchon_env import Position, Rules, layout
+from chinchon_env import Position, Rules, layout, parse_hand
 from chinchon_env.kernels.deck import SUITS, WIDE_CARDS, suit_cards
 from chinchon_env.kernels.layout import DISCARD, TAKE_UP_CARD
 from chinchon_env.kernels.terms import stored_fields
@@ -19,7 +19,7 @@ from chinchon_env.plumbing import AnyPath, Refusal, brief, derive_seed, real_num
 
 from .._players.agent import Bot
 from ..stored import check_outputs
-from .game import SmallGame, Weights, bits_of, small_game
+from .game import SmallGame, Weights, small_game
 from .kernels.tree import ILLEGAL
 
 SUFFIX, _FORMAT = ".npz", 1
@@ -79,7 +79,9 @@ class Strategy(Bot):
             *(kind.start + card for kind in (at.discard_actions, at.close_actions) for card in cards),
         ]
         state = game.find(
-            swap[up_card or 0], [swapped[one] for one in actions], bits_of(swap[c] for c in position.hand)
+            swap[up_card or 0],
+            [swapped[one] for one in actions],
+            parse_hand([swap[c] for c in position.hand], rules=self.rules),
         )
         if state is None:
             raise Refusal(f"no round leads to {position!r}")

@@ -1,10 +1,8 @@
 """`run:COMMAND`. Only the arena's own arguments make one: `load` refuses it, so no stored name can start a program."""
 
 import os
-import re
 import shlex
 import shutil
-from pathlib import Path
 from typing import TypeGuard
 
 from chinchon_env.plumbing import Refusal, brief
@@ -16,13 +14,7 @@ _PREFIX = "run:"
 
 
 def is_command(agent: object) -> TypeGuard[str]:
-    """A user's module may be called run, too."""
-    if not isinstance(agent, str) or not agent.strip().lower().startswith(_PREFIX):
-        return False
-    return not (
-        re.fullmatch(r"run:\w+(:\w+=.*)?", agent.strip())
-        and (Path("run.py").exists() or Path("run/__init__.py").exists())
-    )
+    return isinstance(agent, str) and agent.strip().lower().startswith(_PREFIX)
 
 
 class Program(Bot):
