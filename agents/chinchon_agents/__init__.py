@@ -3,6 +3,7 @@
 from ._analysis.advice import Advice, Move, advise
 from ._analysis.comparing import Comparison, compare
 from ._analysis.exploitability import Exploitability, exploitability
+from ._analysis.mistakes import MistakeRow, Mistakes, mistakes
 from ._analysis.reasons import Reasons
 from ._analysis.review import Review, ReviewRow, review
 from ._arena.benchmark import BenchmarkResult, benchmark
@@ -33,6 +34,8 @@ __all__ = [
     "Exploitability",
     "Interrupted",
     "LeagueResult",
+    "MistakeRow",
+    "Mistakes",
     "Move",
     "Player",
     "Policy",
@@ -51,6 +54,7 @@ __all__ = [
     "from_openspiel",
     "league",
     "load",
+    "mistakes",
     "plot_curves",
     "review",
     "solve",

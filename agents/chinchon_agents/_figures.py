@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from chinchon_env.plumbing import replacing
+from chinchon_env.plumbing import printable, replacing
 
 
 class Shown(Figure):
@@ -15,6 +15,11 @@ class Shown(Figure):
     def _repr_png_(self) -> bytes:
         self.savefig(picture := io.BytesIO(), format="png")
         return picture.getvalue()
+
+
+def as_label(name: str) -> str:
+    """A user's name for something, in which a $ would start a formula."""
+    return printable(name).replace("$", r"\$")
 
 
 def save(figure: Figure, path: str | os.PathLike[str] | None) -> Figure:

@@ -160,6 +160,7 @@ class Games:
         my_discards: HandLike = "",
         my_passes: HandLike = "",
         turn: int | None = None,
+        deal_rest: bool = False,
         n: int = 1,
         seed: int | None = None,
         threads: int = 1,
@@ -171,7 +172,8 @@ class Games:
 
         What is not given is dealt, anew in each game. `pile` is the cards under the up-card and `stock` the next cards
         to be drawn, both from the top. `their_hand` is hidden from seat 0, and `their_known` is not. `turn` counts the
-        turns completed this round; by default it is the least that explains the cards given.
+        turns completed this round; by default it is the least that explains the cards given. With `deal_rest`, `hand`
+        may be part of one.
         """
         games = cls._of(_blank_state(n), seed, threads=threads, rules=rules, episode=episode, reward=reward)
         history = {
@@ -179,7 +181,8 @@ class Games:
             "discards": (my_discards, their_discards),
             "passes": (my_passes, their_passes),
         }
-        placed = set_up.Placed.read(hand, their_hand, up_card, pile, stock, history, scores, turn, games._rules)
+        table = up_card, pile, stock, history, scores, turn
+        placed = set_up.Placed.read(hand, their_hand, *table, deal_rest, games._rules)
         games._placed = placed.set_up(games._state)
         return games
 

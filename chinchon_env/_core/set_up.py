@@ -12,7 +12,7 @@ from ..kernels import complete, guess, possible, terms_of
 from ..kernels.deck import JOKER, PLAYERS
 from ..kernels.possible import ME, THEM
 from ..kernels.state import ALL_PLACED, DISCARDING, DRAWING, PLACED
-from ..plumbing import Refusal, brief, in_words, integers, whole_number
+from ..plumbing import Refusal, brief, in_words, integers, one_of, whole_number
 from .cards import Card, cards_of, check_in_deck, format_cards, hand_of, to_cards, to_hand
 from .rules import LIMITS, Rules
 
@@ -84,6 +84,7 @@ class Placed:
         history: Mapping[str, Sequence[object]],
         scores: object,
         turn: object,
+        deal_rest: object,
         rules: Rules,
     ) -> Self:
         whole, words = rules.hand_size, in_words(rules.hand_size)
@@ -94,11 +95,14 @@ class Placed:
             _with(cards_of(to_hand("" if cards is None else cards)), cards_of(known))
             for cards, known in zip((hand, their_hand), past["known"], strict=True)
         ]
-        if hand is not None and (size := to_hand(hand).bit_count()) not in (whole, whole + 1):
+        size = 0 if hand is None else to_hand(hand).bit_count()
+        one_of("deal_rest", deal_rest, (False, True))
+        is_part = (deal_rest or hand is None) and size < whole
+        if not is_part and size not in (whole, whole + 1):
             raise Refusal(f"hand must have {words} cards, or {in_words(whole + 1)} to discard from, not {size}")
-        if hand is not None and (strays := hands[ME][size:]):
+        if not is_part and (strays := hands[ME][size:]):
             raise Refusal(f"my_known has {format_cards(strays)}, which is not in the hand")
-        if len(hands[THEM]) > whole or (hand is None and len(hands[ME]) > whole):
+        if len(hands[THEM]) > whole or (is_part and len(hands[ME]) > whole):
             raise Refusal(f"a hand has {words} cards, and {max(map(len, hands))} are given")
         top = [] if up_card is None else to_cards(up_card)
         if up_card is not None and len(top) != 1:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
+import os
 from collections.abc import Iterator, Mapping
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from chinchon_env.kernels.terms import out_above
 from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, reseed, show_progress, whole_number
 
 from .._arena.statistics import Estimate, Floats, rate, ratio
-from .._loading import AgentLike, load_quietly, name_of
+from .._loading import AgentLike, RulesLike, load_quietly, name_of
 from .._players.agent import Actions, AgentError, Masks, Observations, as_bot, raised
 from .._players.policy import Policy
 from .._report import Grid, Report, house_rules, margin, other_rules_note, percent
@@ -26,9 +27,15 @@ from .._search.open_hands import guessed_games, with_likely_hands
 from .._search.playouts import as_shown, default_policy
 from .._search.search import Search
 from .._search.trials import standard_error
+from .typed import read_games
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MAX_ROUNDS = 10_000
-_GUESSES = 1000  # at a position
+_GAMES, _MOST_GAMES = 1000, 1_000_000  # from one position
+
+Plans = Mapping[str, AgentLike | int]
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -49,6 +56,7 @@ class Comparison(Report):
     """The rounds after which play was stopped, if it was."""
     other_rules: bool
     """Whether a network that played learned other rules than the games'."""
+    _supposed: tuple[str, ...] = ()
 
     @property
     def rows(self) -> dict[str, NDArray[Any]]:
@@ -57,6 +65,13 @@ class Comparison(Report):
         for name, estimates in (("chance", self.chances), ("gain", self.gains)):
             columns |= zip((name, f"{name}_low", f"{name}_high"), np.array(list(estimates.values())).T, strict=True)
         return columns
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
+        """Draw each plan's chance and its gain on the first, with their intervals, and save it if given a path."""
+        from .._figures import save
+        from .comparison_plot import draw
+
+        return save(draw(self.chances, self.gains, self.against), path)
 
     def __repr__(self) -> str:
         return f"<Comparison: {', '.join(f'{plan!r} {percent(own.value)}' for plan, own in self.chances.items())}>"
@@ -72,6 +87,7 @@ class Comparison(Report):
             f"Each plan in the same {len(self.results[first]):,} games against {self.against}:",
             Grid(["plan", "chance of winning", "95% interval", f"gain on {first}", "95% interval"], lines),
             *[f"Play stopped after {rounds}. From there both count as equally good."] * bool(self.rounds),
+            *self._supposed,
             *house_rules(self.rules),
             *other_rules_note(self.other_rules),
         ]
@@ -147,36 +163,59 @@ def _gain(differences: Floats) -> Estimate:
     return Estimate(value, max(value - half, -1.0), min(value + half, 1.0))
 
 
+def _games_to_play(
+    given: object, position: dict[str, Any], n: int | None, rules: RulesLike, seed: int
+) -> tuple[ce.Games, list[str]]:
+    """With every open hand guessed; and a sentence for each part of a typed position that was supposed."""
+    size, supposed = _GAMES if n is None else whole_number("n", n, 2, _MOST_GAMES), list[str]()
+    if given is None:
+        given, supposed = read_games(position, rules, size, seed)
+    elif not isinstance(given, ce.Position) and not (isinstance(given, ce.Games) and len(given)):
+        raise Refusal(f"compare takes a position's keywords, a Position or a Games, not {brief(given)}")
+    elif position or (rules is not None and ce.Rules.parse(rules) != given.rules):
+        raise Refusal("give either a position's keywords and rules, or a Position or a Games, which has its own")
+    elif n is not None and isinstance(given, ce.Games):
+        raise Refusal("n goes with a position's keywords or a Position: a Games has its own size")
+    search = Search(default_policy(given.rules), given.rules)
+    if isinstance(given, ce.Games):
+        return with_likely_hands(search, given, seed), supposed
+    if not given.legal:
+        raise Refusal("the game is over or that seat is not to move, so there is no move to make")
+    return guessed_games(search, given, size, seed), supposed
+
+
 def compare(
-    games: ce.Games | ce.Position,
-    plans: Mapping[str, AgentLike | int],
+    games: ce.Games | ce.Position | Plans | None = None,
+    plans: Plans | None = None,
     *,
     against: AgentLike = "champion",
     rounds: int | None = None,
+    n: int | None = None,
+    rules: RulesLike = None,
     seed: int | None = 0,
     progress: bool = True,
+    **position: Any,
 ) -> Comparison:
-    """Play each plan in copies of `games`, for the seat that is to move, and say how often it wins.
+    """Play each plan from the same position on the same cards, for the seat that is to move, and say how often it wins.
 
-    A plan is an agent, or a move after which `master`'s policy plays on. With `rounds`, play stops when that many have
-    ended, and `win_chance` values the scores: `rounds=1` asks what a plan is worth in this round alone, far faster.
-    A `Position` stands for 1,000 games. There, and where `from_position` or `from_observations` left a hand open, it is
-    guessed as `master` does. `against` plays the other seat, and `seed` fixes the guesses and the agents' chance.
+    >>> compare({"close": "close Kb", "wait": "discard Kb"}, hand="1o 2o 3o 4c 5c 6c 3b Kb", turn=4, rounds=1)
 
-    >>> games = Games.from_position(hand="1o 2o 3o 4c 5c 6c 3b Kb", n=2000, seed=0)
-    >>> compare(games, {"close": "close Kb", "wait": "discard Kb"}, rounds=1)
+    Args:
+        games: A `Position` or a `Games`. Leave it out to give the position as keywords.
+        plans: By name, an agent, or a move after which `master`'s policy plays on.
+        against: The agent in the other seat.
+        rounds: Stop when so many have ended, and value the scores by `win_chance`. With 1, it asks what a plan is
+            worth in this round alone, far faster.
+        n: How many games to play from the keywords or the `Position`, by default 1,000.
+        rules: Those of the keywords.
+        seed: Fixes the deals that are left open, the guesses and the agents' chance.
+        progress: Whether to show a bar in a terminal or a notebook.
+        position: The keywords of `advise`, and `deal_rest=True` for part of a hand. With none, rounds are dealt afresh.
+            After the first turn, a hand that is left open is guessed as `master` does.
     """
-    seed = check_seed(seed)
-    if isinstance(games, ce.Position):
-        if not games.legal:
-            raise Refusal("the game is over or that seat is not to move, so there is no move to make")
-        games = guessed_games(Search(default_policy(games.rules), games.rules), games, _GUESSES, seed)
-    elif isinstance(games, ce.Games) and len(games):
-        games = with_likely_hands(Search(default_policy(games.rules), games.rules), games, seed)
-    else:
-        raise Refusal(
-            f"compare takes a Position, or a Games as from Games.from_position(..., n=1000), not {brief(games)}"
-        )
+    if plans is None and isinstance(games, Mapping):
+        games, plans = None, games
+    games, supposed = _games_to_play(games, position, n, rules, seed := check_seed(seed))
     if len(over := np.flatnonzero(games.to_move < 0)):
         raise Refusal(f"game {over[0]} is over, so there is no move to make")
     if not isinstance(plans, Mapping) or not plans or not all(isinstance(name, str) for name in plans):
@@ -200,4 +239,4 @@ def compare(
     gains = {name: Estimate(0.0, 0.0, 0.0) if own is first else _gain(own - first) for name, own in results.items()}
     agents = opponent, *(agent for _, agent in read.values())
     other_rules = any(as_bot(agent).learned_other(games.rules) for agent in agents)
-    return Comparison(name_of(against), results, chances, gains, games.rules, rounds, other_rules)
+    return Comparison(name_of(against), results, chances, gains, games.rules, rounds, other_rules, tuple(supposed))

@@ -11,8 +11,11 @@ import numpy as np
 
 import chinchon_env as ce
 from chinchon_env.kernels import layout
+from chinchon_env.plumbing import Refusal, check_seed
 
+from .._loading import AgentLike, load_quietly, name_of
 from .._players.agent import Scores
+from .._players.policy import Policy
 from .._search import verdicts
 from .._search.master import SHORT, Master
 from .._search.trials import Gap, Trial
@@ -23,6 +26,15 @@ _RACES = 3
 _TOTAL = _TO_SURVEY + _RACES * _TO_RACE + _TO_PRICE + _TO_FOLLOW
 _LEAST_HOPE = 5e-5
 NO_GAP = Gap(0.0, 0.0, 1, 0.0)
+
+
+def master_of(agent: AgentLike, seed: int | None, rules: ce.Rules) -> Master:
+    loaded = load_quietly(agent, seed, rules)
+    if isinstance(loaded, Policy):
+        return Master(loaded, rules, check_seed(seed))
+    if not isinstance(loaded, Master) or loaded.name != "master":
+        raise Refusal(f"{name_of(agent)} cannot review: use master, or a policy for master to search on")
+    return Master(loaded._policy, rules, check_seed(seed), loaded._guesses)
 
 
 class Priced(NamedTuple):

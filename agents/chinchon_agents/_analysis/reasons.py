@@ -86,6 +86,22 @@ def _prospects(kept: Cards, position: ce.Position) -> tuple[Prospects, float]:
     return Prospects(deadwood, outs, closers), mean
 
 
+def card_of(action: int, position: ce.Position) -> int:
+    """Of a discard or a close."""
+    return (action - DISCARD) % sizes_of(position.rules).cards
+
+
+def ends_round(action: int, position: ce.Position) -> bool:
+    """Whether it is a close, or a discard that leaves a Chinchón."""
+    chinchons = {close.move.split()[1] for close in position.closes if close.kind == KINDS[CHINCHON]}
+    return action >= sizes_of(position.rules).close or ce.format_hand([card_of(action, position)]) in chinchons
+
+
+def deadwood_to_expect(card: int, position: ce.Position) -> float:
+    """After discarding this card, one more draw and the best discard."""
+    return _prospects(_without(position.hand, card), position)[1]
+
+
 def _prospects_after(action: int, position: ce.Position) -> Prospects:
     hand, up_card = position.hand, position.up_card
     if action == DRAW_STOCK:
@@ -96,11 +112,8 @@ def _prospects_after(action: int, position: ce.Position) -> Prospects:
         choices = [*((*_without(hand, card), up_card) for card in hand), hand]
         kept = min(choices, key=lambda kept: ce.deadwood(kept, rules=position.rules))
     else:
-        closes, card = divmod(action - DISCARD, sizes_of(position.rules).cards)
-        kept, name = _without(hand, card), ce.format_hand([card])
-        no_more_draws |= bool(closes) or (KINDS[CHINCHON], name) in {
-            (c.kind, c.move.split()[1]) for c in position.closes
-        }
+        kept = _without(hand, card_of(action, position))
+        no_more_draws |= ends_round(action, position)
     found = _prospects(kept, position)[0]
     return found._replace(outs=(), closers=()) if no_more_draws else found
 

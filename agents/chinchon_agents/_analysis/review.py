@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import chinchon_env as ce
 from chinchon_env.kernels.deck import PLAYERS
-from chinchon_env.plumbing import Refusal, brief, check_seed, one_of, show_progress, whole_number
+from chinchon_env.plumbing import Refusal, brief, one_of, show_progress, whole_number
 
-from .._loading import AgentLike, load_quietly, name_of, policy_of
+from .._loading import AgentLike, name_of, policy_of
 from .._luck import has_luck, luck_of
 from .._players.agent import Scores
 from .._players.policy import Policy
 from .._report import MARGINS, Grid, Report, house_rules, margin, other_rules_note, percent
-from .._search.master import Master
 from .advice import Advice
 from .pages import chances_by_step, review_page
-from .pricing import Priced, Pricing
+from .pricing import Priced, Pricing, master_of
 from .reasons import Evidence
 
 if TYPE_CHECKING:
@@ -188,15 +187,6 @@ class Review(Report):
         )
 
 
-def _master_of(agent: AgentLike, seed: int | None, rules: ce.Rules) -> Master:
-    loaded = load_quietly(agent, seed, rules)
-    if isinstance(loaded, Policy):
-        return Master(loaded, rules, check_seed(seed))
-    if not isinstance(loaded, Master) or loaded.name != "master":
-        raise Refusal(f"{name_of(agent)} cannot review: use master, or a policy for master to search on")
-    return Master(loaded._policy, rules, check_seed(seed), loaded._guesses)
-
-
 def _row(decision: int, number: int, seat: int, action: int, priced: Priced, names: Sequence[str]) -> ReviewRow:
     (scores, loss), move = priced, names[action]
     better = None if scores.choice in (action, None) else names[scores.choice or 0]
@@ -223,7 +213,7 @@ def review(
     decisions = record.decisions()
     if not len(decisions.action):
         raise Refusal("no move was made in this match, so there is nothing to review")
-    master = _master_of(agent, seed, record.rules)
+    master = master_of(agent, seed, record.rules)
     with show_progress(progress is True) as update:
         pricing = Pricing(master, record, progress if callable(progress) else lambda done: update(done, "reviewing"))
         priced, chances = pricing.price(), pricing.follow()

@@ -7,9 +7,7 @@ from matplotlib.artist import setp
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from chinchon_env.plumbing import printable
-
-from .._figures import Shown
+from .._figures import Shown, as_label
 
 _MARKERS, _COLOURS = "oD", ("#e0b000", "#e07000", "#c00020")  # by seat, and by grade
 _LEAST_AREA, _AREA_A_COST = 14, 900  # of a marker, in square points
@@ -20,7 +18,7 @@ def draw(
 ) -> Figure:
     """`course` has the decisions made and the chance at each step, so a deal is a jump from its showdown."""
     figure = Shown(figsize=(10, 3.6), layout="constrained")
-    axes, names = figure.subplots(), [printable(name).replace("$", r"\$") for name in names]
+    axes, names = figure.subplots(), [*map(as_label, names)]
     (made, chances), before = zip(*course, strict=True), dict(course)
     axes.plot(made, chances, color="#20405a", linewidth=1.4)
     axes.fill_between(made, chances, 0.5, color="#20405a", alpha=0.12, linewidth=0)

@@ -84,7 +84,7 @@ def plot_curves(
     """
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
-    from .._figures import Shown, save
+    from .._figures import Shown, as_label, save
 
     check_outputs(path)
     curves, measured = curves_of(groups, along, metric)
@@ -94,7 +94,7 @@ def plot_curves(
         start, stop = max(run[0, 0] for run in runs), min(run[0, -1] for run in runs)
         places = np.linspace(min(start, stop), stop, _POINTS)
         values = np.array([np.interp(places, *run) for run in runs])
-        label = f"{printable(name)} ({len(runs)} run{'s' * (len(runs) > 1)})".replace("$", r"\$")
+        label = f"{as_label(name)} ({len(runs)} run{'s' * (len(runs) > 1)})"
         lines += axes.plot(places, values.mean(axis=0), marker="o", markevery=[-1], label=label)
         axes.fill_between(places, values.min(axis=0), values.max(axis=0), color=lines[-1].get_color(), alpha=0.2)
     axes.set_xlabel("decisions" if along == "steps" else along)

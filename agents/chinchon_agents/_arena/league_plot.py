@@ -6,9 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from chinchon_env.plumbing import printable
-
-from .._figures import Shown
+from .._figures import Shown, as_label
 from .._report import percent
 from .statistics import Estimate, Floats
 
@@ -42,7 +40,7 @@ def _draw_ratings(axes: Axes, ratings: Sequence[Estimate]) -> None:
 def draw(agents: Sequence[str], table: Floats, ratings: Sequence[Estimate], anchor: str) -> Figure:
     """The agents come strongest first."""
     n = len(agents)
-    labels = [printable(name).replace("$", r"\$") for name in agents]  # a $ would start a formula
+    labels = [*map(as_label, agents)]
     figure = Shown(figsize=(6.5 + 0.7 * n, 1.8 + 0.5 * n), layout="constrained")
     cross, elo = figure.subplots(1, 2, sharey=True)
     cross.imshow(table, cmap="RdBu", vmin=0, vmax=1, aspect="auto")

@@ -8,11 +8,12 @@ from .compile_command import compile
 from .exact_commands import exploitability, solve
 from .hand_commands import advise, hand
 from .match_commands import play, replay
-from .review_command import review
+from .review_command import mistakes, review
 from .serve_command import serve
 
 app = new_app("Chinchón: score hands, compare agents, play, and replay and review matches.", ce.__version__)
-for command in (hand, advise, duel, league, benchmark, exploitability, solve, serve, play, replay, review, compile):
+_OF_MATCHES = serve, play, replay, review, mistakes
+for command in (hand, advise, duel, league, benchmark, exploitability, solve, *_OF_MATCHES, compile):
     app.command()(command)
 
 

@@ -17,6 +17,7 @@ from .._players.policy import Policy
 from . import verdicts
 from .playouts import default_policy
 from .search import Search
+from .trials import Trial
 
 
 class _Effort(NamedTuple):
@@ -78,17 +79,25 @@ class Master(Bot):
             raise Refusal(
                 f"a hand does not fit hand_size={size}: load {self.name} with the rules that it is to play under"
             )
+        self.race(trials := self.shortlists(rows, masks, rounds), self._guesses)
+        return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
+
+    def shortlists(self, rows: Observations, masks: Masks, rounds: ArrayLike) -> list[Trial]:
+        """Trials in which only the policy's likeliest moves are live."""
         trials = self._search.trials(rows, masks, rounds)
         for trial in trials:
             trial.live &= trial.doubts < _MOST_DOUBT
             trial.live[_MOST_MOVES:] = False
+        return trials
+
+    def race(self, trials: list[Trial], guesses: int) -> None:
+        """Play the live moves out until each trial has one left, or has had so many guesses."""
         racing, done = [trial for trial in trials if trial.live.sum() > 1], 0
-        while racing and done < self._guesses:
-            more = min(max(done, self._effort.first_guesses), self._guesses - done)
+        while racing and done < guesses:
+            more = min(max(done, self._effort.first_guesses), guesses - done)
             self._search.play(racing, more, self._generator, turns=SHORT)
             done += more
             racing = [trial for trial in racing if verdicts.prune(trial, self._effort.hope * done)]
-        return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
 
     def judge(self, position: Position) -> Scores:
         [trial] = self._search.trials(*as_batch(position), position.round)
