@@ -75,7 +75,7 @@ def prefetch(typing: Any, array: Any, index: Any, size: Any) -> Any:
     return types.void(array, types.int64, size), generate
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, span: int, element: Any) -> Any:
+def address(context: Any, builder: Any, kind: Any, array: Any, start: Any, span: int, element: Any) -> Any:
     """Where `array[start:start + span]` is, as a pointer to one `element`."""
     array = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
@@ -95,7 +95,7 @@ def spread(typing: Any, row: Any, start: Any, bits: Any, size: Any) -> Any:
         values = ir.VectorType(context.get_data_type(row.dtype), n)
         flags = builder.bitcast(builder.trunc(args[2], ir.IntType(n)), ir.VectorType(ir.IntType(1), n))
         chosen = builder.select(flags, values([1] * n), values(None))
-        builder.store(chosen, _address(context, builder, row, args[0], args[1], n, values), align=1)
+        builder.store(chosen, address(context, builder, row, args[0], args[1], n, values), align=1)
 
     return types.void(row, types.int64, types.int64, size), generate
 
@@ -109,7 +109,7 @@ def collect(typing: Any, row: Any, start: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         n = size.literal_value
         values = ir.VectorType(context.get_data_type(row.dtype), n)
-        loaded = builder.load(_address(context, builder, row, args[0], args[1], n, values), align=1)
+        loaded = builder.load(address(context, builder, row, args[0], args[1], n, values), align=1)
         return builder.zext(builder.bitcast(builder.fcmp_ordered(">", loaded, values(None)), ir.IntType(n)), _WORD)
 
     return types.int64(row, types.int64, size), generate
@@ -121,7 +121,7 @@ def get_word(typing: Any, row: Any, word: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         start = builder.mul(args[1], _WORD(8))
-        return builder.load(_address(context, builder, row, args[0], start, 8, _WORD), align=1)
+        return builder.load(address(context, builder, row, args[0], start, 8, _WORD), align=1)
 
     return types.int64(row, types.int64), generate
 
@@ -130,7 +130,7 @@ def get_word(typing: Any, row: Any, word: Any) -> Any:
 def put_word(typing: Any, row: Any, word: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         start = builder.mul(args[1], _WORD(8))
-        builder.store(args[2], _address(context, builder, row, args[0], start, 8, _WORD), align=1)
+        builder.store(args[2], address(context, builder, row, args[0], start, 8, _WORD), align=1)
 
     return types.void(row, types.int64, types.int64), generate
 
@@ -140,7 +140,7 @@ def fetch_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
     """Add to a counter that threads share, and return what it was."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        counter = _address(context, builder, counters, args[0], args[1], 1, _WORD)
+        counter = address(context, builder, counters, args[0], args[1], 1, _WORD)
         return builder.atomic_rmw("add", counter, args[2], "seq_cst")
 
     return types.int64(counters, types.int64, types.int64), generate
@@ -151,7 +151,7 @@ def watch(typing: Any, counters: Any, index: Any) -> Any:
     """Read a counter that threads share, in a loop that waits for it."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load_atomic(_address(context, builder, counters, args[0], args[1], 1, _WORD), "acquire", 8)
+        return builder.load_atomic(address(context, builder, counters, args[0], args[1], 1, _WORD), "acquire", 8)
 
     return types.int64(counters, types.int64), generate
 

@@ -17,7 +17,7 @@ from .kernels import answers
 from .kernels.forward import Model
 from .kernels.vectors import GRAIN
 from .layers import Floats32, aligned_zeros, lay_out, layer_names, share_places, starts_of
-from .old_formats import is_version_1, upgraded
+from .old_formats import is_old, is_version_1, upgraded
 
 _NO_MASKS, _NO_OUTPUTS = np.empty((0, 0), np.int8), np.empty((0, 0), np.float32)
 _ROWS_AT_ONCE = 1 << 16  # Ctrl-C is noticed only between two calls of a kernel
@@ -32,6 +32,7 @@ class CompiledNetwork:
     def __init__(self, weights: Mapping[str, NDArray[Any]], rules: Rules) -> None:
         self._rules, self._rest = rules, np.zeros(1, answers.REST)
         self._rest["rules"], self._rest["sees_wins"] = terms_of(rules), not is_version_1(weights)
+        self._rest["looks_ahead"] = not is_old(weights)
         for number, field in enumerate(("odds_in", "odds_middle", "odds_out")):
             layer = f"odds.correction.{2 * number}"
             self._rest[field] = np.vstack([weights[f"{layer}.weight"].T, weights[f"{layer}.bias"]])

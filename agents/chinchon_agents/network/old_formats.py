@@ -20,6 +20,11 @@ def is_version_1(weights: Mapping[str, object]) -> bool:
     return _COST_IN_VERSION_1 in weights
 
 
+def is_old(weights: Mapping[str, Any]) -> bool:
+    """Whether it is of version 1 or 2, which do not look ahead."""
+    return "card_in.weight" in weights and weights["card_in.weight"].shape[-1] < CARD_FEATURES
+
+
 def grown(stored: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     """Zeros for the features that are new leave a network as it was."""
     return np.pad(stored, [(0, max(size - old, 0)) for size, old in zip(shape, stored.shape, strict=True)])
@@ -30,6 +35,6 @@ def upgraded(weights: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     new = dict(weights)
     if is_version_1(weights):
         new["deadwood_cost"] = new.pop(_COST_IN_VERSION_1)
-        for name, features in (("card_in.weight", CARD_FEATURES), ("table_in.weight", TABLE_FEATURES)):
-            new[name] = grown(new[name], (0, features))
+    for name, features in (("card_in.weight", CARD_FEATURES), ("table_in.weight", TABLE_FEATURES)):
+        new[name] = grown(new[name], (0, features))
     return new

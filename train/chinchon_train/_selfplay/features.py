@@ -17,6 +17,7 @@ from chinchon_env.kernels import layout
 from chinchon_env.kernels.deck import CHOICES, HAND_SIZE, MAX_JOKERS, RANKS, SUITS
 from chinchon_env.kernels.terms import out_above
 
+from .ahead import Ahead
 from .line import Line
 
 _POINT = 1 / layout.SCALE  # of deadwood, in an observation
@@ -123,6 +124,7 @@ class Describe(nn.Module):
     def __init__(self, rules: Rules) -> None:
         super().__init__()
         self.rules, self.line = rules, Line(rules)
+        self.ahead = Ahead(self.line, rules)
         line, relation, slots = self.line, self.line.relation, range(self.line.naturals + MAX_JOKERS)
         flags = line.rank_flags[: line.naturals, :RANKS]
         near = relation(lambda suit, above: suit & (above != 0) & (above.abs() <= 2))
@@ -151,6 +153,9 @@ class Describe(nn.Module):
         slots = (presence - self.order).topk(CHOICES, sorted=True).indices
         card = slots.clamp(max=self.line.naturals)
         cards, table = self._of_discards(seen, card) | self._of_cards(seen, slots, card), self._of_table(seen)
+        unseen = torch.cat([seen.unseen, table["unseen_jokers"].relu()], 1)
+        gone, room = (seen.naturals(layout.PILE) + seen.theirs) * (1 - seen.held), self._room(seen, layout.MY_SCORE)
+        cards |= self.ahead(self.line, slots, presence, unseen, gone, room * layout.SCALE)
         winning = self._winning(seen, card, cards, table)
         filled = presence.gather(1, slots) if self.rules.hand_size < HAND_SIZE else None
         by_card = _in_order(CARD, cards) if filled is None else _in_order(CARD, cards) * filled[:, :, None]

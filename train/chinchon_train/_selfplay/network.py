@@ -12,7 +12,7 @@ from .belief import Belief
 from .features import Describe
 from .kernels.records import HIDDEN_FEATURES, LUCK_FEATURES
 
-NAME, VERSION = "cards", 2
+NAME, VERSION = "cards", 3
 _DECISIVE = ("rules", "_forward_hooks", "_forward_pre_hooks")  # of a module's attributes, beside its functions
 
 

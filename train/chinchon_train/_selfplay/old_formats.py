@@ -1,11 +1,11 @@
-"""What opens a checkpoint of version 1 of our network, which had fewer features and a smaller critic."""
+"""What opens a checkpoint of an earlier version of our network, which had fewer features, or a smaller critic too."""
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from chinchon_agents.network.old_formats import grown, is_version_1, upgraded
+from chinchon_agents.network.old_formats import grown, is_old, upgraded
 
 from .network import Network
 
@@ -16,10 +16,10 @@ def _grown(stored: Tensor, like: Tensor) -> Tensor:
 
 
 def accept_old_checkpoints(network: Network, optimisers: list[torch.optim.Optimizer]) -> None:
-    """Let each of these load the state of version 1 too."""
+    """Let each of these load the state of an earlier version too."""
 
     def upgrade_weights(module: nn.Module, weights: dict[str, Tensor], *_: object) -> None:
-        if is_version_1(weights):
+        if is_old(weights):
             new, own = upgraded({name: weight.cpu().numpy() for name, weight in weights.items()}), module.state_dict()
             weights.clear()
             for name, weight in new.items():

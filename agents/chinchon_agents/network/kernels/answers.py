@@ -13,7 +13,7 @@ from chinchon_env.kernels.observe import expand, read_plane, without_at
 from chinchon_env.kernels.possible import ME, THEM
 from chinchon_env.kernels.state import RULES, Array, RuleRecord
 
-from .features import describe, eight_cards, is_drawing, winning_options
+from .features import describe, describe_ahead, eight_cards, is_drawing, winning_options
 from .forward import CARD_IN, LEAD, TABLE_HEAD, TABLE_IN, TILE, Model, forward, outputs_of, write_logits
 from .records import (
     CARD_FEATURES,
@@ -37,6 +37,7 @@ REST = np.dtype(
     [
         ("rules", RULES),  # that its features follow
         ("sees_wins", "?"),  # whether it adds CERTAIN
+        ("looks_ahead", "?"),  # whether it has weights for AHEAD
         # The odds from the scores: three layers, whose weights are by input. The last row of each is its bias.
         ("odds_in", "f4", (3 + 1, ODDS_WIDTH)),
         ("odds_middle", "f4", (ODDS_WIDTH + 1, ODDS_WIDTH)),
@@ -59,6 +60,8 @@ def think(model: Model, rest: Record, words: Array, n: int) -> None:
     for place in range(n):
         seen = words[place * CHECK_WORD :]
         describe(seen, rest.rules, room, cards + place * CHOICES * CARD_FEATURES, room, table + place * TABLE_FEATURES)
+        if rest.looks_ahead:
+            describe_ahead(seen, rest.rules, room, cards + place * CHOICES * CARD_FEATURES)
     forward(model, n)
 
 

@@ -20,28 +20,33 @@ from chinchon_env.kernels.line import line_up
 from chinchon_env.kernels.machine import count, lowest, scratch
 from chinchon_env.kernels.melds import points_of
 from chinchon_env.kernels.play import low_enough
-from chinchon_env.kernels.possible import ME, THEM
+from chinchon_env.kernels.possible import ME, THEM, unseen_cards
 from chinchon_env.kernels.prospects import chinchon_discards, completers
 from chinchon_env.kernels.state import Array, RuleRecord
 
+from .ahead import SUMS, add_up_draws
 from .matrices import clear
 from .neighbours import around, how_many, with_one_of_each, with_two
 from .records import (
+    AHEAD,
     CARD,
     CARD_FEATURES,
     FIRST_CLOSE,
     FIRST_DISCARD,
     MARKS,
+    MOST_BEHIND,
     SCORE_BOUND,
     SCORE_STEPS,
     SEEN,
     STEPS,
+    STRESS,
     TABLE,
     Record,
 )
 from .vectors import matrix_at, record_at
 
 _MARKS, _NEIGHBOURS = len(MARKS), len(STEPS)
+_AHEAD_UNITS = np.array(list(AHEAD.values()), np.float32)
 _AS_FLOATS = (np.arange(1 << _NEIGHBOURS)[:, None] >> np.arange(_NEIGHBOURS) & 1).astype(np.float32)
 
 
@@ -212,6 +217,27 @@ def describe(words: Array, rules: RuleRecord, cards: Array, cards_start: int, ta
             _describe_discard(seen, seen.without[place], rules, out)
         hand &= hand - 1
     _describe_table(seen, marked, rules, record_at(table, table_start, TABLE))
+
+
+@entry
+def describe_ahead(words: Array, rules: RuleRecord, cards: Array, cards_start: int) -> None:
+    """Add `ahead` and `behind` to the CARD records that `describe` wrote."""
+    seen, sums = record_at(words, 0, SEEN), scratch(SUMS)
+    hand = eight_cards(seen) & FULL_DECK
+    if count(hand) != rules.hand_size + 1:  # no game shows this, and the solver must not be given it
+        return
+    unseen = line_up(unseen_cards(seen.hand, seen.pile, seen.their_known, rules), rules)
+    gone = line_up((seen.pile | seen.their_known) & ~hand & FULL_DECK, rules) & NATURALS
+    add_up_draws(hand, unseen, gone, rules.out_above - seen.scores[ME], sums, rules)
+    for kind in range(len(_AHEAD_UNITS)):
+        unit = _AHEAD_UNITS[kind] / np.float32(max(count(unseen) * (kind < len(_AHEAD_UNITS) - 1), 1))
+        best = np.float32(-np.inf)
+        for place in range(rules.hand_size + 1):
+            best = max(best, np.float32(sums[kind * CHOICES + place]) * unit)
+        for place in range(rules.hand_size + 1):
+            out = record_at(cards, cards_start + place * CARD_FEATURES, CARD)
+            out.ahead[kind] = own = np.float32(sums[kind * CHOICES + place]) * unit
+            out.behind[kind] = min((best - own) * np.float32(STRESS), np.float32(MOST_BEHIND))
 
 
 @entry

@@ -43,9 +43,13 @@ def multiply(left: Array, right: Array, start: Array, shift: int, out: Array) ->
 @entry
 def multiply_sparse(left: Array, right: Array, start: Array, shift: int, out: Array) -> None:
     """The same as `multiply`, for whole decisions' cards. It skips zeros, which are half of their signals."""
-    if left.shape[1] > _BITS:
-        multiply(left, right, start, shift, out)
-        return
+    for first in range(0, left.shape[1], _BITS):
+        _multiply_sparse(left[:, first : first + _BITS], right[first : first + _BITS], start, shift, out)
+        start, shift = out, SAME_ROW
+
+
+@kernel
+def _multiply_sparse(left: Array, right: Array, start: Array, shift: int, out: Array) -> None:
     for row in range(0, len(out), _FEW_ROWS):
         terms = column = 0
         for term in range(0, left.shape[1], FLOATS):

@@ -22,6 +22,21 @@ MARKS = ("held", "melded", "unseen", "theirs", "unwanted")  # unwanted: they dis
 SCORE_STEPS = (60, 80, 90, 95)
 SCORE_BOUND = 8.0  # no score feature goes beyond this
 
+# What the hand that a card's discard leaves may come to, after one more draw and the best discard. Each is a mean over
+# the unseen cards, but the last, and is multiplied by the number here. Higher is better.
+AHEAD = {
+    "deadwood": -1 / 32,
+    "closes": 2,
+    "is_clean": 4,
+    "nearly_out": 1 / 8,  # its points below NEARLY_OUT
+    "stays_in": 1,  # my score with that deadwood is within the limit
+    "gain": 1 / 8,  # the deadwood that the draw saves
+    "dear_gain": 1 / 48,  # the same times a natural's points, since dear cards also come from the pile
+    "long_run": 1 / 4,  # how much nearer than FAR_FROM_RUN cards it is now to a Chinchón, with a joker or without
+}
+NEARLY_OUT, FAR_FROM_RUN = 16, 4
+STRESS, MOST_BEHIND = 4, 2
+
 # A packed observation, by name. Features are made from this alone, so they can't tell what the mover does not see.
 SEEN = np.dtype(
     [
@@ -72,6 +87,8 @@ CARD = floats(
     "dearer_loose",  # loose cards of a higher rank
     "cheaper_loose_points",  # what those of a lower rank cost
     "loose_partners",  # loose cards that it is in a triple with
+    ("ahead", len(AHEAD)),
+    ("behind", len(AHEAD)),  # how far each is below the best among the cards, times STRESS, up to MOST_BEHIND
 )
 
 # The position as a whole.

@@ -88,6 +88,7 @@ def describe(start: int, stop: int, step: int, tables: InPlay, rows: Rows) -> No
         game, row = tables.games[i], step * len(tables.games) + i
         gather(game, game.mover, words)
         features.describe(words, rules, rows.cards, row * CHOICES * CARD_FEATURES, rows.table, row * TABLE_FEATURES)
+        features.describe_ahead(words, rules, rows.cards, row * CHOICES * CARD_FEATURES)
         clear(matrix_at(rows.hidden, row * HIDDEN_FEATURES, 1, HIDDEN_FEATURES))
         describe_hidden(game, tables.prospects[i], rules, record_at(rows.hidden, row * HIDDEN_FEATURES, HIDDEN))
         decision = rows.decisions[row]
