@@ -130,7 +130,7 @@ def test_advantages_follow_each_seats_own_decisions_to_the_end_of_the_round_less
     decisions["critic"][:, 0] = 0.1, 0.2, -0.3, 0.4, 0.0, 0.5
     decisions["ended_round"][3], decisions["odds_gained"][3] = True, (-0.6, 0.7)
     luck["joker"][2], decisions["critic"][2, LUCK.names.index("joker")] = 0.5, 0.5  # seat 1 drew 0.25 of luck
-    rollout.credit(0.5)
+    rollout.credit(0.5, 0.5)
 
     close = 0.7 - 0.4
     lucky_draw = 0.4 + close / 2 - 0.25 + 0.3
@@ -139,6 +139,10 @@ def test_advantages_follow_each_seats_own_decisions_to_the_end_of_the_round_less
     assert decisions["advantage"] == pytest.approx([draw, discard, lucky_draw, close, 0.5, 0])
     assert decisions["learned"].tolist() == [True] * 5 + [False]
     assert (decisions["critic_target"][2], decisions["lead_target"][2]) == pytest.approx((0.55, 0.3))
+
+    rollout.credit(0.5, 1.0)  # the critic learns what came of the round, and the advantages stay
+    assert decisions["advantage"] == pytest.approx([draw, discard, lucky_draw, close, 0.5, 0])
+    assert decisions["lead_target"][:4] == pytest.approx([-0.35, -0.35, 0.45, 0.7])
 
 
 def test_a_round_is_worth_the_matchs_result_or_else_the_odds_from_the_new_scores():

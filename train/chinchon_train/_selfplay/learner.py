@@ -78,7 +78,7 @@ class Learner:
         self.engine.refresh()
         self.opponents.play(self.engine, self.generator)
         ended, scores, worth = rollout.value_rounds(self.network.odds)
-        rollout.credit(settings.gae_lambda)
+        rollout.credit(settings.gae_lambda, settings.value_lambda)
 
         mine = self.opponents.is_learner(np.arange(len(decisions)) % rollout.size, decisions["seat"])
         rows, spread = self._worth_learning(np.flatnonzero(mine & decisions["learned"]))

@@ -30,7 +30,7 @@ class Rollout:
         sizes = CHOICES * CARD_FEATURES, TABLE_FEATURES, HIDDEN_FEATURES, LUCK_FEATURES
         self.rows = kernels.Rows(self.decisions, *(aligned_zeros(games * horizon * size) for size in sizes))
         self.deal(0)
-        self.credit(0.0)  # which compiles it, before a run's clock starts
+        self.credit(0.0, 0.0)  # which compiles it, before a run's clock starts
 
     def deal(self, seed: int) -> None:
         self.adopt(Games(self.size, seed=seed, rules=self.rules))
@@ -75,9 +75,8 @@ class Rollout:
         self.decisions["odds_gained"][ended] = worth - began
         return ended, before, torch.from_numpy(worth).to(device)
 
-    def credit(self, gae_lambda: float) -> None:
+    def credit(self, gae_lambda: float, value_lambda: float) -> None:
         """Write the advantages and the targets, once the rounds have been valued."""
-        ahead = np.full((self.size, PLAYERS), np.nan, np.float32)
-        self.threads.share(
-            0, self.size, lambda _, start, stop: kernels.credit(start, stop, self.rows, gae_lambda, ahead)
-        )
+        lambdas = gae_lambda, value_lambda
+        ahead = np.full((self.size, PLAYERS, len(lambdas)), np.nan, np.float32)
+        self.threads.share(0, self.size, lambda _, start, stop: kernels.credit(start, stop, self.rows, lambdas, ahead))

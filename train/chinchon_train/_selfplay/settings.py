@@ -61,6 +61,7 @@ class SelfPlaySettings(RolloutSettings):
 
     threads: int | None = like("threads", None, "Threads to train on. [default: one a core]")
     gae_lambda: float = like("gae_lambda", 0.8)
+    value_lambda: float = setting(0.9, "The lambda of the returns that the critic and the value learn.", (0, 1))
     entropy: float = like("entropy", 0.05)
     width: int | None = setting(32, "Units for each card. Multiples of 16 train several times faster.", (4, 1024))
     depth: int | None = setting(2, "Blocks in the network.", (1, 32))

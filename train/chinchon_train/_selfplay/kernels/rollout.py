@@ -154,11 +154,11 @@ def advance(start: int, stop: int, step: int, tables: InPlay, rows: Rows) -> Non
 
 
 @entry
-def credit(start: int, stop: int, rows: Rows, gae_lambda: float, ahead: Array) -> None:
+def credit(start: int, stop: int, rows: Rows, lambdas: tuple[float, float], ahead: Array) -> None:
     """Undiscounted GAE along each seat's own decisions, to the end of the round, less the luck of the draws.
 
-    `ahead[game, seat]` is the λ-return of that seat's next decision. It comes in as NaN: the last decision of a round
-    that goes on has nothing to be judged by.
+    `ahead[game, seat]` has two λ-returns of that seat's next decision: the policy's and the critic's. They come in as
+    NaN: the last decision of a round that goes on has nothing to be judged by.
     """
     games = len(ahead)
     for step in range(len(rows.decisions) // games - 1, -1, -1):
@@ -166,13 +166,16 @@ def credit(start: int, stop: int, rows: Rows, gae_lambda: float, ahead: Array) -
             row = step * games + i
             decision, of_draw = rows.decisions[row], matrix_at(rows.luck, row * LUCK_FEATURES, 1, LUCK_FEATURES)
             if decision.ended_round:
-                ahead[i, 0], ahead[i, 1] = decision.odds_gained[0], decision.odds_gained[1]
+                ahead[i, 0, 0] = ahead[i, 0, 1] = decision.odds_gained[0]
+                ahead[i, 1, 0] = ahead[i, 1, 1] = decision.odds_gained[1]
             seat, lead, luck = decision.seat, decision.critic[0], 0.0
             for feature in range(1, LUCK_FEATURES):
                 luck += decision.critic[feature] * of_draw[0, feature]
-            decision.learned = not (math.isnan(ahead[i, seat]) or decision.certain)
-            decision.critic_target, decision.lead_target = ahead[i, seat], ahead[i, seat] - luck
-            decision.advantage = decision.lead_target - lead if decision.learned else 0
-            if not decision.certain:  # which passes the win on whole
-                ahead[i, seat] = lead + gae_lambda * decision.advantage
-            ahead[i, 1 - seat] += luck  # one seat's luck is the other's bad luck
+            decision.learned = not (math.isnan(ahead[i, seat, 0]) or decision.certain)
+            decision.advantage = ahead[i, seat, 0] - luck - lead if decision.learned else 0
+            decision.critic_target, decision.lead_target = ahead[i, seat, 1], ahead[i, seat, 1] - luck
+            for kind, own_lambda in enumerate(lambdas):
+                if not decision.certain:  # which passes the win on whole
+                    beyond = ahead[i, seat, kind] - luck - lead if decision.learned else 0
+                    ahead[i, seat, kind] = lead + own_lambda * beyond
+                ahead[i, 1 - seat, kind] += luck  # one seat's luck is the other's bad luck
