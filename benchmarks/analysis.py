@@ -1,4 +1,4 @@
-"""How far the analysis can be trusted: its belief, its errors, master's gain and the review's sums."""
+"""How far the analysis can be trusted: its belief, its errors, master's gain and the review's sums; its speed."""
 
 import argparse
 import tempfile
@@ -95,7 +95,7 @@ def _after(games, actions):
 def gain(record, deals=128):
     """In a duel's record, what its first agent gained by leaving the champion's moves, played out on the true hands.
 
-    Summed over a match, that has the mean of its win rate less 50%.
+    Summed over a match against the champion, that has the mean of its win rate less 50%.
     """
     sums, changes = [], []
     for number, match in enumerate(ce.read_records(record, on_cut="warn")):
@@ -127,8 +127,16 @@ def sums(agent, n=1000, guesses=4):
     print(f"{agent}: the sum is {mean(found)}, and 50% less its win rate is {shortfall}")
 
 
+def mistakes(agent="greedy", n=100):
+    """How long it takes to find an agent's mistakes in its matches against the champion."""
+    records = records_of(agent, "champion", n)
+    ca.mistakes(records, agent, matches=1, progress=False)
+    started = time.perf_counter()
+    print(ca.mistakes(records, agent, progress=False), f"{time.perf_counter() - started:.0f} s", sep="\n")
+
+
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (belief, errors, gain, sums)}
+    measures = {measure.__name__: measure for measure in (belief, errors, gain, sums, mistakes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("arguments", nargs="*", type=lambda word: int(word) if word.isdecimal() else word)

@@ -1,7 +1,8 @@
 """Train the network that weighs guessed hands, on the champion's matches against itself.
 
-It learns to pick the opponent's true hand out from hands drawn card by card from the champion's belief. Its output is
-then the logarithm of how much more often a hand is real than drawn, which is the weight that the hand needs.
+It learns to pick the opponent's true hand out from hands drawn card by card from the champion's belief. Its output,
+added to the log-likelihood of their last discard, is then the logarithm of how much more often a hand is real than
+drawn, which is the weight that the hand needs.
 """
 
 import argparse
@@ -21,7 +22,7 @@ TABLES, SHARE = 2048, 0.25  # matches at once, and the part of their positions t
 
 
 def examples(positions, seed):
-    """(positions, 1 + DECOYS, features), with the true hand first."""
+    """(positions, 1 + DECOYS, features), with the true hand first, and the log-likelihood after the features."""
     champion, generator = shipped_policy(ce.Rules()), np.random.default_rng(seed)
     search, games, found = Search(champion, ce.Rules()), ce.Games(TABLES, seed=seed), []
     while len(found) < positions:
@@ -29,14 +30,16 @@ def examples(positions, seed):
         kept = np.flatnonzero(generator.random(TABLES) < SHARE)
         search.believe(trials := search.trials(rows[kept], masks[kept]))
         for trial, truth in zip(trials, games.hands[kept, 1 - games.to_move[kept]], strict=True):
-            found.append(trial.guesser.describe(np.append(truth, trial.guesser.draw(DECOYS, generator))))
+            hands = np.append(truth, trial.guesser.draw(DECOYS, generator))
+            known = np.log(trial.guesser.likelihoods(hands), dtype=np.float32)
+            found.append(np.column_stack([trial.guesser.describe(hands), known]))
         games.step(champion.act(rows, masks))
         games.reset(games.to_move < 0)
     return torch.from_numpy(np.array(found)[generator.permutation(len(found))])
 
 
 def loss_of(network, looks):
-    return -network(looks).log_softmax(1)[:, 0].mean()
+    return -(network(looks[..., :-1]) + looks[..., -1]).log_softmax(1)[:, 0].mean()
 
 
 def train(looks, epochs):
@@ -64,7 +67,7 @@ if __name__ == "__main__":
     with torch.no_grad():
         print(f"Loss on other matches: {loss_of(network, unseen):.3f}, against {np.log(1 + DECOYS):.3f} unweighed")
     shapes, names = [{0: torch.export.Dim("n")}], {"input_names": ["looks"], "output_names": ["log_weight"]}
-    exported = torch.onnx.export(network, (unseen[0],), dynamic_shapes=shapes, verbose=False, **names)
+    exported = torch.onnx.export(network, (unseen[0, :, :-1],), dynamic_shapes=shapes, verbose=False, **names)
     for node in exported.model.graph:
         node.metadata_props.clear()  # they name the paths of this checkout
     exported.save(guessing.WEIGHER_FILE, external_data=False)

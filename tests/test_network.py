@@ -17,7 +17,10 @@ import chinchon_env as ce
 import chinchon_train as ct
 from chinchon_agents._players.champions import champion_file
 from chinchon_agents.network.graphs import SEAL
-from helpers import AT, VARIED_RULES, act
+from chinchon_agents.network.kernels.ahead import deadwood_ahead
+from chinchon_env.kernels import terms_of
+from chinchon_env.kernels.line import line_up
+from helpers import AT, RULE_SETS, VARIED_RULES, act
 
 pytestmark = pytest.mark.kernels
 
@@ -46,12 +49,38 @@ def assert_plays_its_graph(file, rows, masks):
     return policy
 
 
-@pytest.mark.parametrize("name", ["champion-1", "champion-2"])
+@pytest.mark.parametrize("name", ["champion-1", "champion-2", "champion-3"])
 def test_a_champion_is_played_by_the_kernels_as_its_graph_says_under_any_rules(name, monkeypatch):
     rows, masks = map(np.concatenate, zip(*map(positions, VARIED_RULES), strict=True))
     assert_plays_its_graph(champion_file(name).read_bytes(), rows, masks)
     monkeypatch.setattr(onnxruntime, "InferenceSession", None)
     assert len(pickle.loads(pickle.dumps(ca.load(name))).act(rows, masks)) == len(rows)
+
+
+@pytest.mark.parametrize("rules", [ce.Rules(), *RULE_SETS[:6]], ids=ce.Rules.describe)
+def test_it_is_told_the_solvers_deadwood_after_each_discard_and_each_draw(rules):
+    def bits(cards):
+        return [1 << bit for bit in range(50) if cards >> bit & 1]
+
+    def joined(hand, card):
+        return hand | (1 << 41 if hand & card else card)
+
+    games, greedy, [terms] = ce.Games(12, seed=0, rules=rules), ca.load("greedy", rules=rules), terms_of(rules)
+    for _ in range(25):
+        drawn = np.flatnonzero(games.observe()[0][:, ce.layout(rules).to_discard])
+        for hand in games.hands[drawn, games.to_move[drawn]].tolist():
+            spare_joker = (hand >> 40 & 3).bit_count() < rules.jokers
+            unseen = int(terms["deck"]) & ~hand & ~(3 << 40) | spare_joker << 40
+            deadwood_ahead(hand, line_up(unseen, terms), np.empty(8, int), after := np.empty(512, int), terms)
+            for place, discard in enumerate(bits(hand)):
+                kept = hand - discard
+                kept -= (kept >> 40 & 3 == 2) << 40
+                eights = [joined(kept, card) for card in bits(unseen)]
+                solved = ce.deadwood(np.array([[own - card for card in bits(own)] for own in eights]), rules=rules)
+                spots = [line_up(card, terms).bit_length() - 1 for card in bits(unseen)]
+                assert after.reshape(-1, 8)[spots, place].tolist() == solved.min(axis=1).tolist()
+        games.step(act(greedy, games))
+        games.reset(games.to_move < 0)
 
 
 def test_a_row_that_no_mover_sees_is_answered_by_the_graph():

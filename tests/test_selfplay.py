@@ -98,7 +98,7 @@ def test_a_loaded_network_is_the_policy(trained):
     [
         ("blocks.0.scatter.weight", "does not fit our network.*Missing.*blocks.0.scatter.weight"),
         ("card_in.weight", "start must be champion"),
-        ({"name": "cards", "version": 3}, "upgrade chinchon-env"),
+        ({"name": "cards", "version": 99}, "upgrade chinchon-env"),
         ({"name": "mine", "version": 1}, "architecture.*mine"),
     ],
 )
@@ -281,7 +281,7 @@ def test_a_mix_is_text_or_a_mapping(given):
         ({"opponents": "self=nan"}, {}, "share of 'self'"),
         ({"opponents": "self=0"}, {}, "opponents with a share"),
         ({"opponents": "greedy,greedy"}, {}, "twice"),
-        ({"opponents": "champion,champion-2=3"}, {}, "twice"),
+        ({"opponents": "champion,champion-3=3"}, {}, "twice"),
         ({"opponents": "self,search:guesses=8"}, {}, "needs a share"),
         ({"opponents": "self,greddy"}, {}, "did you mean greedy"),
         ({"opponents": ["self"]}, {}, "text such as"),

@@ -189,7 +189,7 @@ def warm(tmp_path, monkeypatch):
         ("warm:temperature=1", "./warm:temperature=1", True),
         ("warm", "copy.onnx", True),
         ("Greedy", "greedy", True),
-        ("champion-2", "champion", True),
+        ("champion-3", "champion", True),
         ("warm", "warm:temperature=1", False),
         ("warm", "other.onnx", False),
         ("champion-1", "champion", False),

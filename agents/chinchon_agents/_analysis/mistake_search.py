@@ -54,11 +54,11 @@ def slips_in(record: ce.MatchRecord, match: int, seats: list[int], master: Maste
     own = np.flatnonzero(np.isin(movers, seats))
     for start in range(0, len(own), _DECISIONS_AT_ONCE):
         some = own[start : start + _DECISIONS_AT_ONCE]
-        trials = master.shortlists(rows[some], masks[some], state_of(games)["round"][some] + 1)
+        trials = master._shortlists(rows[some], masks[some], state_of(games)["round"][some] + 1)
         played = [_move(trial, action) for trial, action in zip(trials, actions[some], strict=True)]
         for trial, move in zip(trials, played, strict=True):
             trial.live[move] = True
-        master.race(trials, guesses)
+        master._race(trials, guesses)
         found = [
             (decision, trial.afresh(best, move), best, move)
             for decision, trial, move in zip(some.tolist(), trials, played, strict=True)

@@ -136,7 +136,7 @@ class Mistakes(Report):
 def _records(given: object) -> list[ce.MatchRecord]:
     if isinstance(given, str | os.PathLike):
         return list(ce.read_records(given, on_cut="warn"))
-    records = list(given) if isinstance(given, Iterable) else [given]
+    records: list[Any] = list(given) if isinstance(given, Iterable) else [given]
     if not records or not all(isinstance(record, ce.MatchRecord) for record in records):
         raise Refusal(f"mistakes takes a record file's path, or matches as read_records gives them, not {brief(given)}")
     return records
@@ -168,11 +168,9 @@ def _settle_dearest(slips: Sequence[Slip]) -> None:
 
 def _row(slip: Slip) -> MistakeRow:
     seen, names = slip.record.position(slip.decision), ce.layout(slip.record.rules).action_names
-    cards = (ce.format_hand(own) for own in (seen.hand, seen.pile[:1], seen.their_known))
-    where = slip.match, slip.decision, seen.round, seen.turn, *seen.scores
-    return MistakeRow(
-        *where, *cards, names[slip.played], names[slip.better], slip.kind, slip.loss.mean, slip.loss.error
-    )  # type: ignore[call-arg]
+    hand, top, known = map(ce.format_hand, (seen.hand, seen.pile[:1], seen.their_known))
+    where, moves = (slip.match, slip.decision, seen.round, seen.turn), (names[slip.played], names[slip.better])
+    return MistakeRow(*where, *seen.scores, hand, top, known, *moves, slip.kind, slip.loss.mean, slip.loss.error)
 
 
 def mistakes(
@@ -200,7 +198,7 @@ def mistakes(
     seed, most = check_seed(seed), None if matches is None else whole_number("matches", matches, 1, 1 << 40)
     one_of("progress", progress, (False, True))
     player = _player_among(player, given := _records(records))
-    own = []
+    own: list[tuple[int, ce.MatchRecord, list[int]]] = []
     for match, record in enumerate(given, 1):
         seats = [seat for seat, name in enumerate(record.players) if name == player]
         if len(own) != most and seats and np.isin(record.positions().to_move, seats).any():

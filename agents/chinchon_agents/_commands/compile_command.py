@@ -17,6 +17,7 @@ from chinchon_env.plumbing import Refusal, out
 from .._analysis.advice import advise
 from .._analysis.comparing import compare
 from .._analysis.exploitability import exploitability
+from .._analysis.mistakes import mistakes
 from .._analysis.review import review
 from .._arena.duels import duel
 from .._exact.solving import solve
@@ -57,6 +58,7 @@ def _analysis(folder: Path) -> None:
     duel("lookahead", "greedy", matches=2, luck=True, record=path, progress=False)
     ce.read_table(path)
     review(next(ce.read_records(path)), agent="master:guesses=2", progress=False).html()
+    mistakes(path, "greedy", matches=1, agent="master:guesses=2", progress=False)
     str(advise("search:guesses=2", hand=f"{_HAND} Ko", rules="max_rounds=2"))
     compare(ce.Games.from_position(hand=_HAND, turn=2), {"greedy": "greedy"}, rounds=1, progress=False)
 

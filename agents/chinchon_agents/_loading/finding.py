@@ -33,7 +33,7 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
     Args:
         agent: One of these. Options may follow a name, as in `"master:guesses=64:policy=runs/mine"`.
 
-            - `random`, `greedy`, `lookahead`, `search`, `master`, `champion-1`, `champion-2`,
+            - `random`, `greedy`, `lookahead`, `search`, `master`, `champion-1`, `champion-2`, `champion-3`,
               `champion-argentina-1`, `champion-spain-1`, or `champion` for the latest that suits `rules`. These always
               mean the built-in agent: write `./master` for a path of that name.
             - The path of a policy file, of a run folder, or of a solution that was saved.

@@ -90,13 +90,13 @@ class Policy(Bot):
 
     @property
     def _weigh_moves(self) -> Any:
-        return self._softmax if self._temperature else None
+        return functools.partial(self._softmax, temperature=self._temperature) if self._temperature else None
 
-    def _softmax(self, rows: Observations, masks: Masks) -> NDArray[np.float32]:
+    def _softmax(self, rows: Observations, masks: Masks, temperature: float) -> NDArray[np.float32]:
         logits, _, unanswered = self._network(rows) if self._network else (rows, rows, np.True_)
         legal = self._run(rows, masks)["logits"] if unanswered.any() else np.where(masks, logits, -np.inf)
         legal -= legal.max(axis=1, keepdims=True)
-        weights: NDArray[np.float32] = np.exp(legal / max(self._temperature, _COLDEST)).astype(np.float32, copy=False)
+        weights: NDArray[np.float32] = np.exp(legal / max(temperature, _COLDEST)).astype(np.float32, copy=False)
         return weights
 
     @property

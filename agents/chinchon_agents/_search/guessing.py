@@ -1,8 +1,9 @@
 """Guessing the opponent's whole hand.
 
 A policy's belief gives each card's chance, and hands drawn from that alone hold too few melds: cards that go together
-are kept together. So many hands are drawn, and a small network weighs each by how much it looks like a real one. It
-knows only hands of seven from a whole deck.
+are kept together. So many hands are drawn, and a small network weighs each by how much it looks like a real one. The
+best are weighed again, by how likely the champion was to make the opponent's last discard from them. Both know only
+hands of seven from a whole deck.
 """
 
 import functools
@@ -14,16 +15,19 @@ from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels import terms_of
-from chinchon_env.kernels.deck import CARDS, JOKER
-from chinchon_env.kernels.layout import sizes_of
+from chinchon_env.kernels.deck import CARDS, JOKER, NO_CARD
+from chinchon_env.kernels.layout import DISCARD, sizes_of
 from chinchon_env.kernels.terms import has_whole_deck
 
-from .._players.policy import Floats
+from .._players.policy import Floats, shipped_policy
 from .._players.policy_file import open_session
 from .kernels import guesses
+from .playouts import as_shown
 
 WEIGHER_FILE = Path(__file__).with_name("hands.onnx")  # by scripts/train_hands.py
 _DRAWN_FOR_EACH, _LEAST_DRAWN = 16, 512
+_ASKED_FOR_EACH, _LEAST_ASKED = 4, 64  # of the champion
+_TEMPERATURE, _SLIP = 1.5, 0.02  # the opponent is taken to be less sure than the champion, and may throw anything
 _NEVER = 1e-4  # the least chance of any unseen card
 _RULED_OUT = 500
 
@@ -46,6 +50,12 @@ def counts_of(hands: Hands, rules: Rules) -> NDArray[np.int64]:
     return np.delete(bits, CARDS, axis=1)
 
 
+def _comb(weights: Floats, n: int, generator: np.random.Generator) -> NDArray[np.intp]:
+    """The places of `n` picks by weight, spread as evenly as they can be."""
+    ends = weights.cumsum()
+    return np.asarray(np.searchsorted(ends[:-1], (np.arange(n) + generator.random()) * (ends[-1] / n)))
+
+
 class Guesser:
     """What the observer of `game`, an array of one GAME record, makes of the opponent's hand.
 
@@ -57,6 +67,8 @@ class Guesser:
         self, game: NDArray[Any], their_cards: Floats | None, rules: Rules, certain: int = 0, free: int | None = None
     ) -> None:
         self._game, self._rule_array, self._weighs = game, terms_of(rules), has_whole_deck(rules)
+        self._rules, self._before = rules, game.copy()
+        self._last_discard = guesses.take_back(self._before) if self._weighs else NO_CARD
         known, unseen = guesses.hidden_from(game, self._rule_array)
         self._certain, self._free = (known, unseen) if free is None else (certain, free)
         known, unseen, left = counts_of(np.array([known, unseen, self._free]), rules)
@@ -78,6 +90,16 @@ class Guesser:
         guesses.describe(self._game, hands, self._rule_array, looks)
         return looks.view(np.float32).reshape(len(hands), -1)
 
+    def likelihoods(self, hands: Hands) -> Floats:
+        """How likely the opponent's last discard was, if it left each of these hands."""
+        if self._last_discard == NO_CARD:
+            return np.ones(len(hands))
+        champion, sizes = shipped_policy(self._rules), sizes_of(self._rules)
+        rows, masks = np.empty((len(hands), sizes.observation), np.float32), np.empty((len(hands), sizes.actions), "i1")
+        guesses.show_them(self._before.copy(), self._last_discard, hands, self._rule_array, rows, masks)
+        chances = champion._softmax(as_shown(champion, self._rules, rows), masks, _TEMPERATURE)
+        return np.asarray(_SLIP + chances[:, DISCARD + self._last_discard] / chances.sum(axis=1), float)
+
     def guess(self, n: int, generator: np.random.Generator) -> Hands:
         hands = self.draw(max(_DRAWN_FOR_EACH * n, _LEAST_DRAWN), generator)
         log_weights = np.zeros(len(hands), np.float32)
@@ -85,6 +107,6 @@ class Guesser:
             [log_weights] = _weigher().run(None, {"looks": self.describe(hands)})
         guesses.find_chinchons_kept(self._game, hands, self._rule_array, impossible := np.empty(len(hands), bool))
         log_weights[impossible] -= _RULED_OUT
-        ends = np.exp(log_weights - log_weights.max(), dtype=float).cumsum()
-        teeth = (np.arange(n) + generator.random()) * (ends[-1] / n)
-        return np.asarray(hands[np.searchsorted(ends[:-1], teeth)])
+        weights = np.exp(log_weights - log_weights.max(), dtype=float)
+        kept, times = np.unique(_comb(weights, max(_ASKED_FOR_EACH * n, _LEAST_ASKED), generator), return_counts=True)
+        return np.asarray(hands[kept[_comb(times * self.likelihoods(hands[kept]), n, generator)]])

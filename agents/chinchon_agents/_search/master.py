@@ -79,10 +79,10 @@ class Master(Bot):
             raise Refusal(
                 f"a hand does not fit hand_size={size}: load {self.name} with the rules that it is to play under"
             )
-        self.race(trials := self.shortlists(rows, masks, rounds), self._guesses)
+        self._race(trials := self._shortlists(rows, masks, rounds), self._guesses)
         return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
 
-    def shortlists(self, rows: Observations, masks: Masks, rounds: ArrayLike) -> list[Trial]:
+    def _shortlists(self, rows: Observations, masks: Masks, rounds: ArrayLike) -> list[Trial]:
         """Trials in which only the policy's likeliest moves are live."""
         trials = self._search.trials(rows, masks, rounds)
         for trial in trials:
@@ -90,7 +90,7 @@ class Master(Bot):
             trial.live[_MOST_MOVES:] = False
         return trials
 
-    def race(self, trials: list[Trial], guesses: int) -> None:
+    def _race(self, trials: list[Trial], guesses: int) -> None:
         """Play the live moves out until each trial has one left, or has had so many guesses."""
         racing, done = [trial for trial in trials if trial.live.sum() > 1], 0
         while racing and done < guesses:

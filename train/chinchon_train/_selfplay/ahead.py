@@ -20,9 +20,7 @@ _SUBSETS = 1 << CHOICES
 
 def _distances(line: Line) -> Tensor:
     """From each slot to each card. Cards are a meld if the greatest among them is 0, or is below their number."""
-    in_suit = sum(
-        step * line.relation(lambda suit, above, step=step: suit & (above.abs() == step)) for step in range(CHOICES)
-    )  # type: ignore[misc]
+    in_suit = line.relation(lambda suit, above: suit * (above.abs() < CHOICES) * above.abs())
     related = line.relation(lambda suit, above: suit & (above.abs() < CHOICES) | (above == 0))
     distances = nn.functional.pad(in_suit + FAR * (1 - related), (0, 1, 0, len(line.ranks) - line.naturals))
     distances[line.naturals :, -1] = FAR  # a meld has one wild card at most
@@ -40,7 +38,7 @@ def _two_melds() -> tuple[Tensor, Tensor]:
 
 
 def _look_up(table: Tensor, subsets: Tensor) -> Tensor:
-    return table.index_select(1, subsets.flatten()).unflatten(1, subsets.shape)
+    return torch.unflatten(table.index_select(1, subsets.flatten()), 1, subsets.shape)
 
 
 class Ahead(nn.Module):

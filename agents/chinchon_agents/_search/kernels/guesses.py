@@ -7,25 +7,27 @@ from chinchon_env.kernels.deck import (
     CHOICES,
     DECK_SIZE,
     HAND_SIZE,
-    JOKER,
+    JOKERS,
     NATURALS,
+    NO_CARD,
     PLAYERS,
     alone,
     join,
     jokers_in,
     less,
     list_cards,
+    lowest_card,
 )
 from chinchon_env.kernels.guess import rebuild
 from chinchon_env.kernels.jit import entry, kernel
 from chinchon_env.kernels.line import line_up
 from chinchon_env.kernels.machine import count, lowest, scratch
 from chinchon_env.kernels.melds import best_melds, points_of, weigh_discards
-from chinchon_env.kernels.observe import write_observation
-from chinchon_env.kernels.play import is_legal, value_hands
+from chinchon_env.kernels.observe import write_mask, write_observation
+from chinchon_env.kernels.play import is_legal, up_card, value_hands, weigh
 from chinchon_env.kernels.possible import ME, SOUND, THEM, kept_chinchon, unseen_cards
 from chinchon_env.kernels.prospects import partners
-from chinchon_env.kernels.state import OVER, Array, Game, RuleRecord
+from chinchon_env.kernels.state import DISCARDING, OVER, Array, Game, RuleRecord
 
 from ...network.kernels.answers import NO_ACTION
 from .lines import chinchon_action
@@ -104,6 +106,44 @@ def find_chinchons_kept(games: Array, hands: Array, rule_array: Array, found: Ar
 
 
 @kernel
+def _last_discard(game: Game) -> int:
+    """The opponent's, as a bit, whether I left it or took it. None if it was a joker, or the observation can't tell."""
+    top = alone(up_card(game)) if game.pile_size else 0
+    taken = game.phase == DISCARDING and game.passes[ME] & top == 0
+    last: int = game.discards[THEM] & (game.known[ME] if taken else top) & ~JOKERS
+    return last if count(last) == 1 and game.mover == ME and game.turn > 0 else 0
+
+
+@entry
+def take_back(games: Array) -> int:
+    """Put `games[0]` back to before the opponent's last discard, but for the hands. Returns that card, or NO_CARD."""
+    game = games[0]
+    last = _last_discard(game)
+    if last == 0:
+        return NO_CARD
+    if game.pile_cards & last:
+        game.pile_size, game.pile_cards = game.pile_size - 1, game.pile_cards - last
+        game.stock_size += game.phase == DISCARDING
+    game.passes[ME] &= ~last
+    game.known[ME] &= ~last
+    game.discards[THEM] &= ~last
+    game.mover, game.phase, game.turn = THEM, DISCARDING, game.turn - 1
+    return lowest_card(last)
+
+
+@entry
+def show_them(games: Array, card: int, hands: Array, rule_array: Array, observations: Array, masks: Array) -> None:
+    """Write what the opponent sees in `games[0]`, which is changed, with each of these hands and the card."""
+    game, rules = games[0], rule_array[0]
+    for i, hand in enumerate(hands):
+        game.hands[THEM] = hand | alone(card)
+        weigh(game, rules)
+        game.deadwood[THEM] = game.best_without
+        write_observation(game, THEM, observations[i])
+        write_mask(game, THEM, masks[i], rules)
+
+
+@kernel
 def _describe_clues(
     clues: int, hand: int, deadwood: int, loose: int, looks: Array, clue: Array, rules: RuleRecord
 ) -> None:
@@ -159,9 +199,9 @@ def _describe_hand(game: Game, hand: int, looks: Array, rules: RuleRecord) -> No
     known = line_up(game.known[THEM], rules) & NATURALS
     looks.known_melded, looks.known_paired = count(known & ~loose), count(known & paired)
 
-    gone, top = NATURALS & ~lined, game.pile[game.pile_size - 1] if game.pile_size else JOKER
+    gone = NATURALS & ~lined
     discards, passes = line_up(game.discards[THEM], rules) & gone, line_up(game.passes[THEM], rules) & gone
-    last = discards & 1 << rules.spots[top]
+    last = discards & line_up(_last_discard(game), rules)
     _describe_clues(last, hand, deadwood, loose, looks, looks.last_discard, rules)
     _describe_clues(discards & ~last, hand, deadwood, loose, looks, looks.discards, rules)
     _describe_clues(passes, hand, deadwood, loose, looks, looks.passes, rules)
