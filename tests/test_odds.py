@@ -58,7 +58,7 @@ def test_house_rules_have_the_chances_that_were_played_under_them(rules, scores,
         (None, (95, 75), 1500),
         ("max_rounds=2", (70, 85), 1500),
         ("score_limit=300", (0, 60), 400),
-        ("score_limit=1000,face_points=100/100/100,joker_points=200", (900, 700), 800),
+        ("score_limit=1000,face_points=100/100/100,joker_points=200", (900, 700), 3000),
     ],
 )
 def test_the_chance_by_score_is_borne_out_by_matches(rules, scores, n):

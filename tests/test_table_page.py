@@ -168,7 +168,7 @@ def review():
     )
     while games.to_move[0] >= 0:
         advance(games, 1, GREEDY if games.to_move[0] else careless)
-    return ca.review(ce.MatchRecord.from_games(games, 0, ("You", "greedy")), agent="master:guesses=32", progress=False)
+    return ca.review(ce.MatchRecord.from_games(games, 0, ("You", "greedy")), agent="master:guesses=256", progress=False)
 
 
 @pytest.fixture
