@@ -1,5 +1,6 @@
 """A player's mistakes over a whole record, and strategy questions in a few lines."""
 
+import itertools
 import json
 import pickle
 
@@ -37,19 +38,22 @@ def throws_jokers(position):
 
 
 def feeds(position):
-    """It throws the card that goes best with those that they took, unless that is low or in a meld."""
+    """Of the discards that suit its own hand nearly as well as any, it throws the likeliest to make their meld."""
+    if len(position.hand) == 7 or position.closes:
+        return ca.choose(CHAMPION, position)
+    held = CHAMPION.evaluate(position.observation[None], position.action_mask[None]).their_cards[0]
+    worth = {move.name: move.value for move in ca.advise("lookahead", position).moves}
+    usual = ca.choose(CHAMPION, position)
 
-    def partners(card):
-        known = [other for other in position.their_known if other != JOKER]
-        return sum(card % 10 == other % 10 or (card // 10 == other // 10 and abs(card - other) <= 2) for other in known)
+    def danger(card):
+        lows = [low for low in range(card - 2, card + 1) if low // 10 == (low + 2) // 10 < 4]
+        runs = [[other for other in range(low, low + 3) if other != card] for low in lows]
+        sets = itertools.combinations([other for other in range(card % 10, JOKER, 10) if other != card], 2)
+        return (1 + card % 10) * sum(held[one] * held[other] for one, other in (*runs, *sets))
 
-    wanted = [card for card in position.loose if card != JOKER and card % 10 > 3 and partners(card)]
-    feeding = wanted and len(position.hand) == 8 and not position.closes
-    return (
-        f"discard {max(wanted, key=lambda card: (partners(card), card % 10))}"
-        if feeding
-        else ca.choose(CHAMPION, position)
-    )
+    spare = [card for card in position.hand if card != JOKER and worth[f"discard {card}"] > max(worth.values()) - 1]
+    card = max(spare, key=danger, default=None)
+    return f"discard {card}" if spare and danger(card) > 1.5 * danger(usual - AT.discard_actions.start) else usual
 
 
 def record_of(player, folder, matches, **options):
