@@ -23,6 +23,7 @@ def show(browser, tmp_path):
         browser.get("about:blank")
         (tmp_path / "m.html").write_text(record.html(), "utf-8")
         browser.get(f"{(tmp_path / 'm.html').as_uri()}{address}")
+        until(lambda: browser.text("h1"))  # on a busy machine `get` can return while the page is blank
 
     return show
 

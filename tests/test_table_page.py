@@ -177,6 +177,7 @@ def show(browser, tmp_path):
         browser.get("about:blank")
         (tmp_path / "r.html").write_text(html, "utf-8")
         browser.get(f"{(tmp_path / 'r.html').as_uri()}{address}")
+        until(lambda: browser.text("h1"))  # on a busy machine `get` can return while the page is blank
 
     return show
 
