@@ -1,9 +1,9 @@
 """Guessing the opponent's whole hand.
 
 A policy's belief gives each card's chance, and hands drawn from that alone hold too few melds: cards that go together
-are kept together. So many hands are drawn, and a small network weighs each by how much it looks like a real one. The
-best are weighed again, by how likely the champion was to make the opponent's last discard from them. Both know only
-hands of seven from a whole deck.
+are kept together. So many hands are drawn, and a small network weighs each by how much it looks like a real one.
+Those that it picks are weighed again, by how likely the champion was to make the opponent's last discard from them.
+Both know only hands of seven from a whole deck.
 """
 
 import functools
