@@ -31,7 +31,7 @@ from ._records.tables import read_table
 if typing.TYPE_CHECKING:
     from ._pictures import Page, View
 
-__version__ = "1.2.0.dev0"
+__version__ = "1.2.0"
 __all__ = [
     "Arrangement",
     "Card",

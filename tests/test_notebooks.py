@@ -16,7 +16,9 @@ CLAIMS = {
     "1-tour": "30 < deadwood.mean() < 45 and env.games.winner[0] >= 0 and len(history) > 20",
     "2-train": "curve[-1][0] >= STEPS and ca.load('policy.onnx').rules.describe() == ''",
     "3-your-agent": "results['closes, gain 4'].win_rate > results['waits'].win_rate",
-    "4-strategy": "9 < np.polyfit(rounds.more_jokers, rounds.margin, 1)[0] < 19 and taken['mean'][1] < 50",
+    "4-strategy": "9 < np.polyfit(rounds.more_jokers, rounds.margin, 1)[0] < 19 and taken['mean'][1] < 50"
+    " and dealt.value['a joker'] > dealt.value['a five'] + 0.03"
+    " and np.diff(waiting['two runs, one with a joker'][[0, -1]]) > 3",
     "5-review": "len(rows) == len(record.decisions().action) and table[100][0] > 85 and round(belief.sum()) == 7",
     "6-exact": "found['random'].value > found['greedy'].value > solved.exploitability and solved.value > 0.4",
 }

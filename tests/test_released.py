@@ -20,10 +20,9 @@ each_release = pytest.mark.parametrize("kept", RELEASES, ids=lambda folder: fold
 CHAMPIONS = {
     "champion-1": "485519fd8c68387cb291f4b4053553ce661ae7426a79dca7124e63af8a4165f3",
     "champion-2": "fa25b0b6a9f8de78d73e11c1b8c6a49864fef2735cd8515c18ed54be4ff411f8",
-}
-OTHER_CHAMPIONS = {
-    "champion-argentina-1": "a228dacccc58c6b0f190d3af5e25b12a9afabf96ee67514e72928b9c6187a5d1",
-    "champion-spain-1": "d3f7a89b32f059120216dcaf0f317337405056ed06396f30356ba2eb369752ad",
+    "champion-3": "3c233a3f97cd56dbbf6f2b6aa5bfe67c496f4da9e92c8c49c45fbe13bcdc7469",
+    "champion-argentina-1": "97cea96e647e49a84b26e928061a819e635e7cc8c95383676c138ea895cf34df",
+    "champion-spain-1": "4428faf8c80656d50c091a0b0f4a5bc79b78aebdd69569dcb7d25836d75c314f",
 }
 SEEDS = (0, 7, 2**100)
 
@@ -148,18 +147,43 @@ print(gymnasium.make(spec).reset(seed=0)[0].sum(), gymnasium.make_vec(spec, 1).r
     assert python(code, kept / "spec.json").stdout.split() == [str(expected)] * 2
 
 
+def champion_called(name):
+    """Under the rules that it learned."""
+    return ca.load(name, rules="standard" if name.count("-") == 1 else name.split("-")[1])
+
+
 def test_each_champion_keeps_its_file():
-    assert {name: ca.load(name).sha256 for name in CHAMPIONS} == CHAMPIONS
-    assert {name: ca.load(name, rules=name.split("-")[1]).sha256 for name in OTHER_CHAMPIONS} == OTHER_CHAMPIONS
+    assert {name: champion_called(name).sha256 for name in CHAMPIONS} == CHAMPIONS
+
+
+def positions_of(champion):
+    """Where its best move is clear, so that no processor's rounding changes it."""
+    games, found = ce.Games(100, seed=8, rules=champion.rules), []
+    for _ in range(20):
+        found.append(advance(games, 7, champion).observe(rows=games.to_move >= 0, packed=True))
+    packed, masks = map(np.concatenate, zip(*found, strict=True))
+    judged = champion.evaluate(rows := ce.unpack(packed), masks)
+    clear = np.diff(np.sort(judged.probabilities)[:, -2:])[:, 0] > 1e-3
+    return {
+        "packed": packed[clear],
+        "masks": np.packbits(masks[clear], axis=1),
+        champion.name: champion.act(rows[clear], masks[clear]).astype(np.int8),
+        f"{champion.name} value": judged.value[clear],
+    }
+
+
+def stored_positions(name):
+    return [*SAMPLES.glob(f"release-*/{'champions' if name in ('champion-1', 'champion-2') else name}.npz")]
 
 
 @pytest.mark.kernels
 @pytest.mark.parametrize("name", CHAMPIONS)
 def test_each_champion_keeps_its_moves_and_values_on_stored_positions(name):
-    with np.load(SAMPLES / "release-1.1.0" / "champions.npz") as kept:
-        seen = ce.unpack(kept["packed"]), np.unpackbits(kept["masks"], axis=1, count=84)
+    champion, [path] = champion_called(name), stored_positions(name)
+    with np.load(path) as kept:
+        actions = len(ce.layout(champion.rules).action_names)
+        seen = ce.unpack(kept["packed"]), np.unpackbits(kept["masks"], axis=1, count=actions)
         moves, values = kept[name], kept[f"{name} value"]
-    champion = ca.load(name)
     assert (champion.act(*seen) == moves).all()
     assert [champion.act(seen[0][[row]], seen[1][[row]])[0] for row in range(200)] == moves[:200].tolist()
     assert champion.evaluate(*seen).value == pytest.approx(values, abs=1e-5)
@@ -167,7 +191,7 @@ def test_each_champion_keeps_its_moves_and_values_on_stored_positions(name):
 
 def test_the_benchmarks_protocol_gives_what_it_gave():
     kept = json.loads((SAMPLES / "release-1.1.0" / "benchmark.json").read_text())
-    duels = ca.benchmark(["greedy", "lookahead", *CHAMPIONS], matches=40, progress=False).duels
+    duels = ca.benchmark(["greedy", "lookahead", "champion-1", "champion-2"], matches=40, progress=False).duels
     found = {" against ".join(pair): [duel.win_rate, duel.adjusted.value] for pair, duel in duels.items()}
     assert found == {pair: pytest.approx(figures, abs=1e-5) for pair, figures in kept.items()}
 
@@ -197,3 +221,5 @@ if __name__ == "__main__":
     (kept / "games-and-rules.pickle").write_bytes(pickle.dumps((pickled_games(), VARIED_RULES[4])))
     (kept / "spec.json").write_text(gymnasium.make("Chinchon-v0", opponent="lookahead").spec.to_json() + "\n")
     (kept / "surface.txt").write_text("".join(f"{line}\n" for line in shown_in_the_docs()), "utf-8")
+    for name in (name for name in CHAMPIONS if not stored_positions(name)):
+        np.savez_compressed(kept / f"{name}.npz", **positions_of(champion_called(name)))

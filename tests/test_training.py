@@ -137,8 +137,9 @@ def test_the_sample_run_of_format_2_opens_plays_and_resumes(tmp_path):
     assert (before.steps, rules.describe(), result.metrics[:1]) == (1024, "score_limit=50", before.metrics)
 
 
-def test_the_sample_self_play_run_of_format_2_resumes_with_its_opponents(tmp_path):
-    shutil.copytree(SAMPLES / "run-2-selfplay", tmp_path / "run")
+@pytest.mark.parametrize("kept", ["run-2-selfplay", "run-2-looking-ahead"])
+def test_a_sample_self_play_run_of_format_2_resumes_with_its_opponents(kept, tmp_path):
+    shutil.copytree(SAMPLES / kept, tmp_path / "run")
     before = _files.read_checkpoint(tmp_path / "run")
     result = ct.selfplay(ct.SelfPlaySettings(out=tmp_path / "run", resume=True, threads=1))
     assert result.steps >= 8192 > before.steps > 0

@@ -12,11 +12,12 @@ import chinchon_env as ce
 from chinchon_env.kernels import state_of
 
 from .._search import verdicts
-from .._search.master import Master
+from .._search.master import SHORT, Effort, Master
 from .._search.trials import Gap, Trial
 from .mistake_kinds import kind_of
 
 _SHARE = 8  # one guess in so many of master's budget goes to each decision, to find a move and again to price it
+_FIRST_GUESSES, _HOPE = 32, 4e-6
 _DECISIONS_AT_ONCE = 256
 _GUESSES_FOR_A_KIND = 64
 
@@ -58,7 +59,7 @@ def slips_in(record: ce.MatchRecord, match: int, seats: list[int], master: Maste
         played = [_move(trial, action) for trial, action in zip(trials, actions[some], strict=True)]
         for trial, move in zip(trials, played, strict=True):
             trial.live[move] = True
-        master._race(trials, guesses)
+        master._race(trials, Effort(guesses, _FIRST_GUESSES, _HOPE, SHORT))
         found = [
             (decision, trial.afresh(best, move), best, move)
             for decision, trial, move in zip(some.tolist(), trials, played, strict=True)

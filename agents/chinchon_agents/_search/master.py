@@ -20,13 +20,16 @@ from .search import Search
 from .trials import Trial
 
 
-class _Effort(NamedTuple):
-    guesses: int  # by default, the most for one decision
+class Effort(NamedTuple):
+    """What a race may spend on one decision."""
+
+    guesses: int  # at the most
     first_guesses: int
     hope: float  # the chance of winning that a move must promise for each guess that it has had
+    turns: int | None  # after which the policy's value ends a playout
 
 
-_EFFORTS = {"master": _Effort(2048, 64, 1e-6), "search": _Effort(1024, 32, 1e-5)}
+_EFFORTS = {"master": Effort(2048, 64, 3e-7, 6), "search": Effort(1024, 32, 1e-5, None)}
 MAX_GUESSES = 1_000_000
 _MOST_DOUBT, _MOST_MOVES = 12.0, 4  # a move whose logit is further below the favourite's is not played out
 SHORT = 4  # turns, after which a value ranks moves nearly as the round's end does, with less noise and work
@@ -79,7 +82,7 @@ class Master(Bot):
             raise Refusal(
                 f"a hand does not fit hand_size={size}: load {self.name} with the rules that it is to play under"
             )
-        self._race(trials := self._shortlists(rows, masks, rounds), self._guesses)
+        self._race(trials := self._shortlists(rows, masks, rounds), self._effort._replace(guesses=self._guesses))
         return np.array([trial.actions[verdicts.leader(trial)] for trial in trials], np.int64)
 
     def _shortlists(self, rows: Observations, masks: Masks, rounds: ArrayLike) -> list[Trial]:
@@ -90,14 +93,14 @@ class Master(Bot):
             trial.live[_MOST_MOVES:] = False
         return trials
 
-    def _race(self, trials: list[Trial], guesses: int) -> None:
-        """Play the live moves out until each trial has one left, or has had so many guesses."""
+    def _race(self, trials: list[Trial], effort: Effort) -> None:
+        """Play the live moves out until each trial has one left, or has had all its guesses."""
         racing, done = [trial for trial in trials if trial.live.sum() > 1], 0
-        while racing and done < guesses:
-            more = min(max(done, self._effort.first_guesses), guesses - done)
-            self._search.play(racing, more, self._generator, turns=SHORT)
+        while racing and done < effort.guesses:
+            more = min(max(done, effort.first_guesses), effort.guesses - done)
+            self._search.play(racing, more, self._generator, turns=effort.turns)
             done += more
-            racing = [trial for trial in racing if verdicts.prune(trial, self._effort.hope * done)]
+            racing = [trial for trial in racing if verdicts.prune(trial, effort.hope * done)]
 
     def judge(self, position: Position) -> Scores:
         [trial] = self._search.trials(*as_batch(position), position.round)
