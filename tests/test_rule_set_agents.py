@@ -11,6 +11,7 @@ from torch import nn
 import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
+from chinchon_agents._players.policy import shipped_policy
 from chinchon_agents._search import odds
 from helpers import NAMED_RULES, RULE_SETS, act, advance, linear_policy
 
@@ -64,6 +65,36 @@ def test_a_named_deck_has_its_own_champion_for_champion_and_master(rules):
 def test_no_agent_misses_a_chinchon(rules, hand, move, agent):
     games = ce.Games.from_position(hand=hand, turn=2, rules=rules)
     assert ce.layout(rules).action_names[ca.choose(ca.load(agent, rules=rules), games.position())].endswith(move)
+
+
+@pytest.mark.parametrize(
+    ("name", "rules", "wild"),
+    [
+        ("champion", "argentina,jokers=0,wild_ace=true", "1o"),
+        ("champion-3", "spain", "1o"),
+        ("champion-spain-1", "standard", "*"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*trained under other rules")
+@pytest.mark.kernels
+def test_a_champion_knows_a_wild_card_that_it_never_learned(name, rules, wild):
+    games, champion = ce.Games.from_position(up_card=wild, n=300, seed=0, rules=rules), ca.load(name, rules=rules)
+    searched = ca.load("master", rules=rules)._search.policy
+    for agent in (champion, pickle.loads(pickle.dumps(champion)), searched, shipped_policy(games.rules)):
+        assert act(agent, games).mean() > 0.98
+    assert ct.load_network(champion).rules == champion.rules
+
+
+@pytest.mark.filterwarnings("ignore:.*trained under other rules")
+def test_a_policy_that_is_loaded_with_no_rules_keeps_its_own_wild_card():
+    games = ce.Games.from_position(up_card="1o", n=300, seed=0, rules="spain")
+    assert act(ca.load("champion-spain-1"), games).mean() > 0.98
+
+
+def test_our_network_is_not_exported_as_if_for_another_deck(tmp_path):
+    for rules in ("spain", "argentina"):
+        with pytest.raises(ValueError, match="give load_network the same rules"):
+            ct.export(ct.load_network("champion-3"), tmp_path / "x.onnx", rules=rules)
 
 
 def test_an_agent_for_one_layout_is_refused_by_the_other(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 import chinchon_agents as ca
 import chinchon_env as ce
 from chinchon_agents._analysis import mistakes as module
-from helpers import AT, GREEDY, RULE_SETS, STOCK, TAKE, cards
+from helpers import AT, GREEDY, RULE_SETS, STOCK, TAKE, advance, cards
 
 pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore:.*trained under other rules")]
 
@@ -130,7 +130,7 @@ def test_the_command_prints_what_the_call_finds(command, duel, found):
     assert all(said in " ".join(printed.split()) for said in (worst.hand, f"decision {worst.decision}", *found.kinds))
     assert "score_limit=40" in printed
     assert json.loads(command("chinchon", "mistakes", *options, "--json").out) == json.loads(
-        json.dumps(found.to_dict())
+        json.dumps(found.to_dict() | {"interrupted": False})
     )
 
 
@@ -143,6 +143,43 @@ def test_one_match_has_no_interval_and_names_stay_text(duel):
     assert ("[b]<i>\\x1b in 1 match" in str(found), "<i>" in found._repr_html_()) == (True, False)
     with pytest.raises(ValueError, match="'idle' made no move"):
         ca.mistakes([record], "idle")
+
+
+def test_a_cost_a_match_counts_each_seat_that_the_player_had_even_with_no_move(tmp_path):
+    ca.duel("random", "greedy", matches=40, seed=0, rules="mini", record=tmp_path / "short.jsonl")
+    records = list(ce.read_records(tmp_path / "short.jsonl"))
+    assert min(len(record.decisions().action) for record in records) == 2
+    assert ca.mistakes(records, "random", agent=ROUGH).matches == 40
+
+    games = advance(ce.Games(seed=0, history=True), 40)
+    both = ca.mistakes(ce.MatchRecord.from_games(games, players=["me", "me"]), agent=ROUGH)
+    apart = [ca.mistakes(ce.MatchRecord.from_games(games, players=["a", "b"]), one, agent=ROUGH) for one in "ab"]
+    assert (both.matches, both.unfinished, "Unfinished: 2 of 2" in str(both)) == (2, 2, True)
+    assert both.lost.value == pytest.approx(np.mean([found.lost.value for found in apart]))
+
+
+def test_forfeits_are_told_and_noise_is_not_listed(tmp_path):
+    def fails(position):
+        return "close Kb" if position.turn > 2 else ca.choose(CHAMPION, position)
+
+    path = record_of(fails, tmp_path, 2, on_illegal="forfeit")
+    [name] = set(next(ce.read_records(path)).players) - {"champion"}
+    found, other = (ca.mistakes(path, player, agent=ROUGH) for player in (name, "champion"))
+    assert (found.forfeits, other.forfeits, "Forfeited: 2 of 2" in str(found)) == (2, 0, True)
+    assert (len(found.rows + other.rows) > 0, "is better" in f"{found}{other}") == (True, False)
+
+
+def test_ctrl_c_keeps_the_matches_that_were_gone_through(command, duel, monkeypatch):
+    def stopping(record, match, *rest, search=module.slips_in):
+        if match == 3:
+            raise KeyboardInterrupt
+        return search(record, match, *rest)
+
+    monkeypatch.setattr(module, "slips_in", stopping)
+    done = command("chinchon", "mistakes", duel, "--player", "greedy", "--agent", ROUGH, "--json")
+    found, two = json.loads(done.out), ca.mistakes(duel, "greedy", matches=2, agent=ROUGH)
+    assert (done.status, found["interrupted"], found["matches"]) == (130, True, 2)
+    assert found["lost"]["value"] == two.lost.value
 
 
 def test_a_record_may_mix_any_rules(tmp_path):
@@ -200,6 +237,19 @@ def test_compare_keeps_the_hidden_cards_that_were_placed():
     assert (np.ptp(compared.results["wait"]), "taken to be Qe" in str(compared)) == (0, True)
 
 
+@pytest.mark.parametrize("turn", [0, 3])
+def test_an_open_up_card_is_a_likely_discard_after_the_first_turn(turn):
+    tops = []
+
+    def looks(position):
+        tops.extend([position.up_card] * (position.turn == turn and len(position.hand) == 7))
+        return ca.choose(GREEDY, position)
+
+    compared = ca.compare({"looks": looks}, hand="5o", deal_rest=True, turn=turn, rounds=1, n=300, against="greedy")
+    likely = JOKER not in tops, np.mean(np.array(tops) % 10 > 4) > 0.7, "a likely discard" in str(compared)
+    assert (len(tops), likely) == (300, (turn > 0,) * 3)
+
+
 def test_a_partial_hand_prices_a_joker():
     king, joker = (
         ca.compare({"plays": "champion"}, hand=hand, deal_rest=True, rounds=1).chances["plays"] for hand in ("Ko", "*")
@@ -223,10 +273,18 @@ def test_compare_refuses_a_position_that_is_given_twice(games, options, cause):
         ca.compare(games, {"a": "greedy"}, **options)
 
 
+def test_plans_and_part_of_a_hand_in_the_wrong_place_are_named():
+    with pytest.raises(ValueError, match="plans must map names"):
+        ca.compare(["close Kb"], hand=CAN_CLOSE, n=2)
+    with pytest.raises(ValueError, match="deal_rest goes with compare"):
+        ca.advise("lookahead", hand="*", up_card="6c", deal_rest=True)
+
+
 def test_a_comparison_is_drawn_with_its_names_as_text(tmp_path):
     compared = ca.compare({"$\\frac$": "close Kb", "wait": "discard Kb"}, hand=CAN_CLOSE, n=50, rounds=1)
     chances, gains = compared.plot(tmp_path / "plans.png").axes
     assert (tmp_path / "plans.png").read_bytes().startswith(b"\x89PNG")
     assert chances.lines[0].get_xdata().tolist() == [own.value for own in compared.chances.values()]
     assert gains.lines[1].get_xdata().tolist() == [compared.gains["wait"].value]
-    assert len(ca.compare({"only": "greedy"}, n=4, rounds=1).plot().axes) == 1
+    alone = ca.compare({"only": "greedy"}, n=4, rounds=1)
+    assert (len(alone.plot().axes), "gain on" in str(alone)) == (1, False)

@@ -83,9 +83,11 @@ class Comparison(Report):
             gain = self.gains[plan]
             gains = ["", ""] if plan == first else [f"{gain.value:+.1%}", f"{gain.low:+.1%} to {gain.high:+.1%}"]
             lines.append([plan, percent(value), f"{percent(low)} to {percent(high)}", *gains])
+        columns = ["plan", "chance of winning", "95% interval", f"gain on {first}", "95% interval"]
+        width = len(columns) if len(lines) > 1 else columns.index("95% interval") + 1
         return [
             f"Each plan in the same {len(self.results[first]):,} games against {self.against}:",
-            Grid(["plan", "chance of winning", "95% interval", f"gain on {first}", "95% interval"], lines),
+            Grid(columns[:width], [line[:width] for line in lines]),
             *[f"Play stopped after {rounds}. From there both count as equally good."] * bool(self.rounds),
             *self._supposed,
             *house_rules(self.rules),
@@ -213,7 +215,7 @@ def compare(
         position: The keywords of `advise`, and `deal_rest=True` for part of a hand. With none, rounds are dealt afresh.
             After the first turn, a hand that is left open is guessed as `master` does.
     """
-    if plans is None and isinstance(games, Mapping):
+    if plans is None and not isinstance(games, ce.Games | ce.Position):
         games, plans = None, games
     games, supposed = _games_to_play(games, position, n, rules, seed := check_seed(seed))
     if len(over := np.flatnonzero(games.to_move < 0)):

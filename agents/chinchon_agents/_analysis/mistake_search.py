@@ -49,10 +49,10 @@ def _move(trial: Trial, action: int) -> int:
     return int(trial.actions.tolist().index(action))
 
 
-def slips_in(record: ce.MatchRecord, match: int, seats: list[int], master: Master) -> Iterator[Slip]:
+def slips_in(record: ce.MatchRecord, match: int, seat: int, master: Master) -> Iterator[Slip]:
     games, (rows, masks, actions, movers) = record.positions(), record.decisions()
     search, generator, guesses = master._search, master._generator, max(master._guesses // _SHARE, 2)
-    own = np.flatnonzero(np.isin(movers, seats))
+    own = np.flatnonzero(movers == seat)
     for start in range(0, len(own), _DECISIONS_AT_ONCE):
         some = own[start : start + _DECISIONS_AT_ONCE]
         trials = master._shortlists(rows[some], masks[some], state_of(games)["round"][some] + 1)

@@ -1,4 +1,4 @@
-"""One player's mistakes over a whole record: the dearest, and what each kind costs a match."""
+"""One player's mistakes over a whole record: the costliest, and what each kind costs a match."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from chinchon_env.plumbing import Refusal, brief, check_seed, derive_seed, one_o
 
 from .._arena.statistics import Estimate, ratio
 from .._loading import AgentLike, name_of
+from .._players.agent import Interrupted
 from .._report import MARGINS, Grid, Report, house_rules, margin, other_rules_note, percent
 from .mistake_kinds import KINDS
 from .mistake_search import Slip, slips_in
@@ -65,10 +66,13 @@ def _interval(cost: Estimate) -> str:
 
 def _told(row: MistakeRow) -> list[str]:
     move, better = (own.replace("up-card", row.up_card) for own in (row.move, row.better))
-    known = f"; they hold {row.their_known}" * bool(row.their_known)
+    top, known = (
+        f", up-card {row.up_card}" * bool(row.up_card),
+        f"; they hold {row.their_known}" * bool(row.their_known),
+    )
     return [
         f"{percent(row.cost)} ± {margin(row.error):.1%}, {row.kind}: {move}, where {better} is better",
-        f"    {row.hand} at {row.score} to {row.their_score}, turn {row.turn}{known}"
+        f"    {row.hand}{top}, at {row.score} to {row.their_score}, turns played {row.turn}{known}"
         f" (match {row.match}, decision {row.decision})",
     ]
 
@@ -82,11 +86,15 @@ class Mistakes(Report):
     agent: str
     """The reviewer's name."""
     matches: int
-    """Those in which the player made a move."""
+    """Those that the player was in. One that has the name in both seats counts twice."""
+    forfeits: int
+    """Of those, the ones that the player forfeited, which is no part of any cost."""
+    unfinished: int
+    """Of those, the ones that were left unfinished."""
     rows: tuple[MistakeRow, ...]
     """The decisions at which master's move did better, worst first."""
     kinds: dict[str, Estimate]
-    """What each kind of mistake costs a match, with its 95% interval, dearest first."""
+    """What each kind of mistake costs a match, with its 95% interval, costliest first."""
     lost: Estimate
     """What all of them cost a match."""
     rules: tuple[ce.Rules, ...]
@@ -101,7 +109,7 @@ class Mistakes(Report):
             return {"value": cost.value, "interval": [cost.low, cost.high] if math.isfinite(cost.high) else None}
 
         return {
-            **{name: getattr(self, name) for name in ("player", "agent", "matches")},
+            **{name: getattr(self, name) for name in ("player", "agent", "matches", "forfeits", "unfinished")},
             "lost": plain(self.lost),
             "kinds": {kind: plain(cost) for kind, cost in self.kinds.items()},
             "rows": [row._asdict() for row in self.rows],
@@ -123,14 +131,24 @@ class Mistakes(Report):
             [kind, f"{counts[kind] / self.matches:.1f}", f"{cost.value:z.1%}", _interval(cost)]
             for kind, cost in (self.kinds | {"all": self.lost}).items()
         ]
+        clear = [row for row in self.rows if row.cost > margin(row.error)][:_LISTED]
         return [
             f"{self.player} in {matches}, reviewed by {self.agent}. Costs are in chance of winning the match.",
             Grid(["kind", "times a match", "cost a match", "95% interval"], costs),
-            f"The dearest decisions. {MARGINS}" if self.rows else "No better move was found.",
-            *(line for row in self.rows[:_LISTED] for line in _told(row)),
+            *["A cost below zero is noise."] * any(line[2].startswith("-") for line in costs),
+            *[f"Forfeited: {self.forfeits:,} of {matches}. No cost counts that."] * bool(self.forfeits),
+            *[f"Unfinished: {self.unfinished:,} of {matches}, each counted as a whole one."] * bool(self.unfinished),
+            f"The costliest decisions. {MARGINS}" if clear else "No clearly better move was found.",
+            *(line for row in clear for line in _told(row)),
             *(sentence for rules in self.rules for sentence in house_rules(rules)),
             *other_rules_note(self.other_rules),
         ]
+
+
+class _Side(NamedTuple):
+    match: int
+    record: ce.MatchRecord
+    seat: int
 
 
 def _records(given: object) -> list[ce.MatchRecord]:
@@ -144,6 +162,8 @@ def _records(given: object) -> list[ce.MatchRecord]:
 
 def _player_among(player: object, records: Sequence[ce.MatchRecord]) -> str:
     names = list(dict.fromkeys(name for record in records for name in record.players))
+    if player is None and len(names) == 1:
+        return names[0]
     alike = [name for name in names if isinstance(player, str) and name.casefold() == player.strip().casefold()]
     if player in alike or len(alike) == 1:
         return str(player) if player in alike else alike[0]
@@ -173,6 +193,18 @@ def _row(slip: Slip) -> MistakeRow:
     return MistakeRow(*where, *seen.scores, hand, top, known, *moves, slip.kind, slip.loss.mean, slip.loss.error)
 
 
+def _summed(player: str, agent: str, sides: Sequence[_Side], found: Sequence[list[Slip]], other: bool) -> Mistakes:
+    costs = np.array([[sum(slip.loss.mean for slip in own if slip.kind == kind) for own in found] for kind in KINDS])
+    lost, *by_kind = (ratio(by_match, np.ones(len(sides))) for by_match in (costs.sum(axis=0), *costs))
+    kinds = dict(sorted(zip(KINDS, by_kind, strict=True), key=lambda pair: -pair[1].value))
+    _settle_dearest(slips := [slip for own in found for slip in own])
+    rows = tuple(map(_row, sorted((slip for slip in slips if slip.loss.mean > 0), key=lambda slip: -slip.loss.mean)))
+    forfeits = sum(record.result == "forfeit" and record.winner != seat for _, record, seat in sides)
+    unfinished = sum(side.record.result == "unfinished" for side in sides)
+    rules = tuple(dict.fromkeys(side.record.rules for side in sides))
+    return Mistakes(player, agent, len(sides), forfeits, unfinished, rows, kinds, lost, rules, other)
+
+
 def mistakes(
     records: str | os.PathLike[str] | ce.MatchRecord | Iterable[ce.MatchRecord],
     player: str | None = None,
@@ -194,29 +226,29 @@ def mistakes(
 
     Raises:
         ValueError: If the file is no record, or the player made no move in it. It names the players that it has.
+        Interrupted: After Ctrl-C, with the matches that were finished as its `result`.
     """
     seed, most = check_seed(seed), None if matches is None else whole_number("matches", matches, 1, 1 << 40)
     one_of("progress", progress, (False, True))
     player = _player_among(player, given := _records(records))
-    own: list[tuple[int, ce.MatchRecord, list[int]]] = []
-    for match, record in enumerate(given, 1):
-        seats = [seat for seat, name in enumerate(record.players) if name == player]
-        if len(own) != most and seats and np.isin(record.positions().to_move, seats).any():
-            own.append((match, record, seats))
-    if not own:
+    own = [
+        _Side(match, record, seat)
+        for match, record in enumerate(given, 1)
+        for seat, name in enumerate(record.players)
+        if name == player
+    ][:most]
+    if not any((side.record.positions().to_move == side.seat).any() for side in own):
         raise Refusal(f"{brief(player)} made no move in these matches")
-    masters = {rules: master_of(agent, seed, rules) for rules in dict.fromkeys(record.rules for _, record, _ in own)}
-    slips, costs = list[Slip](), np.zeros((len(KINDS), len(own)))
-    with show_progress(progress) as update:
-        for done, (match, record, seats) in enumerate(own):
-            update(done / len(own), f"match {match:,}")
-            masters[record.rules].reseed(derive_seed(seed, "mistakes", match) >> 32)
-            for slip in slips_in(record, match, seats, masters[record.rules]):
-                costs[KINDS.index(slip.kind), done] += slip.loss.mean
-                slips.append(slip)
-        _settle_dearest(slips)
-    rows = tuple(map(_row, sorted((slip for slip in slips if slip.loss.mean > 0), key=lambda slip: -slip.loss.mean)))
-    lost, *by_kind = (ratio(by_match, np.ones(len(own))) for by_match in (costs.sum(axis=0), *costs))
-    kinds = dict(sorted(zip(KINDS, by_kind, strict=True), key=lambda pair: -pair[1].value))
-    other_rules = any(master._search.other_rules for master in masters.values())
-    return Mistakes(player, name_of(agent), len(own), rows, kinds, lost, tuple(masters), other_rules)
+    masters = {rules: master_of(agent, seed, rules) for rules in dict.fromkeys(side.record.rules for side in own)}
+    other_rules, found = any(master._search.other_rules for master in masters.values()), list[list[Slip]]()
+    try:
+        with show_progress(progress) as update:
+            for match, record, seat in own:
+                update(len(found) / len(own), f"match {match:,}")
+                masters[record.rules].reseed(derive_seed(seed, "mistakes", match, seat) >> 32)
+                found.append(list(slips_in(record, match, seat, masters[record.rules])))
+    except KeyboardInterrupt:
+        if not found:
+            raise
+        raise Interrupted(_summed(player, name_of(agent), own[: len(found)], found, other_rules)) from None
+    return _summed(player, name_of(agent), own, found, other_rules)

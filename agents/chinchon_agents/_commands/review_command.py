@@ -7,10 +7,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import chinchon_env as ce
-from chinchon_env.plumbing import Refusal, brief, out, write_atomically
+from chinchon_env.plumbing import Refusal, brief, complain, out, write_atomically
 
 from .._analysis.mistakes import mistakes as mistakes_of
 from .._analysis.review import review as review_of
+from .._players.agent import Interrupted
 from ..stored import check_outputs
 from .options import Json, check_suffix
 
@@ -61,9 +62,15 @@ def mistakes(
     agent: Reviewer = "master",
     seed: GuessSeed = 0,
 ) -> None:
-    """Go through a record for one player: the dearest decisions, and what each kind of mistake costs a match."""
-    found = mistakes_of(file, player, matches=matches, agent=agent, seed=seed)
+    """Go through a record for one player: the costliest decisions, and what each kind of mistake costs a match."""
+    try:
+        found, stopped = mistakes_of(file, player, matches=matches, agent=agent, seed=seed), False
+    except Interrupted as stop:
+        found, stopped = stop.result, True
+        complain("Interrupted. This is the result so far.")
     if as_json:
-        print(json.dumps(found.to_dict()), flush=True)
+        print(json.dumps(found.to_dict() | {"interrupted": stopped}), flush=True)
     else:
         out(found)
+    if stopped:
+        raise KeyboardInterrupt

@@ -55,13 +55,13 @@ def load(agent: AgentLike, *, seed: int | None = None, rules: RulesLike = None, 
     given, rules = rules is not None, Rules.parse(rules)
     made = _made(agent, seed, rules, options)
     try:
-        made = _under(made, rules)
+        fitted = _under(made, rules)
     except Refusal:
         if given:
             raise
         return made  # a network for the other layout, which refuses these observations itself
-    warn_of_other_rules(made, name_of(made), rules)
-    return made
+    warn_of_other_rules(fitted, name_of(fitted), rules)
+    return fitted if given or not isinstance(made, Policy) else made  # with no rules named, a policy keeps its own
 
 
 def load_quietly(agent: AgentLike, seed: int | None, rules: Rules, /, **options: Any) -> Any:

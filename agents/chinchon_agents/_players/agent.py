@@ -70,12 +70,12 @@ class AgentError(Refusal):
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, SIGTERM or a closed terminal in the arena, or during `solve`. `result` is the result so far."""
+    """Ctrl-C, SIGTERM or a closed terminal in the arena, `solve` or `mistakes`. `result` is the result so far."""
 
     def __init__(self, result: Any) -> None:
         super().__init__()
         self.result = result
-        """What the call would have returned: of the whole pairs, or the iterations, that were finished."""
+        """What the call would have returned: of the whole pairs, the iterations or the matches that were finished."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.result,)

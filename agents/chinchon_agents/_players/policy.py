@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import functools
 from collections.abc import Callable
@@ -129,7 +130,11 @@ class Policy(Bot):
 
     def under(self, rules: Rules) -> Self:
         self._check_layout(sizes_of(rules))
-        return self
+        if not self._file or (file := self._file.under(rules)) is self._file:
+            return self
+        adapted = copy.copy(self)
+        adapted._forward = adapted._file = file
+        return adapted
 
     def _check_layout(self, needed: Sizes) -> None:
         if self._file and self._file.sizes is not needed:
@@ -215,6 +220,7 @@ def _shipped(name: str) -> Policy:
     return Policy(read_policy(champion_file(name), name), name)
 
 
+@functools.lru_cache(maxsize=16)
 def shipped_policy(rules: Rules) -> Policy:
     """The champion for these rules, from a file that is read only once."""
-    return _shipped(champion_for(rules))
+    return _shipped(champion_for(rules)).under(rules)

@@ -1,6 +1,7 @@
 """The policy file: one ONNX model, run without torch."""
 
 import contextlib
+import dataclasses
 import hashlib
 import json
 import os
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from chinchon_env import Rules
 from chinchon_env.kernels.layout import ENV_ID, check_layout, sizes_by, sizes_of
+from chinchon_env.kernels.terms import has_whole_deck
 from chinchon_env.plumbing import Refusal, brief
 
 from ..network import graphs
@@ -87,10 +89,11 @@ def _our_graph(model: bytes) -> graphs.Proto | None:
 class PolicyFile:
     """The network in a policy file. It pickles as the file's bytes, so another machine needs no copy of the file.
 
-    Our own network is played by the kernels, and any other by ONNX Runtime.
+    Our own network is played by the kernels, and any other by ONNX Runtime. The kernels' features follow the file's
+    rules, or else `adapted`.
     """
 
-    def __init__(self, model: bytes, name: str, path: Path | None = None) -> None:
+    def __init__(self, model: bytes, name: str, path: Path | None = None, adapted: Rules | None = None) -> None:
         _check_size(len(model), name)
         self._model, self._name, self.path, self.sha256 = model, name, path, hashlib.sha256(model).hexdigest()
         self._sessions: dict[Names, Any] = {}
@@ -115,7 +118,18 @@ class PolicyFile:
         self._outputs = tuple(output for output in OUTPUTS if output in outputs)
         if not ours:
             self._sessions[self._outputs] = whole
-        self.network = compiled(graphs.weights_of(ours), self.rules) if ours and self.rules else None
+        self._follows, self._others = adapted or self.rules, dict[Rules, PolicyFile]()
+        self.network = compiled(graphs.weights_of(ours), self._follows) if ours and self._follows else None
+
+    def under(self, rules: Rules) -> "PolicyFile":
+        """With features that know which card is wild under these rules. Our network would take it for a plain one."""
+        own = self._follows
+        if not (self.network and own and has_whole_deck(own)) or own.wild_ace == rules.wild_ace:
+            return self
+        adapted = dataclasses.replace(own, wild_ace=rules.wild_ace, jokers=rules.jokers)
+        if adapted not in self._others:
+            self._others[adapted] = PolicyFile(self._model, self._name, self.path, adapted)
+        return self._others[adapted]
 
     def _read_metadata(self) -> Rules | None:
         for key, ours in (("chinchon.env", ENV_ID), ("chinchon.format", str(FORMAT))):
@@ -132,7 +146,7 @@ class PolicyFile:
             raise Refusal(f"{self._name} has chinchon.rules that cannot be read: {error}") from None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PolicyFile, (self._model, self._name, self.path)
+        return PolicyFile, (self._model, self._name, self.path, self._follows)
 
     def __deepcopy__(self, memo: object) -> "PolicyFile":
         return self  # it never changes, and every match copies a Player that may hold one

@@ -19,7 +19,7 @@ HISTORIES = 32
 _MOST_TURNS = 16  # that are filled in; few rounds are longer
 
 
-def _readiness(rules: Rules) -> Floats:
+def readiness_of(rules: Rules) -> Floats:
     """How readily each card is let go, and never a wild one. Too many low ones would mean that they hold a joker."""
     readiness = np.zeros(layout.sizes_of(rules).cards)
     for suit in range(rules.suits):
@@ -67,7 +67,7 @@ def whole_histories(row: Observations, rules: Rules, n: int) -> Observations:
         return row[None]
     rows, generator = np.tile(row, (n, 1)), np.random.default_rng(row.view(np.uint32))
     rows[:, layout.TURN], their_turns = turn / layout.SCALE, (turn + 1) // PLAYERS
-    mine, top, ready = plane_of(row, layout.MY_DISCARDS), plane_of(row, layout.UP_CARD), _readiness(rules)
+    mine, top, ready = plane_of(row, layout.MY_DISCARDS), plane_of(row, layout.UP_CARD), readiness_of(rules)
     for own in rows:
         for earlier in range(their_turns - _count(row, layout.THEIR_DISCARDS)):
             _let_go(own, layout.THEIR_DISCARDS, 1 - mine if earlier else top, ready, generator)

@@ -24,7 +24,7 @@ from chinchon_agents.network.graphs import SEAL, seal_of
 from chinchon_agents.stored import MAX_POLICY_BYTES, check_outputs
 from chinchon_env import Rules
 from chinchon_env.kernels.cache import cache_folder
-from chinchon_env.kernels.layout import ENV_ID
+from chinchon_env.kernels.layout import ENV_ID, sizes_of
 from chinchon_env.kernels.terms import stored_fields
 from chinchon_env.plumbing import Refusal, write_atomically
 
@@ -197,6 +197,10 @@ def export(model: Any, path: str | os.PathLike[str], *, rules: RulesLike = None)
         ValueError: If the file would not play as the model does, or can't be written. Nothing is written then.
     """
     check_outputs(path)
+    if isinstance(model, Network) and rules is not None:
+        own, named = model.rules, Rules.parse(rules)
+        if (own.wild_ace, sizes_of(own)) != (named.wild_ace, sizes_of(named)):
+            raise Refusal("this network's features are for another deck: give load_network the same rules")
     write_atomically(path, Exporter(model, rules).first)
 
 

@@ -65,7 +65,7 @@ def network_of(source: object, rules: Rules | None) -> Network:
     rows, masks = examples(67, network.rules), np.ones((67, sizes_of(network.rules).actions), bool)
     with torch.no_grad():
         ours = Policy(lambda rows: network(torch.from_numpy(rows))[0].numpy())
-        own, its = (one.evaluate(rows, masks).probabilities for one in (ours, policy))
+        own, its = (one.evaluate(rows, masks).probabilities for one in (ours, policy.under(network.rules)))
     if not np.allclose(own, its, atol=_ROUNDING):
         raise Refusal(f"{policy.name} has our network's weights, but its graph was changed and plays otherwise")
     network.adapt(rules or network.rules)
