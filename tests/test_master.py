@@ -63,24 +63,25 @@ def test_a_guess_is_weighed_by_the_last_discard_as_the_opponent_saw_it(rules):
     rules, generator = ce.Rules.parse(rules), np.random.default_rng(0)
     search, at = ca.load("master", rules=rules)._search, ce.layout(rules)
     games = advance(ce.Games(150, seed=0, rules=rules), 7, search.policy)
-    their_rows = games.observe()[0]
+    their_rows, alike = games.observe()[0], []
     for _ in ("I am to draw", "I have drawn, or taken that card"):
         going = np.flatnonzero(advance(games, 1, search.policy).last_round.turns == 0)
         search.believe(trials := search.trials(*games.observe(rows=going)))
-        alike, true, guessed, drawn = [], [], [], []
+        true, guessed, drawn = [], [], []
         for game, trial in zip(going, trials, strict=True):
             guesser, truth = trial.guesser, games.hands[[game], 1 - games.to_move[game]]
             if guesser._last_discard >= 0:
                 shown = np.empty((1, at.observation_size), np.float32), np.empty((1, at.action_count), np.int8)
                 show_them(guesser._before.copy(), guesser._last_discard, truth, terms_of(rules), *shown)
                 alike.append(not np.delete(shown[0][0] - their_rows[game], at.up_card).any())
+                assert alike[-1] or their_rows[game, at.my_known].any()  # a card that they took can hide the order
                 true.append(guesser.likelihoods(truth)[0])
                 guessed.append(guesser.likelihoods(guesser.guess(16, generator)).mean())
                 drawn.append(guesser.likelihoods(guesser.draw(16, generator)).mean())
-        assert len(alike) > 0.9 * len(going)
-        assert np.mean(alike) > 0.95  # an observation does not tell a card that was taken and thrown back
+        assert len(true) > 0.9 * len(going)
         assert np.mean(guessed) == pytest.approx(np.mean(true), abs=0.1)
         assert np.mean(drawn) < np.mean(true) - 0.25
+    assert np.mean(alike) > 0.95
 
 
 def test_playouts_agree_with_the_champion_playing_the_same_guesses_in_public():
