@@ -62,12 +62,12 @@ def test_guesses_beat_an_even_guess_and_hold_as_many_melds_as_real_hands():
 def test_a_guess_is_weighed_by_the_last_discard_as_the_opponent_saw_it(rules):
     rules, generator = ce.Rules.parse(rules), np.random.default_rng(0)
     search, at = ca.load("master", rules=rules)._search, ce.layout(rules)
-    games = advance(ce.Games(150, seed=0, rules=rules), 7, search.policy)
-    their_rows, alike = games.observe()[0], []
+    games = advance(ce.Games(1000, seed=0, rules=rules), 7, search.policy)
+    their_rows = games.observe()[0]
     for _ in ("I am to draw", "I have drawn, or taken that card"):
         going = np.flatnonzero(advance(games, 1, search.policy).last_round.turns == 0)
         search.believe(trials := search.trials(*games.observe(rows=going)))
-        true, guessed, drawn = [], [], []
+        alike, true, guessed, drawn = [], [], [], []
         for game, trial in zip(going, trials, strict=True):
             guesser, truth = trial.guesser, games.hands[[game], 1 - games.to_move[game]]
             if guesser._last_discard >= 0:
@@ -78,10 +78,10 @@ def test_a_guess_is_weighed_by_the_last_discard_as_the_opponent_saw_it(rules):
                 true.append(guesser.likelihoods(truth)[0])
                 guessed.append(guesser.likelihoods(guesser.guess(16, generator)).mean())
                 drawn.append(guesser.likelihoods(guesser.draw(16, generator)).mean())
-        assert len(true) > 0.9 * len(going)
+        assert len(alike) > 0.9 * len(going)
+        assert np.mean(alike) > 0.95
         assert np.mean(guessed) == pytest.approx(np.mean(true), abs=0.1)
         assert np.mean(drawn) < np.mean(true) - 0.25
-    assert np.mean(alike) > 0.95
 
 
 def test_playouts_agree_with_the_champion_playing_the_same_guesses_in_public():
