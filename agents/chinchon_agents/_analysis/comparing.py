@@ -83,11 +83,12 @@ class Comparison(Report):
             gain = self.gains[plan]
             gains = ["", ""] if plan == first else [f"{gain.value:+.1%}", f"{gain.low:+.1%} to {gain.high:+.1%}"]
             lines.append([plan, percent(value), f"{percent(low)} to {percent(high)}", *gains])
-        columns = ["plan", "chance of winning", "95% interval", f"gain on {first}", "95% interval"]
-        width = len(columns) if len(lines) > 1 else columns.index("95% interval") + 1
+        columns = ["plan", "chance of winning", "95% interval"] + [f"gain on {first}", "95% interval"] * (
+            len(lines) > 1
+        )
         return [
             f"Each plan in the same {len(self.results[first]):,} games against {self.against}:",
-            Grid(columns[:width], [line[:width] for line in lines]),
+            Grid(columns, [line[: len(columns)] for line in lines]),
             *[f"Play stopped after {rounds}. From there both count as equally good."] * bool(self.rounds),
             *self._supposed,
             *house_rules(self.rules),

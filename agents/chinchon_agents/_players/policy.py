@@ -220,7 +220,6 @@ def _shipped(name: str) -> Policy:
     return Policy(read_policy(champion_file(name), name), name)
 
 
-@functools.lru_cache(maxsize=16)
 def shipped_policy(rules: Rules) -> Policy:
     """The champion for these rules, from a file that is read only once."""
     return _shipped(champion_for(rules)).under(rules)
