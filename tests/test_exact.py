@@ -2,9 +2,11 @@
 
 import collections
 import csv
+import functools
 import json
 import pickle
 import random
+import secrets
 import zipfile
 
 import numpy as np
@@ -128,6 +130,17 @@ class Dice:
     def act(self, observation, action_mask):
         self.draw()
         return action_mask.argmax(axis=1)
+
+
+def test_chance_that_is_used_once_to_load_something_is_not_the_agents():
+    loading, never = Dice(functools.cache(secrets.token_hex)), Dice(int)  # as the first call of a kernel does
+    assert ca.exploitability(loading, rules="tiny").value == ca.exploitability(never, rules="tiny").value
+
+
+def test_a_generator_that_is_made_at_the_first_call_and_kept_out_of_sight_is_still_chance(monkeypatch):
+    monkeypatch.setattr(secrets, "kept", functools.cache(np.random.default_rng), raising=False)
+    with pytest.raises(ca.AgentError, match="draws random numbers"):
+        ca.exploitability(lambda position: secrets.kept().choice(position.legal), rules="tiny")
 
 
 class Remembers(ca.Player):

@@ -103,14 +103,19 @@ def by_sight(agent: Any, game: SmallGame) -> Ask:
     question, blank = _question_for(agent), ce.Games(BATCH, seed=0, rules=game.rules)
     trusted = isinstance(agent, Mapping) or as_bot(agent).shares_threads
 
+    def watched(games: ce.Games) -> tuple[Table, bool]:
+        with watching_chance(agent) as used:
+            return question(games), used()
+
     def ask(states: States) -> Table:
         games = blank[: len(states)]
         tables.set_up(game.tree, game.public, states, terms_of(game.rules), state_of(games))
         if trusted:
             return question(games)
-        with watching_chance(agent) as used:
-            weights = question(games)
-            if used():
+        weights, suspect = watched(games)
+        if suspect:  # loading a kernel or a library uses chance too, but only once
+            again, suspect = watched(games)
+            if suspect or not np.array_equal(weights, again):
                 raise Refusal("it draws random numbers; give it a method probabilities(observation, action_mask)")
         return weights
 
