@@ -28,9 +28,9 @@ ROWS = {
     "`Games(4096)` on one thread, packed, a decision": (partial(of.games, 4096, packed=True), of.open_spiel),
     "`Games(4096)` on two threads, float32, a decision": (partial(of.games, 4096, threads=2), of.open_spiel),
     "`Games(4096)` on two threads, packed, a decision": (partial(of.games, 4096, 2, packed=True), of.open_spiel),
-    "The champion's `act` on 2,048 rows, a row": (partial(of.act, 2048), None),
-    "The champion's `act` on one row": (partial(of.act, 1), None),
-    "Search: `master` against the champion, a round": (of.searching, None),
+    "`champion-2`'s `act` on 2,048 rows, a row": (partial(of.act, 2048), None),
+    "`champion-2`'s `act` on one row": (partial(of.act, 1), None),
+    "Search: `master` against `champion-2`, a round": (of.searching, None),
     "Search: a review": (of.reviewing, None),
 }
 
