@@ -25,6 +25,12 @@ def start_up():
     return perf_counter() - start
 
 
+def settled_rate(measure):
+    """After a turn that is not counted: the other measures have meanwhile taken its caches and its free pages."""
+    of.rate(measure)
+    return of.rate(measure)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=7)
@@ -45,7 +51,7 @@ def main():
         "sync": of.vector("sync"),
         "duel": of.duel("greedy", MATCHES),
     }
-    speed = of.in_turns({name: partial(of.rate, measure) for name, measure in measures.items()}, turns)
+    speed = of.in_turns({name: partial(settled_rate, measure) for name, measure in measures.items()}, turns)
 
     words = {"float32": "float32 into `out=`", "packed": "packed into `out=`", "new": "new float32 arrays"}
     cores = [(kind, threads, f"{words[kind]}, {said}") for kind in kinds for threads, said in THREADS.items()]
