@@ -39,6 +39,13 @@ def review(record):
     return ca.review(record, agent="master:guesses=128")
 
 
+@pytest.mark.parametrize("rules", ["standard", "argentina", "spain", "mini"])
+def test_before_the_first_move_no_card_of_theirs_is_likelier_than_another(rules):
+    position = ce.Games(seed=0, rules=rules).position()
+    expected = np.delete(ca.advise("lookahead", position).their_cards, 40)
+    assert np.ptp(expected[expected > 0]) < 0.025
+
+
 def test_reasons_are_worked_out_from_the_cards():
     advice = ca.advise(QUICK, hand="4c 5c 6c Qo Qe 1b 2e Kb", pile="Qb", up_card="1o", their_known="Ko Ke")
     king, queen = advice.reasons["discard Kb"], advice.reasons["discard Qo"]

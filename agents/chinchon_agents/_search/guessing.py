@@ -30,6 +30,7 @@ _ASKED_FOR_EACH, _LEAST_ASKED = 4, 64  # of the champion
 _TEMPERATURE, _SLIP = 1.5, 0.02  # the opponent is taken to be less sure than the champion, and may throw anything
 _NEVER = 1e-4  # the least chance of any unseen card
 _RULED_OUT = 500
+_DRAWN_FOR_A_MEAN = 1 << 15
 
 Hands = NDArray[np.int64]
 
@@ -85,6 +86,15 @@ class Guesser:
         guesses.draw_hands(self._certain, self._free, self._chances, stream_from(generator), self._rule_array, hands)
         return hands
 
+    def _impossible(self, hands: Hands) -> NDArray[np.bool_]:
+        guesses.find_chinchons_kept(self._game, hands, self._rule_array, impossible := np.empty(len(hands), bool))
+        return impossible
+
+    def expected(self) -> Floats:
+        """How many of each card they hold. Over as few hands as can be weighed, the likeliest would be the luckiest."""
+        impossible = self._impossible(hands := self.draw(_DRAWN_FOR_A_MEAN, np.random.default_rng(0)))
+        return np.asarray(counts_of(hands[~impossible | impossible.all()], self._rules).mean(axis=0))
+
     def describe(self, hands: Hands) -> NDArray[np.float32]:
         looks = np.empty(len(hands), guesses.HAND_FEATURES)
         guesses.describe(self._game, hands, self._rule_array, looks)
@@ -105,8 +115,7 @@ class Guesser:
         log_weights = np.zeros(len(hands), np.float32)
         if self._weighs:
             [log_weights] = _weigher().run(None, {"looks": self.describe(hands)})
-        guesses.find_chinchons_kept(self._game, hands, self._rule_array, impossible := np.empty(len(hands), bool))
-        log_weights[impossible] -= _RULED_OUT
+        log_weights[self._impossible(hands)] -= _RULED_OUT
         weights = np.exp(log_weights - log_weights.max(), dtype=float)
         kept, times = np.unique(_comb(weights, max(_ASKED_FOR_EACH * n, _LEAST_ASKED), generator), return_counts=True)
         return np.asarray(hands[kept[_comb(times * self.likelihoods(hands[kept]), n, generator)]])
