@@ -8,6 +8,7 @@ import os
 import pickle
 import shutil
 import signal
+import threading
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ import chinchon_agents as ca
 import chinchon_env as ce
 import chinchon_train as ct
 from chinchon_train._runs import export, keeper, processes
-from chinchon_train._runs.folder import read_checkpoint, resumed_settings
+from chinchon_train._runs.folder import Checkpoint, read_checkpoint, resumed_settings, write_checkpoint
 from chinchon_train._runs.loop import train
 from helpers import SAMPLES, linear_policy
 
@@ -289,3 +290,17 @@ def test_the_automatic_device_falls_back_to_the_cpu_and_says_so(monkeypatch, ran
         assert device.type == "cpu"
     with pytest.raises(ValueError, match="cannot be used"), processes.joined("cuda"):
         pass
+
+
+def test_a_checkpoint_that_is_replaced_while_it_is_read_is_read_whole(tmp_path):
+    def save(step):
+        write_checkpoint(tmp_path, Checkpoint({"weight": torch.full([4], step)}, step, step, 0.0, []))
+
+    save(0)
+    (run := threading.Thread(target=lambda: [save(step) for step in range(300)])).start()
+    try:
+        while run.is_alive():
+            found = read_checkpoint(tmp_path)
+            assert found.tensors["weight"].tolist() == [found.steps] * 4
+    finally:
+        run.join()

@@ -70,14 +70,17 @@ def test_ctrl_c_leaves_a_policy_and_after_kill_9_the_run_goes_on_from_its_checkp
         with subprocess.Popen(
             [executable("chinchon-train"), "selfplay", "--out", run, *arguments], stderr=subprocess.PIPE
         ) as process:
-            while process.poll() is None and not (
-                (now := _files.read_checkpoint(run)) and now.steps > (before.steps if before else 0)
-            ):
-                time.sleep(0.02)
-            with pytest.raises(ValueError, match="another run"):
-                _files.claim(run)
-            process.send_signal(how)
-            assert b"Traceback" not in process.communicate(timeout=100)[1]
+            try:
+                while process.poll() is None and not (
+                    (now := _files.read_checkpoint(run)) and now.steps > (before.steps if before else 0)
+                ):
+                    time.sleep(0.02)
+                with pytest.raises(ValueError, match="another run"):
+                    _files.claim(run)
+                process.send_signal(how)
+                assert b"Traceback" not in process.communicate(timeout=100)[1]
+            finally:
+                process.kill()  # or a failure would wait for the whole run
         assert ca.duel(run, "random", matches=2).matches == 2
         return process.returncode, _files.read_checkpoint(run)
 

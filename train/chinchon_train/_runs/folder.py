@@ -160,8 +160,9 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
 
 
 def _parse_checkpoint(path: Path) -> Checkpoint:
-    with safetensors.safe_open(path, "pt") as file:
-        metadata, tensors = file.metadata(), {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+    data = path.read_bytes()  # safe_open would open it twice, and a run may replace it in between
+    tensors, header_size = safetensors.torch.load(data), int.from_bytes(data[:8], "little")
+    metadata = json.loads(data[8 : 8 + header_size])["__metadata__"]
     rest = json.loads(metadata["chinchon"])
     _check_format(rest.pop("format"), CHECKPOINT_FORMAT, path)
     if "sha256" not in metadata:
