@@ -83,9 +83,9 @@ class Comparison(Report):
             gain = self.gains[plan]
             gains = ["", ""] if plan == first else [f"{gain.value:+.1%}", f"{gain.low:+.1%} to {gain.high:+.1%}"]
             lines.append([plan, percent(value), f"{percent(low)} to {percent(high)}", *gains])
-        columns = ["plan", "chance of winning", "95% interval"] + [f"gain on {first}", "95% interval"] * (
-            len(lines) > 1
-        )
+        columns = ["plan", "chance of winning", "95% interval"]
+        if len(lines) > 1:
+            columns += [f"gain on {first}", "95% interval"]
         return [
             f"Each plan in the same {len(self.results[first]):,} games against {self.against}:",
             Grid(columns, [line[: len(columns)] for line in lines]),

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 import chinchon_env as ce
-from chinchon_env.kernels import prospects, state_of, terms_of
+from chinchon_env.kernels import prospects, terms_of
 from chinchon_env.kernels.deck import PLAYERS
 from chinchon_env.kernels.layout import DISCARD, DRAW_STOCK, TAKE_UP_CARD, sizes_of
 from chinchon_env.kernels.state import CHINCHON, KINDS
 from chinchon_env.kernels.terms import deck_of
 
-from .._players.agent import Scores
+from .._players.agent import Scores, as_batch
 from .._players.policy import Policy
-from .._search.guessing import Guesser, counts_of
+from .._search.guessing import counts_of
 from .._search.open_hands import guessed_games
 from .._search.playouts import default_policy
 from .._search.search import Search
@@ -125,8 +125,10 @@ def _guess_opponent(search: Search, position: ce.Position) -> Opponent:
         games = guessed.copy()
         if not games.step(np.full(_GUESSES, action)).round_over.any():
             taken[action] = float(np.mean(search.logits(*games.observe()).argmax(axis=1) == TAKE_UP_CARD))
-    guesser = Guesser(state_of(guessed)[:1], search.beliefs([position.observation])[0], position.rules)
-    return Opponent(guesser.expected(), taken)
+    [trial] = search.trials(*as_batch(position), position.round)
+    search.believe([trial])
+    assert trial.guesser is not None
+    return Opponent(trial.guesser.expected(), taken)
 
 
 @dataclasses.dataclass

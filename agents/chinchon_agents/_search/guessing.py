@@ -91,7 +91,7 @@ class Guesser:
         return impossible
 
     def expected(self) -> Floats:
-        """How many of each card they hold. Over as few hands as can be weighed, the likeliest would be the luckiest."""
+        """How many of each card they hold on average. It draws, as `guess` is too dear to average its noise away."""
         impossible = self._impossible(hands := self.draw(_DRAWN_FOR_A_MEAN, np.random.default_rng(0)))
         return np.asarray(counts_of(hands[~impossible | impossible.all()], self._rules).mean(axis=0))
 
